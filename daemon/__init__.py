@@ -1,0 +1,1 @@
+"""The cycle, the guard, history, the command line, HTTP and systemd."""

@@ -1,0 +1,24 @@
+"""What the daemon offers, registered as any plugin is."""
+
+from coolward.plugins import Command, hookimpl
+
+_HERE = "coolward.daemon.commands"
+
+
+@hookimpl
+def coolward_commands() -> dict[str, Command]:
+    return {
+        "run": Command("Run the daemon on a site, or as a dry run on a simulated room", f"{_HERE}.run"),
+        "check": Command("Validate a site file and read every point once; never writes", f"{_HERE}.check"),
+        "release": Command("Hand every held unit back, and confirm each", f"{_HERE}.release"),
+        "status": Command("Show what the running daemon is doing", f"{_HERE}.status"),
+        "policy": Command("Swap the running daemon's policy", f"{_HERE}.steer:Policy"),
+        "mode": Command("Switch the running daemon to shadow or control mode", f"{_HERE}.steer:Mode"),
+        "hold": Command("Keep the running daemon off a unit", f"{_HERE}.steer:Hold"),
+        "resume": Command("End a hold or a panel override", f"{_HERE}.steer:Resume"),
+        "learn": Command("Learn the hall by small guarded moves", f"{_HERE}.learn"),
+        "report": Command("Report the saving from history or a BMS trend export", f"{_HERE}.report"),
+        "export": Command("Write history as CSV", f"{_HERE}.export"),
+        "plugins": Command("List the installed plugins, with their options", f"{_HERE}.plugins"),
+        "sample": Command("Print the systemd unit, a sample site or the alert rules", f"{_HERE}.sample"),
+    }

@@ -1,0 +1,27 @@
+"""Real and virtual time."""
+
+import time
+
+
+class Clock:
+    def now(self) -> float:
+        """Monotonic seconds: every timer runs on these."""
+        return time.monotonic()
+
+    def wall(self) -> float:
+        """Seconds since 1970, only for labels."""
+        return time.time()
+
+
+class VirtualClock(Clock):
+    """Stands still until `elapsed_s` is moved."""
+
+    def __init__(self) -> None:
+        self.elapsed_s = 0.0
+        self._began = time.time()
+
+    def now(self) -> float:
+        return self.elapsed_s
+
+    def wall(self) -> float:
+        return self._began + self.elapsed_s

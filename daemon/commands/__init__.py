@@ -1,0 +1,1 @@
+"""The daemon's sub-commands, one to a module."""

@@ -1,0 +1,71 @@
+"""What a running daemon shows of itself, and how it is steered. The command line and HTTP share both."""
+
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+from coolward.daemon.events import Alarm, Arm
+from coolward.daemon.installation import Mode
+from coolward.plugins import Snapshot
+
+
+class Hold(BaseModel):
+    reason: str
+    who: str
+    until: float | None  # seconds since 1970; None lasts until `resume`
+
+
+class SetpointStatus(BaseModel):
+    live: float | None  # on a unit that controls on return air, all three are return temperatures
+    proposed: float | None
+    fallback: float
+    reason: str  # the guard's last word on it
+
+
+class CracStatus(BaseModel):
+    name: str
+    state: Literal["free", "held", "on hold", "overridden", "not controlled"]
+    controls_on: Literal["supply", "return"]
+    running: bool
+    supply_c: float | None
+    return_c: float | None
+    setpoints: dict[str, SetpointStatus]  # by `Kind`
+    hold: Hold | None
+
+
+class Status(BaseModel):
+    site: str
+    mode: Mode
+    policy: str  # the one that is proposing
+    chosen_policy: str  # differs after a takeover
+    policies: list[str]  # installed
+    simulated: str | None
+    arm: Arm | None
+    safety: Literal["starting", "safe", "blind", "hot", "emergency", "fire"]
+    at: float  # the daemon's wall clock
+    poll_age_s: float | None
+    max_inlet_c: float | None
+    headroom_k: float | None  # the least distance from an inlet to its redline
+    reason: str  # the last proposal's
+    details: dict[str, Any]  # the last proposal's
+    cracs: list[CracStatus]
+    alarms: list[Alarm]
+
+
+class Steering(Protocol):
+    """A refusal is a `CoolwardError`. `who` goes into the audit trail."""
+
+    @property
+    def snapshot(self) -> Snapshot | None: ...
+
+    def status(self) -> Status: ...
+
+    async def set_policy(self, name: str, options: dict[str, Any], who: str) -> None: ...
+
+    async def set_mode(self, mode: Mode, who: str) -> dict[str, str | None]:
+        """Shadow mode hands every held unit back: by name, None if it confirmed, or else what went wrong."""
+
+    async def hold(self, crac: str, reason: str, hours: float | None, who: str) -> None: ...
+
+    async def resume(self, crac: str | None, who: str) -> None:
+        """Ends a hold or an override, on every unit if `crac` is None."""

@@ -1,0 +1,27 @@
+# ruff: noqa: I001, TID252
+from .base import Array as Array, Mask as Mask, Options as Options
+from .driver import (
+    DeviceConfig as DeviceConfig,
+    DeviceError as DeviceError,
+    Driver as Driver,
+    Link as Link,
+    OutrankedError as OutrankedError,
+    PointConfig as PointConfig,
+    Reading as Reading,
+    Relinquishing as Relinquishing,
+    SitePath as SitePath,
+)
+from .errors import CoolwardError as CoolwardError
+from .hooks import Command as Command, hookimpl as hookimpl
+from .loader import Registry as Registry
+from .model import (
+    Columns as Columns,
+    Conditions as Conditions,
+    Prediction as Prediction,
+    Samples as Samples,
+    ThermalModel as ThermalModel,
+)
+from .plant import Plant as Plant, PlantLayout as PlantLayout, PlantState as PlantState
+from .policy import Policy as Policy, PolicyContext as PolicyContext
+from .site import Crac as Crac, Kind as Kind, Knob as Knob, Limits as Limits, Rack as Rack, Site as Site
+from .snapshot import Setpoints as Setpoints, Snapshot as Snapshot

@@ -1,0 +1,114 @@
+"""The driver contract. A driver moves raw numbers; `PointConfig` turns them into °C, kW and percent."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from coolward.plugins.base import Array, Options
+
+Unit = Literal["C", "F", "K", "W", "kW", "MW", "%"]
+
+# value = reading × gain + zero
+_CONVERSIONS: dict[Unit | None, tuple[float, float]] = {
+    "F": (5 / 9, -160 / 9),
+    "K": (1, -273.15),
+    "W": (1e-3, 0),
+    "MW": (1e3, 0),
+}
+
+
+def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ""), path.expanduser()).absolute()
+
+
+SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
+
+
+class DeviceError(Exception):
+    """A device cannot be reached, or refused. After a write, the outcome is unknown."""
+
+
+class OutrankedError(DeviceError):
+    """The device took the write, but another controller's value prevails."""
+
+
+class DeviceConfig(Options):
+    """A device's keys in the site file. They are stored with the held units, so they name secrets and hold none."""
+
+    driver: str
+    timeout_s: float = Field(2, gt=0, le=60, description="the longest wait for one reply")
+
+
+class PointConfig(Options):
+    """A point's keys in the site file. A driver's subclass adds the address."""
+
+    scale: float = Field(1, description="what one raw count is worth, in `unit`")
+    offset: float = Field(0, description="added after scaling, in `unit`")
+    unit: Unit | None = Field(None, description="°C, kW or percent unless given")
+    invalid: tuple[float, ...] = Field((), description="raw values by which the device says that it has no reading")
+
+    @field_validator("scale")
+    @classmethod
+    def _not_zero(cls, scale: float) -> float:
+        if scale == 0:
+            raise ValueError("a scale of 0 would make every reading the same")
+        return scale
+
+    @property
+    def gain(self) -> float:
+        return self.scale * _CONVERSIONS.get(self.unit, (1, 0))[0]
+
+    @property
+    def zero(self) -> float:
+        """The value of a raw 0: value = raw × gain + zero."""
+        gain, zero = _CONVERSIONS.get(self.unit, (1, 0))
+        return self.offset * gain + zero
+
+    @property
+    def whole(self) -> bool:
+        """Whether the device holds only whole raw numbers."""
+        return False
+
+    @property
+    def writable(self) -> bool:
+        return True
+
+    def alternatives(self) -> Mapping[str, "PointConfig"]:
+        """Addresses that the user may have meant, each under its cure, for `check` to try on a bad point."""
+        return {}
+
+
+class Reading(NamedTuple):
+    raw: Array  # in the order of the link's points; NaN where the quality is bad
+    faults: Mapping[int, str]  # why, by the point's index
+
+
+class Link(Protocol):
+    """One device. It connects when it needs to, keeps to its timeout, and never sends a write twice."""
+
+    async def read(self) -> Reading:
+        """Raises `DeviceError` if the whole device is out of reach. One read runs at a time; writes may overlap it."""
+
+    async def write(self, point: Any, raw: float) -> float:
+        """Returns the raw value read back, or NaN if none could be. `point` need not be one that is polled."""
+
+    async def close(self) -> None: ...
+
+
+@runtime_checkable
+class Relinquishing(Protocol):
+    """A link whose writes outlive the writer until they are withdrawn. Release calls this instead of `write`."""
+
+    async def relinquish(self, point: Any) -> None: ...
+
+
+class Driver(Protocol):
+    """Built once, with no arguments, so that its links can share a connection."""
+
+    Device: ClassVar[type[DeviceConfig]]
+    Point: ClassVar[type[PointConfig]]
+
+    def link(self, device: Any, points: Sequence[Any]) -> Link:
+        """Touches no network."""

@@ -1,0 +1,114 @@
+"""A hall as the guard and the policies know it: units, racks and limits, with no addresses."""
+
+import math
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from coolward.plugins.base import Array, Mask, Options
+from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
+
+_ON_GRID = 1e-3  # counts; absorbs float32 registers and 20.4 / 0.1 = 203.99…
+
+
+class Limits(Options):
+    redline_c: float = Field(27, ge=15, le=45, description="the hottest that an inlet may be")
+    margin_c: float = Field(0.3, ge=0, le=10, description="nothing warms within this distance of the redline")
+    hot_for_s: float = Field(300, gt=0, description="an inlet at its redline for this long is an emergency")
+    stale_after_s: float = Field(60, gt=0, description="a reading this old is missing")
+    blind_racks_pct: float = Field(25, ge=0, lt=100, description="with more racks unread, every unit falls back")
+    settle_s: float = Field(60, gt=0, description="how long a unit may take to show a write")
+    writes_per_day: int = Field(300, ge=0, description="for each setpoint; past it, only cooling is written")
+    supply_step_c: float = Field(0.5, gt=0, le=10, description="the most warming in one control interval")
+    fan_step_pct: float = Field(5, gt=0, le=100, description="the most slowing in one control interval")
+    humidity_step_pct: float = Field(2, gt=0, le=20, description="the largest move in one control interval")
+    dew_point_min_c: float = Field(-9, description="humidity setpoints keep the dew point above this")
+    dew_point_max_c: float = Field(15, description="humidity setpoints keep the dew point below this")
+
+
+class Kind(StrEnum):
+    TEMPERATURE = "temperature"  # of the supply or the return air: see `Crac.controls_on`
+    FAN = "fan"
+    HUMIDITY = "humidity"
+
+
+class Knob(Options):
+    """One writable setpoint, in °C or percent. The device holds `origin` plus whole counts of `resolution`."""
+
+    low: float
+    high: float
+    fallback: float
+    resolution: float = 0.1
+    origin: float = 0.0
+
+    def floor(self, value: float) -> float:
+        return self._value(math.floor((value - self.origin) / self.resolution + _ON_GRID))
+
+    def ceil(self, value: float) -> float:
+        return self._value(math.ceil((value - self.origin) / self.resolution - _ON_GRID))
+
+    def _value(self, counts: int) -> float:
+        return round(self.origin + counts * self.resolution, 9)
+
+
+class Crac(Options):
+    name: str
+    temperature: Knob
+    controls_on: Literal["supply", "return"] = "supply"
+    fan: Knob | None = None  # None: a fixed-speed fan
+    humidity: Knob | None = None
+    control: bool = True  # False: read, never written
+    fan_kw: float = PAPER_FAN_KW  # at full speed
+    airflow_m3s: float = PAPER_FLOW_M3S  # at full speed
+
+
+class Rack(Options):
+    name: str
+    inlets: int
+    redline_c: float
+    row: str | None = None
+
+
+class Site(Options):
+    """Arrays everywhere follow the order of `cracs` and `racks`."""
+
+    name: str
+    cracs: tuple[Crac, ...]
+    racks: tuple[Rack, ...]
+    limits: Limits = Field(default_factory=Limits)
+    poll_interval_s: float = 10
+    control_interval_s: float = 300
+    cop: tuple[float, float, float] = PAPER_COP
+
+    @cached_property
+    def knobs(self) -> tuple[tuple[int, Kind, Knob], ...]:
+        """Every writable setpoint, with its unit's index."""
+        return tuple(
+            (unit, kind, knob) for unit, crac in enumerate(self.cracs) for kind in Kind if (knob := getattr(crac, kind))
+        )
+
+    @cached_property
+    def redline_c(self) -> Array:
+        return np.array([rack.redline_c for rack in self.racks], float)
+
+    @cached_property
+    def has_inlet(self) -> Mask:
+        """Racks × the most inlets of any rack: which places in `Snapshot.inlet_c` have a sensor."""
+        counts = np.array([rack.inlets for rack in self.racks])
+        return np.arange(counts.max()) < counts[:, None]
+
+    @cached_property
+    def on_return(self) -> Mask:
+        return np.array([crac.controls_on == "return" for crac in self.cracs])
+
+    @cached_property
+    def fan_range_pct(self) -> Array:
+        """The slowest and fastest speed of each unit, 2 × units. A fixed-speed fan runs at 100."""
+        return np.array([(crac.fan.low, crac.fan.high) if crac.fan else (100, 100) for crac in self.cracs], float).T
+
+    def supply_range_c(self, return_offset_k: Array) -> Array:
+        """The coldest and warmest supply target of each unit, 2 × units, given `Snapshot.return_offset_k`."""
+        return np.array([(crac.temperature.low, crac.temperature.high) for crac in self.cracs]).T - return_offset_k

@@ -1,0 +1,48 @@
+"""What a policy sees, and what it answers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from coolward.plugins.base import Array, Mask
+
+
+@dataclass(frozen=True, slots=True)
+class Setpoints:
+    """One value per CRAC. What is None stays as it is.
+
+    `supply_c` always means supply air: for a unit that controls on return air, the daemon converts it.
+    """
+
+    supply_c: Array
+    fan_pct: Array | None = None
+    humidity_pct: Array | None = None
+    reason: str = ""
+    recheck_s: float | None = None  # asks for an early call, this soon, in which cooling can be added
+    details: dict[str, Any] = field(default_factory=dict)  # JSON values for the operator: see docs/plugins.md
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """The hall at one poll. NaN is a reading that is absent, stale, of bad quality or implausible."""
+
+    time_s: float  # monotonic
+    inlet_c: Array  # racks × inlets, like `Site.has_inlet`
+    rack_c: Array  # each rack's hottest inlet, with a warm estimate for a lost sensor; NaN if all are lost
+    rack_kw: Array
+    inlet_humidity_pct: Array  # like `inlet_c`
+    supply_c: Array  # measured, for each unit
+    return_c: Array
+    return_humidity_pct: Array
+    crac_kw: Array  # metered electrical power
+    running: Mask  # False only for a unit that says that it has stopped
+    alarmed: Mask  # the unit's own alarm
+    setpoints: Setpoints  # live, none of them None; a fixed-speed fan shows 100
+    return_offset_k: Array  # a unit's own setpoint less `setpoints.supply_c`: 0 unless it controls on return air
+    dew_point_c: float  # the highest measured
+    it_kw: float  # the hall's meter, or else the sum of the racks' when each has one
+    cooling_kw: float  # the plant's meter, or else the sum of the units' when each has one
+    fire: bool
+    leak: bool
+    doubtful: bool  # a rack or an interlock rests on a device that missed its last poll
+    movable: Mask  # the units that follow the policy: not on hold, overridden, out of control or in shadow mode
+    early: bool = False  # this call was asked for through `recheck_s`

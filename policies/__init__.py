@@ -1,0 +1,1 @@
+"""One policy each, and their training."""

@@ -1,0 +1,1 @@
+"""Rooms, CFD, thermal models, workloads, the training environment and the benchmark."""

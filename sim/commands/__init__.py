@@ -1,0 +1,1 @@
+"""The simulator's sub-commands, one to a module."""
