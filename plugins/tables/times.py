@@ -1,0 +1,65 @@
+"""Dates and times. One order of day and month must fit a whole column."""
+
+import re
+from datetime import date
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+DAY_S = 86400
+_MONTHS = (
+    "jan ene|feb fév fev|mar mär mrz|apr avr abr|may mai mag mei|jun juin giu|"
+    "jul juil lug|aug aoû ago|sep set|oct okt ott out|nov|dec déc dez dic"
+)
+_MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split("|"), 1) for name in names.split()}
+_DATE = re.compile(r"(?:[^\W\d]{3,},? )?(\d{1,4}|[^\W\d]{3,})[-/. ]+(\d{1,2}|[^\W\d]{3,})[-/., ]+(\d{1,4})")
+_CLOCK = re.compile(
+    r"(?:^|[T, ]+)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([AP])\.?M\b\.?)?"
+    r" ?(?:(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?|([A-Z]{1,5}))?$",
+    re.IGNORECASE,
+)
+_SUMMER_ZONE = re.compile(r"\w+DT|[CEW]EST|BST|MESZ")
+
+
+class Stamp(NamedTuple):
+    date: str  # as typed; empty for a bare time of day
+    clock_s: float  # since midnight, less any offset from UTC
+    summer: bool  # its zone's name is one of daylight saving
+
+
+def split_stamp(text: str) -> Stamp:
+    clock = _CLOCK.search(text)
+    if not clock:
+        return Stamp(text, 0, False)
+    hour, minute, second, half, sign, zone_hours, zone_minutes, zone = clock.groups("")
+    seconds = float(second.replace(",", ".") or 0)
+    if int(hour) > (12 if half else 24) or int(minute) > 59 or seconds >= 61:
+        raise ValueError(text)
+    hours = int(hour) % 12 + 12 * (half.upper() == "P") if half else int(hour)
+    offset_s = int(f"{sign}1") * (int(zone_hours or 0) * 3600 + int(zone_minutes or 0) * 60)
+    summer = bool(zone and _SUMMER_ZONE.fullmatch(zone))
+    return Stamp(text[: clock.start()], hours * 3600 + int(minute) * 60 + seconds - offset_s, summer)
+
+
+@lru_cache(4096)
+def midnight_s(text: str, order: DateOrder) -> float | None:
+    """Seconds since 1970, or None if it is no date. A leading year of four digits or a month's name sets the order."""
+    match = _DATE.fullmatch(text)
+    if not match:
+        return None
+    first, second, _ = match.groups()
+    if first.isalpha():
+        order = "mdy"
+    elif len(first) == 4:
+        order = "ymd"
+    elif second.isalpha() and order == "mdy":
+        order = "dmy"
+    parts = dict(zip(order, match.groups(), strict=True))
+    month = parts["m"].lower()
+    try:
+        year = int(parts["y"]) + 2000 * (len(parts["y"]) <= 2)
+        day = date(year, _MONTH_NUMBERS.get(month[:4]) or _MONTH_NUMBERS.get(month[:3]) or int(month), int(parts["d"]))
+    except ValueError:
+        return None
+    return (day - date(1970, 1, 1)).days * DAY_S
