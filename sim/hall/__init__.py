@@ -1,0 +1,1 @@
+"""A zonal model of a data hall of any size."""

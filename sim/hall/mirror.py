@@ -1,0 +1,50 @@
+"""A simulated hall with a site's own units, racks and ranges."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from coolward.plugins import Knob, PlantLayout, Site
+from coolward.sim.hall.floor import Floor
+from coolward.sim.hall.plan import arrange, needed_m3s, rack_loads, spare_factor, uneven_rows
+from coolward.sim.hall.room import Hall
+
+
+def mirror(site: Site, seed: int) -> Hall:
+    """A site file gives no positions and no loads, so the seed does, and the load is kept to what the units can cool.
+
+    Every rack gets as many inlets as the site's best-equipped one: `site.has_inlet` says which of them it reads.
+    """
+    rng = np.random.default_rng(seed)
+    numbers: dict[str | None, int] = {}
+    rows = np.array([numbers.setdefault(rack.row, len(numbers)) for rack in site.racks])
+    if list(numbers) == [None]:
+        rows = uneven_rows(len(site.racks), rng)
+    peak_kw, idle_share = rack_loads(rows, rng)
+    top_speeds = site.fan_range_pct[1] / 100
+    airflow_m3s = [crac.airflow_m3s for crac in site.cracs]
+    peak_kw *= min(1, top_speeds @ airflow_m3s / (needed_m3s(peak_kw) * spare_factor(len(site.cracs))))
+
+    layout = PlantLayout(
+        cracs=len(site.cracs),
+        inlets_per_rack=site.has_inlet.shape[1],
+        idle_kw=(idle_share * peak_kw).tolist(),
+        peak_kw=peak_kw.tolist(),
+        redline_c=site.limits.redline_c,
+        supply_range_c=_span(crac.temperature for crac in site.cracs if crac.controls_on == "supply") or (16, 27),
+        return_range_c=_span(crac.temperature for crac in site.cracs if crac.controls_on == "return") or (20, 40),
+        fan_range_pct=_span(crac.fan for crac in site.cracs) or (100, 100),
+        humidity_range_pct=_span(crac.humidity for crac in site.cracs),
+        control_interval_s=site.control_interval_s,
+        fan_kw=[crac.fan_kw for crac in site.cracs],
+        airflow_m3s=airflow_m3s,
+        rows=rows.tolist(),
+        on_return=np.flatnonzero(site.on_return).tolist(),
+        fixed_fans=[unit for unit, crac in enumerate(site.cracs) if crac.fan is None],
+    )
+    return Hall(seed, Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop))
+
+
+def _span(knobs: Iterable[Knob | None]) -> tuple[float, float] | None:
+    present = [knob for knob in knobs if knob]
+    return (min(knob.low for knob in present), max(knob.high for knob in present)) if present else None

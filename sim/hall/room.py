@@ -1,0 +1,164 @@
+"""The zonal hall as a plant."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.plugins import Array, Mask, PlantState
+from coolward.plugins.physics import cooling_power_kw, cop
+from coolward.sim.hall import moisture
+from coolward.sim.hall.air import Air, Flows, Intake
+from coolward.sim.hall.coils import RETURN_BAND_K, RETURN_GAIN, RUNAWAY_C, Coils, settled_zone_c, transfer_kw_k
+from coolward.sim.hall.floor import Floor
+from coolward.sim.hall.plan import START_C, plan
+
+LONGEST_SUBSTEP_S = 15.0
+SETTLED_AFTER_S = 6 * 3600.0
+STILL_PCT = 1e-3  # a stopped unit's trickle, which spares every share a division by zero
+
+
+class _Fans(NamedTuple):
+    """All that follows from the fan speeds, which seldom change."""
+
+    pct: Array
+    flows: Flows
+    effectiveness: Array
+    treated_kg_s: Array
+    longest_substep_s: float
+
+
+class _Temperatures(NamedTuple):
+    supply_c: Array
+    zone_c: Array  # the warm air around each stretch of a row
+    inlet_c: Array
+
+
+class Hall:
+    """Before its first step it has settled at 18 °C and full fan, under that step's load."""
+
+    def __init__(self, seed: int, floor: str | Floor = "20x4") -> None:
+        planning, building = np.random.default_rng(seed).spawn(2)
+        if isinstance(floor, str):
+            floor = plan(floor, planning, lambda trial: Hall(seed, trial)._start(trial.peak_kw).inlet_c.max())
+        self.layout = layout = floor.layout
+        racks, units = len(layout.peak_kw), np.arange(layout.cracs)
+        self._air = Air(floor, building)
+        self._moisture = moisture.Moisture(racks, outside_dew_c=building.uniform(2, 12))
+        self._zone_kj_k = building.uniform(180, 300) * self._air.zone_racks  # mostly the servers' own metal
+        self._supply_lag_s = building.uniform(70, 150, layout.cracs)
+        self._inlet_lag_s = building.uniform(40, 100, (racks, 1))
+
+        self._airflow_m3s = floor.airflow_m3s
+        self._fan_kw = np.full(layout.cracs, layout.fan_kw, float)
+        self._cop = floor.cop
+        self._transfer_kw_k = transfer_kw_k(floor)
+        on_return = np.isin(units, layout.on_return)
+        self._gain = np.where(on_return, RETURN_GAIN, 1)
+        self._band_k = np.where(on_return, RETURN_BAND_K, 0)
+        self._fixed = np.isin(units, layout.fixed_fans)
+
+        self._stopped = self._uncooled = np.zeros(layout.cracs, bool)
+        self._last_fans: tuple[bytes, _Fans] | None = None
+        self._humidity_pct = np.full(layout.cracs, moisture.USUAL_PCT)
+        self._targets_kg_kg = moisture.target_kg_kg(self._humidity_pct)
+        self._now: _Temperatures | None = None
+        self._water_kg_kg = 0.0
+
+    def break_units(self, stopped: Mask, uncooled: Mask) -> None:
+        self._stopped, self._uncooled = np.array(stopped, bool), np.array(uncooled, bool)
+        self._last_fans = None
+
+    def steady(self, supply_c: Array, fan_pct: Array, rack_kw: Array, humidity_pct: Array | None = None) -> PlantState:
+        fans, targets_kg_kg = self._fans(fan_pct), self._targets(humidity_pct)
+        settled = self._settled(fans.flows, self._coils(supply_c, fans), self._intake(fans, rack_kw))
+        water_kg_kg = self._moisture.after(0, fans.treated_kg_s, targets_kg_kg, math.inf)
+        return self._state(fans, settled, water_kg_kg, targets_kg_kg)
+
+    def step(
+        self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, humidity_pct: Array | None = None
+    ) -> PlantState:
+        if humidity_pct is not None:
+            self._targets_kg_kg, self._humidity_pct = self._targets(humidity_pct), np.array(humidity_pct, float)
+        now = self._now or self._start(rack_kw)
+        fans = self._fans(fan_pct)
+        coils, intake = self._coils(supply_c, fans), self._intake(fans, rack_kw)
+        if seconds >= SETTLED_AFTER_S:
+            now = self._settled(fans.flows, coils, intake)
+        else:
+            substeps = math.ceil(seconds / fans.longest_substep_s)
+            for _ in range(substeps):
+                now = self._advanced(now, fans.flows, coils, intake, seconds / substeps)
+        self._now = now
+        self._water_kg_kg = self._moisture.after(self._water_kg_kg, fans.treated_kg_s, self._targets_kg_kg, seconds)
+        return self._state(fans, now, self._water_kg_kg, self._targets_kg_kg)
+
+    def _start(self, rack_kw: Array) -> _Temperatures:
+        ones = np.ones(self.layout.cracs)
+        fans = self._fans_at(100 * ones, cooling=ones > 0)
+        self._water_kg_kg = self._moisture.after(0, fans.treated_kg_s, self._targets_kg_kg, math.inf)
+        return self._settled(fans.flows, Coils(ones, START_C * ones, fans.effectiveness), self._intake(fans, rack_kw))
+
+    def _settled(self, flows: Flows, coils: Coils, intake: Intake) -> _Temperatures:
+        zone_c = settled_zone_c(flows, coils, intake.zone_kw)
+        return_c = flows.return_mix @ zone_c
+        supply_c = return_c - coils.drop_k(return_c)
+        return _Temperatures(supply_c, zone_c, self._air.inlet_c(flows, intake, supply_c, zone_c))
+
+    def _advanced(
+        self, now: _Temperatures, flows: Flows, coils: Coils, intake: Intake, seconds: float
+    ) -> _Temperatures:
+        return_c = flows.return_mix @ now.zone_c
+        supply_c = now.supply_c + (return_c - coils.drop_k(return_c) - now.supply_c) * (seconds / self._supply_lag_s)
+        stored_kw = intake.zone_kw + flows.zone_kw_k @ supply_c - flows.exchange_kw_k @ now.zone_c
+        zone_c = np.minimum(now.zone_c + stored_kw * (seconds / self._zone_kj_k), RUNAWAY_C)
+        ahead_k = self._air.inlet_c(flows, intake, supply_c, zone_c) - now.inlet_c
+        return _Temperatures(supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s))
+
+    def _state(self, fans: _Fans, now: _Temperatures, water_kg_kg: float, targets_kg_kg: Array) -> PlantState:
+        return_c = fans.flows.return_mix @ now.zone_c
+        heat_kw = fans.flows.unit_kw_k * (return_c - now.supply_c)
+        working = fans.effectiveness > 0
+        short_kg_kg = (targets_kg_kg - water_kg_kg) * working
+        cooling_kw = cooling_power_kw(heat_kw, now.supply_c, fans.pct, self._fan_kw, self._cop)
+        if not working.all():
+            cooling_kw = np.where(working, cooling_kw, self._fan_kw * (fans.pct / 100) ** 3)
+        tile_kg_kg = water_kg_kg + fans.flows.tile_mix @ (moisture.PULL * short_kg_kg)
+        return PlantState(
+            inlet_c=now.inlet_c,
+            supply_c=now.supply_c,
+            return_c=return_c,
+            cooling_kw=cooling_kw + moisture.power_kw(fans.treated_kg_s * short_kg_kg, cop(now.supply_c, self._cop)),
+            inlet_humidity_pct=moisture.humidity_pct(now.inlet_c, tile_kg_kg[:, None], water_kg_kg),
+            return_humidity_pct=moisture.humidity_pct(return_c, water_kg_kg, water_kg_kg),
+        )
+
+    def _fans(self, fan_pct: Array) -> _Fans:
+        key = np.asarray(fan_pct, float).tobytes()
+        if self._last_fans is None or self._last_fans[0] != key:
+            pct = np.where(self._fixed, 100, fan_pct) * ~self._stopped
+            self._last_fans = key, self._fans_at(pct, cooling=(pct > 0) & ~self._uncooled)
+        return self._last_fans[1]
+
+    def _fans_at(self, pct: Array, cooling: Mask) -> _Fans:
+        unit_m3s = self._airflow_m3s * np.maximum(pct, STILL_PCT) / 100
+        flows = self._air.flows(unit_m3s)
+        quickest_zone_s = float((self._zone_kj_k / flows.exchange_kw_k.diagonal()).min())
+        return _Fans(
+            pct=pct,
+            flows=flows,
+            effectiveness=-np.expm1(-self._transfer_kw_k / flows.unit_kw_k) * cooling,
+            treated_kg_s=moisture.PULL * moisture.AIR_KG_M3 * unit_m3s * cooling,
+            longest_substep_s=min(LONGEST_SUBSTEP_S, quickest_zone_s),
+        )
+
+    def _coils(self, setpoint_c: Array, fans: _Fans) -> Coils:
+        return Coils(self._gain, setpoint_c - self._band_k, fans.effectiveness)
+
+    def _intake(self, fans: _Fans, rack_kw: Array) -> Intake:
+        return self._air.intake(fans.flows, np.asarray(rack_kw, float))
+
+    def _targets(self, humidity_pct: Array | None) -> Array:
+        if humidity_pct is None or (self._humidity_pct == humidity_pct).all():
+            return self._targets_kg_kg
+        return moisture.target_kg_kg(np.asarray(humidity_pct, float))
