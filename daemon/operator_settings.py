@@ -1,12 +1,86 @@
 """The site file's keys for the operator's side."""
 
-from pydantic import Field
+import ipaddress
+from typing import Self
+from urllib.parse import urlsplit
 
-from coolward.plugins import Options
+from pydantic import Field, field_validator, model_validator
+
+from coolward.plugins import Options, SitePath
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _host_and_port(listen: str) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{listen}")
+        if parts.hostname and parts.port is not None and parts.netloc == listen:
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise ValueError('write an address and a port, such as "127.0.0.1:8750" or "[::1]:8750"')
+
+
+class Tls(Options):
+    certificate: SitePath = Field(description="the certificate and its chain, as PEM")
+    key: SitePath = Field(description="its private key, as PEM with no passphrase")
 
 
 class Http(Options):
-    listen: str = "127.0.0.1:8750"
+    listen: str = Field("127.0.0.1:8750", description="where the page and the API are served; port 0 picks a free one")
+    tls: Tls | None = Field(None, description="needed to listen beyond loopback")
+    hosts: tuple[str, ...] = Field((), description="the names, besides the address, under which the page is opened")
+    token_file: SitePath | None = Field(None, description="holds the token; else one is made in the state folder")
+
+    @field_validator("listen")
+    @classmethod
+    def _has_a_port(cls, listen: str) -> str:
+        _host_and_port(listen)
+        return listen
+
+    @model_validator(mode="after")
+    def _encrypted_beyond_loopback(self) -> Self:
+        if not self.tls and not is_loopback(self.address[0]):
+            raise ValueError(
+                f"listening on {self.listen} would send the token over the network in clear. "
+                "Add `tls: {certificate: FILE, key: FILE}`, or listen on 127.0.0.1"
+            )
+        return self
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return _host_and_port(self.listen)
+
+
+class Webhook(Options):
+    """Is sent each alarm as it is raised and as it clears."""
+
+    url: str | None = Field(None, pattern=r"^https?://\S+$", description="where alarms are posted")
+    url_file: SitePath | None = Field(None, description="holds the URL instead, where that is a secret")
+
+    @model_validator(mode="after")
+    def _one_address(self) -> Self:
+        if (self.url is None) == (self.url_file is None):
+            raise ValueError("give either `url` or `url_file`")
+        return self
+
+
+class Retention(Options):
+    """In days for which the daemon has run, so that no setting of the clock expires anything."""
+
+    readings_days: float = Field(7, gt=0, description="how long every poll's readings are kept")
+    keep_days: float = Field(400, gt=0, description="how long the roll-ups and the audit trail are kept")
+
+
+class Tariff(Options):
+    price_per_kwh: float | None = Field(None, ge=0, description="turns a saving into money")
+    currency: str = Field("", max_length=12, description="shown beside money, such as EUR")
+    co2_kg_per_kwh: float | None = Field(None, ge=0, le=5, description="turns a saving into CO2")
 
 
 class Trial(Options):
@@ -18,4 +92,7 @@ class Trial(Options):
 
 class OperatorSettings(Options):
     http: Http = Field(default_factory=Http)
+    webhook: Webhook | None = None
+    history: Retention = Field(default_factory=Retention)
+    tariff: Tariff = Field(default_factory=Tariff)
     trial: Trial | None = None

@@ -1,0 +1,1 @@
+"""What the daemon saw and did, in one SQLite file in the state folder."""

@@ -1,0 +1,113 @@
+"""Reads the roll-ups, for reports. `since` and `until` are seconds since 1970; a period counts where it starts."""
+
+import math
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coolward.daemon.events import Arm
+from coolward.daemon.history.store import reading
+from coolward.plugins import Array, Mask, Site
+
+_NUMBERS = (
+    *("at", "seconds", "block", "it_kw", "cooling_kw", "fallback_kw", "supply_c", "fan_pct", "mean_inlet_c"),
+    *("max_inlet_c", "excess_k", "shortfall_k", "over_s", "blind_s"),
+)
+_SHORTEST_GAP_S = 1.0
+
+
+@dataclass(frozen=True)
+class Periods:
+    """The hall, in the order recorded: five minutes a period, or less where a label changes. NaN is unknown."""
+
+    at: Array  # the start
+    seconds: Array
+    gap_s: Array  # the unrecorded time just before it; a step of the clock while the daemon runs is no gap
+    control: Mask  # False in shadow mode
+    policy: NDArray[np.str_]
+    arm: NDArray[np.str_]  # "policy", "baseline", or "" outside a trial
+    block: Array
+    it_kw: Array
+    it_metered: Mask  # False: estimated from the units' air
+    cooling_kw: Array
+    cooling_metered: Mask
+    fallback_kw: Array  # an estimate of `cooling_kw` at the fallback setpoints
+    supply_c: Array
+    fan_pct: Array
+    mean_inlet_c: Array
+    max_inlet_c: Array
+    excess_k: Array  # the inlets' mean distance above 27 °C: RCI_HI is 100 × (1 − its mean / 5)
+    shortfall_k: Array  # and below 18 °C: RCI_LO is 100 × (1 − its mean / 3)
+    over_s: Array  # with any rack over its redline
+    blind_s: Array  # with any rack unread
+
+
+@dataclass(frozen=True)
+class RackRecord:
+    name: str
+    redline_c: float  # the latest
+    worst_c: float  # NaN if it was never read
+    seen_s: float  # with a good reading
+    over_s: float  # over the redline of the time
+    recorded_s: float  # for which the site had this rack
+
+
+def read_periods(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> Periods:
+    with reading(state_dir) as db:
+        rows = db.execute(
+            f"SELECT policy, ifnull(arm, ''), run, time_s, mode = 'control', it_metered, cooling_metered,"
+            f" {', '.join(_NUMBERS)} FROM periods WHERE +at >= ? AND +at < ? ORDER BY id",
+            [since, until],
+        ).fetchall()
+    table = np.array([row[2:] for row in rows], float).reshape(-1, 5 + len(_NUMBERS))
+    run, time_s, control, it_metered, cooling_metered, *columns = table.T
+    numbers = dict(zip(_NUMBERS, columns, strict=True))
+    gap_s = np.zeros(len(rows))
+    gap_s[1:] = np.where(np.diff(run) == 0, np.diff(time_s), np.diff(numbers["at"])) - numbers["seconds"][:-1]
+    return Periods(
+        gap_s=np.where(gap_s < _SHORTEST_GAP_S, 0, gap_s),
+        control=control == 1,
+        policy=np.array([row[0] for row in rows], str),
+        arm=np.array([row[1] for row in rows], str),
+        it_metered=it_metered == 1,
+        cooling_metered=cooling_metered == 1,
+        **numbers,
+    )
+
+
+def read_racks(
+    state_dir: Path, since: float = -math.inf, until: float = math.inf, arm: Arm | None = None
+) -> list[RackRecord]:
+    """Every rack that the site had in that time, to the hour; with `arm`, in that arm's blocks alone."""
+    totals: dict[int, tuple[Array, Array, float]] = {}
+    with reading(state_dir) as db:
+        for layout, seconds, packed in db.execute(
+            "SELECT layout, seconds, racks FROM rack_periods"
+            " WHERE +at + seconds > ? AND +at < ? AND arm IS ifnull(?, arm) ORDER BY id",
+            [since, until, arm],
+        ):
+            values = np.frombuffer(packed, "<f4").reshape(3, -1).astype(float)
+            worst_c, times_s, recorded_s = totals.pop(layout, (values[0], 0 * values[1:], 0.0))
+            totals[layout] = np.fmax(worst_c, values[0]), times_s + values[1:], recorded_s + seconds
+        sites = {layout: read_site(db, layout) for layout in totals}
+    records: dict[str, RackRecord] = {}
+    for layout, (worst_c, (seen_s, over_s), recorded_s) in totals.items():
+        for index, rack in enumerate(sites[layout].racks):
+            before = records.get(rack.name) or RackRecord(rack.name, rack.redline_c, math.nan, 0, 0, 0)
+            records[rack.name] = RackRecord(
+                name=rack.name,
+                redline_c=rack.redline_c,
+                worst_c=round(float(np.fmax(before.worst_c, worst_c[index])), 3),
+                seen_s=before.seen_s + float(seen_s[index]),
+                over_s=before.over_s + float(over_s[index]),
+                recorded_s=before.recorded_s + recorded_s,
+            )
+    return list(records.values())
+
+
+def read_site(db: sqlite3.Connection, layout: int) -> Site:
+    """The site as it was when a row with this layout was stored."""
+    return Site.model_validate_json(db.execute("SELECT site FROM layouts WHERE id = ?", [layout]).fetchone()[0])

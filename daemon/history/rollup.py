@@ -1,0 +1,131 @@
+"""Turns polls into rows: each poll's readings, the hall's periods and the racks' longer ones."""
+
+import hashlib
+import math
+import secrets
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coolward.daemon.events import Polled
+from coolward.daemon.history.points import pack_reading
+from coolward.daemon.history.summary import Summariser, Summary
+from coolward.plugins import Array, Site
+
+PERIOD_S = 300.0
+RACK_PERIOD_S = 3600.0
+_GAP_POLLS = 3  # a longer silence is a gap, which no reading stands for
+_STEP_S = 5.0  # the wall clock has stepped if it parts from the monotonic one by this much between polls
+_MEANS = Summary._fields[:-1]
+
+
+class Row(NamedTuple):
+    table: str
+    values: dict[str, Any]
+
+
+class _Period:
+    """Polls in a row that share their labels. It is stored while still open, and replaced as it grows."""
+
+    def __init__(self, start: dict[str, float], labels: dict[str, Any]) -> None:
+        self.start = start
+        self.labels = labels
+        self.seconds = 0.0
+
+
+class _HallPeriod(_Period):
+    def __init__(self, start: dict[str, float], labels: dict[str, Any]) -> None:
+        super().__init__(start, labels)
+        self._sums, self._known_s = np.zeros((2, len(_MEANS)))
+        self._max_inlet_c = math.nan
+        self._over_s = self._blind_s = 0.0
+
+    def add(self, summary: Summary, over: bool, blind: bool, seconds: float) -> None:
+        values = np.array(summary[:-1])
+        known = ~np.isnan(values)
+        self._sums += np.where(known, values, 0) * seconds
+        self._known_s += known * seconds
+        self._max_inlet_c = float(np.fmax(self._max_inlet_c, summary.max_inlet_c))
+        self._over_s += over * seconds
+        self._blind_s += blind * seconds
+        self.seconds += seconds
+
+    def row(self) -> Row:
+        means = self._sums / np.where(self._known_s, self._known_s, np.nan)
+        totals = {"max_inlet_c": self._max_inlet_c, "over_s": self._over_s, "blind_s": self._blind_s}
+        figures = dict(zip(_MEANS, means.tolist(), strict=True)) | totals
+        return Row("periods", {**self.start, "seconds": self.seconds, **self.labels, **figures})
+
+
+class _RackPeriod(_Period):
+    def __init__(self, start: dict[str, float], labels: dict[str, Any], racks: int) -> None:
+        super().__init__(start, labels)
+        self._worst_c = np.full(racks, np.nan)
+        self._seen_s, self._over_s = np.zeros((2, racks))
+
+    def add(self, rack_c: Array, redline_c: Array, seconds: float) -> None:
+        self._worst_c = np.fmax(self._worst_c, rack_c)
+        self._seen_s += ~np.isnan(rack_c) * seconds
+        self._over_s += (rack_c > redline_c) * seconds
+        self.seconds += seconds
+
+    def row(self) -> Row:
+        racks = np.array([self._worst_c, self._seen_s, self._over_s], "<f4").tobytes()
+        return Row("rack_periods", {**self.start, "seconds": self.seconds, **self.labels, "racks": racks})
+
+
+class Rollup:
+    def __init__(self, site: Site, period_s: float = PERIOD_S) -> None:
+        self.site = site
+        self.site_json = site.model_dump_json()
+        self.layout = int.from_bytes(hashlib.sha256(self.site_json.encode()).digest()[:6])
+        self.recorded_s = 0.0
+        self._period_s = period_s
+        self._summarise = Summariser(site)
+        self._run = secrets.randbits(47)  # monotonic times compare only within a run
+        self._last: Polled | None = None
+        self._hall: _HallPeriod | None = None
+        self._racks: _RackPeriod | None = None
+
+    def add(self, poll: Polled) -> list[Row]:
+        """The poll's own row, after those of the periods that it closes."""
+        snapshot = poll.snapshot
+        seconds, broken = self._since_last(poll)
+        self.recorded_s += seconds
+        start = {"at": poll.at - seconds, "time_s": snapshot.time_s - seconds}
+        labels = {
+            "run": self._run,
+            "mode": poll.mode,
+            "policy": poll.policy,
+            "arm": poll.arm,
+            "block": poll.block,
+            "it_metered": not math.isnan(snapshot.it_kw),
+            "cooling_metered": not math.isnan(snapshot.cooling_kw),
+        }
+        rows = []
+        if not self._hall or broken or self._hall.labels != labels or self._hall.seconds >= self._period_s:
+            rows += [self._hall.row()] if self._hall else []
+            self._hall = _HallPeriod(start, labels)
+        rack_labels = {"arm": poll.arm, "layout": self.layout}
+        if not self._racks or broken or self._racks.labels != rack_labels or self._racks.seconds >= RACK_PERIOD_S:
+            rows += [self._racks.row()] if self._racks else []
+            self._racks = _RackPeriod(start, rack_labels, len(self.site.racks))
+
+        summary = self._summarise(snapshot)
+        rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: `snapshot.rack_c` holds estimates too
+        self._hall.add(summary, bool((rack_c > self.site.redline_c).any()), bool(np.isnan(rack_c).any()), seconds)
+        self._racks.add(rack_c, self.site.redline_c, seconds)
+        reading = summary._asdict() | {"at": poll.at, "seconds": seconds, "mode": poll.mode, "layout": self.layout}
+        del reading["excess_k"], reading["shortfall_k"]
+        return [*rows, Row("readings", reading | {"points": pack_reading(self.site, snapshot)})]
+
+    def open_rows(self) -> list[Row]:
+        return [period.row() for period in (self._hall, self._racks) if period]
+
+    def _since_last(self, poll: Polled) -> tuple[float, bool]:
+        """The time that this poll stands for, and whether a gap or a step of the wall clock came before it."""
+        last, self._last = self._last, poll
+        seconds = poll.snapshot.time_s - last.snapshot.time_s if last else math.inf
+        if not last or not 0 <= seconds <= _GAP_POLLS * max(self.site.poll_interval_s, 1):
+            return self.site.poll_interval_s, True
+        return seconds, abs(poll.at - last.at - seconds) > _STEP_S

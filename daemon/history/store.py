@@ -1,0 +1,65 @@
+"""Opens the history file, to write or to read."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from coolward.plugins import CoolwardError
+
+FILE_NAME = "history.sqlite"
+VERSION = 1
+
+
+def open_to_write(state_dir: Path) -> sqlite3.Connection:
+    state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
+    db = sqlite3.connect(state_dir / FILE_NAME, timeout=2)
+    try:
+        version = _version(db, state_dir)
+        # A write-ahead log lets reports read meanwhile; FULL makes a commit outlast a power cut too.
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
+        if version < VERSION:
+            schema = Path(__file__).with_name("schema.sql").read_text()
+            db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {VERSION}; COMMIT")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+@contextmanager
+def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only connection, which the running daemon never waits for."""
+    path = state_dir.absolute() / FILE_NAME
+    if not path.exists():
+        raise CoolwardError(f"There is no history in {state_dir} yet. `coolward run` records it, in shadow mode too.")
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, check_same_thread=False)) as db:
+            _version(db, state_dir)
+            yield db
+    except sqlite3.Error as error:
+        remedy = "Restore it from a backup." if is_corrupt(error) else "Run this as the daemon's user."
+        raise CoolwardError(f"{path} cannot be read: {error}. {remedy}") from error
+
+
+def is_corrupt(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def set_aside(state_dir: Path) -> Path:
+    """Moves a damaged file out of the way, whole, so that it can still be recovered."""
+    aside = state_dir / f"history-damaged-{uuid.uuid4().hex[:8]}.sqlite"
+    for suffix in ("-wal", "-shm", ""):
+        if (part := state_dir / f"{FILE_NAME}{suffix}").exists():
+            part.rename(f"{aside}{suffix}")
+    return aside
+
+
+def _version(db: sqlite3.Connection, state_dir: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise CoolwardError(
+            f"{state_dir / FILE_NAME} has format {version}, from a newer coolward. Upgrade, or move the file away."
+        )
+    return version
