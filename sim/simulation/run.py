@@ -1,0 +1,67 @@
+"""One policy in one simulated room, through the daemon's own cycle and guard."""
+
+import math
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from coolward.daemon.clock import VirtualClock
+from coolward.daemon.events import Observer
+from coolward.daemon.installation import Installation, PolicyChoice
+from coolward.daemon.wiring import Signal
+from coolward.plugins import Plant, Site
+from coolward.sim.scenarios import open_scenario
+from coolward.sim.simulation.link import SimulationDriver, wiring_of
+from coolward.sim.simulation.score import Score
+from coolward.sim.simulation.world import Simulation
+from coolward.sim.workload import Trace
+
+
+class Run:
+    """`seconds` are scored, and `warm_up_s` come before them."""
+
+    def __init__(
+        self,
+        plant: Plant,
+        site: Site,
+        trace: Trace,
+        seed: int,
+        seconds: float,
+        *,
+        scenario: str | None = None,
+        warm_up_s: float = 0,
+        without: Collection[Signal] = (),
+    ) -> None:
+        self.clock = VirtualClock()
+        self.seconds = warm_up_s + seconds
+        workload, played = trace.deal(plant.layout, seed), open_scenario(scenario, plant.layout, seconds)
+        self.simulation = Simulation(plant, site, workload, self.clock, seed, played, warm_up_s)
+        self.score = Score(self.simulation)
+        self._without = without
+
+    def installation(self, policy: PolicyChoice, model: Path | None = None) -> Installation:
+        site = self.simulation.site
+        shown = f"{site.name}, load: {self.simulation.workload.name}"
+        return Installation(site, wiring_of(self.simulation, self._without), "control", policy, model, simulated=shown)
+
+    async def play(
+        self,
+        installation: Installation,
+        observers: Sequence[Observer] = (),
+        *,
+        speed: float = math.inf,
+        isolated: bool = False,
+        serve: bool = False,
+    ) -> None:
+        from coolward.daemon.virtual import run_virtual
+
+        await run_virtual(
+            installation,
+            SimulationDriver(self.simulation),
+            self.clock,
+            seconds=self.seconds,
+            speed=speed,
+            observers=(self.score, *observers),
+            truth=self.simulation,
+            isolated=isolated,
+            serve=serve,
+        )

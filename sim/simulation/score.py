@@ -1,0 +1,93 @@
+"""Scores a run from the plant's true values."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed, Writing
+from coolward.plugins import Kind
+from coolward.sim.simulation.world import Simulation
+
+_CURVE_EVERY_S = 600
+
+
+class Score(Observer):
+    """Heat counts from the start. Everything else counts from the end of the warm-up."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._time_s = simulation.time_s
+        site = simulation.site
+        shape = np.shape(simulation.state.inlet_c)
+        sensed = np.arange(shape[1]) < np.array([[rack.inlets] for rack in site.racks])
+        self._unsensed_k = np.where(sensed, 0, -np.inf)
+        self._redline_c = site.redline_c[:, None] - self._unsensed_k
+        self._hottest_c = np.array(simulation.state.inlet_c, float)
+        self._over_s = self._over_ks = self._scored_s = self._cooling_kj = 0.0
+        self._rack_kj = np.zeros(len(site.racks))
+        self._supply_cs, self._fan_pcts = np.zeros((2, len(site.cracs)))
+        self._interventions = 0
+        self._writes: Counter[tuple[str, Kind]] = Counter()
+        self._decisions_ms: list[float] = []
+        self._proposers: set[str] = set()
+        self.curves: dict[str, list[float]] = {"hour": [], "it_kw": [], "supply_c": [], "fan_pct": []}
+
+    def notice(self, event: Event) -> None:
+        if isinstance(event, Polled):
+            self._proposers.add(event.policy)
+            self.catch_up()
+        elif self._simulation.time_s < 0:
+            return
+        elif isinstance(event, Proposed) and not event.early:
+            self._decisions_ms.append(event.decision_ms)
+        elif isinstance(event, Intervened):
+            self._interventions += 1
+        elif isinstance(event, Writing):
+            self._writes[event.crac, event.kind] += 1
+
+    def catch_up(self) -> None:
+        """Counts the time since the last call at the plant's present state."""
+        simulation = self._simulation
+        state, now_s = simulation.state, simulation.time_s
+        seconds, self._time_s = now_s - self._time_s, now_s
+        np.maximum(self._hottest_c, state.inlet_c, out=self._hottest_c)
+        if (over_k := float((state.inlet_c - self._redline_c).max())) > 0:
+            self._over_s += seconds
+            self._over_ks += seconds * over_k
+        if (seconds := min(seconds, now_s)) <= 0:
+            return
+        fan_pct = simulation.setpoints[Kind.FAN]
+        self._scored_s += seconds
+        self._cooling_kj += seconds * float(np.asarray(state.cooling_kw).sum())
+        self._rack_kj += seconds * simulation.rack_kw
+        self._supply_cs += np.multiply(seconds, state.supply_c)
+        self._fan_pcts += seconds * fan_pct
+        if now_s >= len(self.curves["hour"]) * _CURVE_EVERY_S:
+            now = (now_s / 3600, simulation.rack_kw.sum(), np.mean(state.supply_c), fan_pct.mean())
+            for curve, value in zip(self.curves.values(), now, strict=True):
+                curve.append(round(float(value), 2))
+
+    @property
+    def hottest_rack_c(self) -> list[float]:
+        return [round(float(c), 2) for c in (self._hottest_c + self._unsensed_k).max(axis=1)]
+
+    def summary(self, policy: str) -> dict[str, Any]:
+        scored_s = self._scored_s
+        supply_c = self._supply_cs / scored_s if scored_s else self._simulation.state.supply_c
+        fan_pct = self._fan_pcts / scored_s if scored_s else self._simulation.setpoints[Kind.FAN]
+        return {
+            "hours": round(scored_s / 3600, 4),
+            "cooling_kwh": round(self._cooling_kj / 3600, 3),
+            "it_kwh": round(float(self._rack_kj.sum()) / 3600, 3),
+            "mean_supply_c": round(float(np.mean(supply_c)), 2),
+            "mean_fan_pct": round(float(fan_pct.mean()), 1),
+            "max_inlet_c": max(self.hottest_rack_c),
+            "minutes_over_redline": round(self._over_s / 60, 2),
+            "degree_minutes_over_redline": round(self._over_ks / 60, 3),
+            "guard_interventions": self._interventions,
+            "writes": self._writes.total(),
+            "most_writes_to_one_setpoint": max(self._writes.values(), default=0),
+            "decision_ms_p99": round(float(np.percentile(self._decisions_ms or [0], 99)), 3),
+            "taken_over": bool(self._proposers - {policy}),
+        }

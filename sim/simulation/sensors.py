@@ -1,0 +1,52 @@
+"""What a simulated room shows: every signal in one array, as noisy and as coarse as real instruments."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from coolward.daemon.wiring import Signal
+from coolward.plugins import Array
+
+# Each instrument's noise (one standard deviation) and resolution. Setpoints and states are exact.
+_AIR_K = (0.1, 0.1)
+_HUMIDITY_PCT = (0.3, 0.1)
+_POWER_KW = (0.02, 0.01)
+_INSTRUMENTS = {
+    Signal.INLET: _AIR_K,
+    Signal.SUPPLY: _AIR_K,
+    Signal.RETURN: _AIR_K,
+    Signal.INLET_HUMIDITY: _HUMIDITY_PCT,
+    Signal.RETURN_HUMIDITY: _HUMIDITY_PCT,
+    Signal.RACK_POWER: _POWER_KW,
+    Signal.CRAC_POWER: _POWER_KW,
+    Signal.COOLING_POWER: _POWER_KW,
+}
+_EXACT = (0.0, 1e-6)
+
+
+class Sensors:
+    def __init__(self, truth: Mapping[Signal, Array], seed: int) -> None:
+        """`truth` fixes which signals there are, their shapes and their order."""
+        sizes = [values.size for values in truth.values()]
+        ends = np.cumsum(sizes).tolist()
+        self.places = {signal: slice(end - size, end) for signal, size, end in zip(truth, sizes, ends, strict=True)}
+        self.shapes = {signal: values.shape for signal, values in truth.items()}
+        noise, resolution = np.repeat([_INSTRUMENTS.get(signal, _EXACT) for signal in truth], sizes, axis=0).T
+        self._counts_per_unit = np.round(1 / resolution)
+        self._noise = noise.copy()
+        self._random = np.random.default_rng([seed, 3])
+
+    def measure(self, truth: Mapping[Signal, Array]) -> Array:
+        values = np.concatenate(list(truth.values()), axis=None)
+        values += self._noise * self._random.standard_normal(len(values))
+        values *= self._counts_per_unit
+        np.rint(values, out=values)
+        values /= self._counts_per_unit
+        return np.maximum(values, 0, out=values)  # a stopped unit's meter does not read below zero
+
+    def index(self, signal: Signal, owner: int, inlet: int) -> int:
+        """Where a reading lies in what `measure` returns. Raises `LookupError` if the room has no such sensor."""
+        owners, inlets = (*self.shapes[signal], 1)[:2]
+        if owner >= owners or inlet >= inlets:
+            raise IndexError(signal, owner, inlet)
+        return self.places[signal].start + owner * inlets + inlet

@@ -1,0 +1,150 @@
+"""A plant under a workload and a scenario, kept up with a clock."""
+
+import math
+
+import numpy as np
+
+from coolward.daemon.clock import Clock
+from coolward.daemon.wiring import SETPOINT_SIGNALS, Signal
+from coolward.plugins import Array, CoolwardError, Kind, Plant, PlantState, Site
+from coolward.plugins.plant import Breakable
+from coolward.sim.scenarios import Fault, Scenario
+from coolward.sim.simulation.sensors import Sensors
+from coolward.sim.workload import Workload
+
+_LONGEST_STEP_S = 60
+_SETTLING_STEPS, _SETTLING_STEP_S = 180, 10  # short steps, which any plant's integrator can take
+
+
+class Simulation:
+    """It begins settled at the fallback setpoints. Time 0 of the load and the scenario comes `warm_up_s` later."""
+
+    state: PlantState  # the true values
+    rack_kw: Array
+
+    def __init__(
+        self,
+        plant: Plant,
+        site: Site,
+        workload: Workload,
+        clock: Clock,
+        seed: int,
+        scenario: Scenario | None = None,
+        warm_up_s: float = 0,
+    ) -> None:
+        self.plant, self.site, self.workload = plant, site, workload
+        self.time_s = -warm_up_s
+        self._clock, self._zero_s = clock, clock.now() + warm_up_s
+        self._seed, self._scenario = seed, scenario or Scenario()
+        self._breakable = plant if isinstance(plant, Breakable) else None
+        self.fault = self._no_fault = Fault(plant.layout, self._scenario.options, np.empty(0), seed)
+
+        units = len(site.cracs)
+        humidity_pct = np.mean(plant.layout.humidity_range_pct or 0)
+        self.setpoints: dict[Kind, Array] = {  # as the units show them
+            Kind.TEMPERATURE: np.zeros(units),
+            Kind.FAN: np.full(units, 100.0),
+            Kind.HUMIDITY: np.full(units, humidity_pct),
+        }
+        for unit, kind, knob in site.knobs:
+            self.setpoints[kind][unit] = knob.fallback
+        self._obeyed = self.setpoints  # as they were when a unit went deaf
+        self._running = np.ones(units)
+        for _ in range(_SETTLING_STEPS):
+            self._step(_SETTLING_STEP_S)
+        self._check_shapes()
+        self.sensors = Sensors(self._truth(), seed)
+
+    def read(self) -> Array:
+        """Every sensor, now, in the order of `sensors.index`. NaN is a sensor that has dropped out."""
+        self.advance()
+        values = self.sensors.measure(self._truth())
+        self.fault.spoil(values[self.sensors.places[Signal.INLET]], self.time_s - self._scenario.start_s)
+        return values
+
+    def write(self, unit: int, kind: Kind, value: float) -> None:
+        self.advance()
+        self.setpoints[kind][unit] = value
+
+    def advance(self) -> None:
+        now_s = self._clock.now() - self._zero_s
+        steps = math.ceil((now_s - self.time_s) / _LONGEST_STEP_S)
+        for left in range(steps, 0, -1):
+            seconds = (now_s - self.time_s) / left
+            self.time_s = now_s - seconds * (left - 1)
+            self._play_scenario()
+            self._step(seconds)
+
+    def load_kw(self, time_s: float) -> Array:
+        return self.fault.rack_kw(self.workload.rack_kw(time_s))
+
+    def obeyed(self, temperature_c: Array, fan_pct: Array) -> tuple[Array, Array]:
+        """What the plant is given for these setpoints, under the fault of the moment."""
+        fault, layout = self.fault, self.plant.layout
+        if fault is self._no_fault:
+            return temperature_c.copy(), fan_pct.copy()
+        temperature_c = np.where(fault.deaf, self._obeyed[Kind.TEMPERATURE], temperature_c)
+        fan_pct = np.where(fault.deaf, self._obeyed[Kind.FAN], fan_pct)
+        if self._breakable is None:
+            # The nearest that setpoints come to a failure: the air goes back as warm as it came, if the range allows.
+            warmest_c = np.clip(self.state.return_c, *layout.supply_range_c)
+            warmest_c = np.where(self.site.on_return, layout.return_range_c[1], warmest_c)
+            temperature_c = np.where(fault.stopped | fault.uncooled, warmest_c, temperature_c)
+            fan_pct = np.where(fault.stopped, layout.fan_range_pct[0], fan_pct)
+        return temperature_c, fan_pct
+
+    def _play_scenario(self) -> None:
+        scenario = self._scenario
+        if (scenario.start_s < self.time_s <= scenario.end_s) == (self.fault is not self._no_fault):
+            return
+        if self.fault is self._no_fault:
+            inlet_c = np.round(self.state.inlet_c, 1).ravel()
+            self.fault = scenario.fault(self.plant.layout, scenario.options, inlet_c, self._seed)
+            self._obeyed = {kind: values.copy() for kind, values in self.setpoints.items()}
+        else:
+            self.fault = self._no_fault
+        self._running = 1.0 - self.fault.stopped
+        if self._breakable:
+            self._breakable.break_units(self.fault.stopped, self.fault.uncooled)
+
+    def _step(self, seconds: float) -> None:
+        self.rack_kw = self.load_kw(self.time_s)
+        temperature_c, fan_pct = self.obeyed(self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN])
+        humidity = (
+            {"humidity_pct": self.setpoints[Kind.HUMIDITY].copy()} if self.plant.layout.humidity_range_pct else {}
+        )
+        self.state = self.plant.step(temperature_c, fan_pct, self.rack_kw, seconds, **humidity)
+
+    def _truth(self) -> dict[Signal, Array]:
+        state = self.state
+        cooling_kw = np.asarray(state.cooling_kw)
+        truth = {
+            Signal.INLET: state.inlet_c,
+            Signal.INLET_HUMIDITY: state.inlet_humidity_pct,
+            Signal.RACK_POWER: self.rack_kw,
+            Signal.SUPPLY: state.supply_c,
+            Signal.RETURN: state.return_c,
+            Signal.RETURN_HUMIDITY: state.return_humidity_pct,
+            Signal.CRAC_POWER if cooling_kw.ndim else Signal.COOLING_POWER: cooling_kw.reshape(-1),
+            Signal.RUNNING: self._running,
+            **{SETPOINT_SIGNALS[kind]: values for kind, values in self.setpoints.items()},
+        }
+        return {signal: np.asarray(values) for signal, values in truth.items() if values is not None}
+
+    def _check_shapes(self) -> None:
+        layout = self.plant.layout
+        units = (layout.cracs,)
+        wanted = {
+            "inlet_c": [(len(layout.idle_kw), layout.inlets_per_rack)],
+            "supply_c": [units],
+            "return_c": [units],
+            "cooling_kw": [units, ()],
+        }
+        for name, shapes in wanted.items():
+            values = getattr(self.state, name)
+            if np.shape(values) not in shapes:
+                raise CoolwardError(
+                    f"The plant's {name} has shape {np.shape(values)}. Its layout calls for {shapes[0]}."
+                )
+            if not np.isfinite(values).all():
+                raise CoolwardError(f"The plant's {name} is not finite at its starting setpoints. Mend its `step`.")
