@@ -1,0 +1,1 @@
+"""Modbus TCP, RTU on a serial port, and RTU over TCP."""
