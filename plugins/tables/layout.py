@@ -77,8 +77,8 @@ def _header_at(rows: Sequence[list[str]], expected: set[str]) -> int | None:
 
 
 def _is_units(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if not is_missing(cell)]
-    units = sum(bool(unit_named(cell)) or cell[0] + cell[-1] in ("()", "[]") for cell in filled)
+    filled = list(filter(None, cells))
+    units = sum(bool(unit_named(cell)) or cell[0] + cell[-1] in ("()", "[]", "--") for cell in filled)
     return 2 * units >= len(filled) > 0 and not any(map(is_value, filled))
 
 

@@ -1,0 +1,1 @@
+"""From a site file, with its profiles and point lists, to an `Installation`."""

@@ -1,0 +1,71 @@
+"""The devices of a site file, and the driver that each one names."""
+
+from typing import Any
+
+from coolward.daemon.site_file.document import Block, Place
+from coolward.daemon.site_file.problems import Problems
+from coolward.plugins import CoolwardError, DeviceConfig, Driver, Registry
+from coolward.plugins.loader import choices
+
+
+class Devices:
+    """They are validated last, because profiles and point lists add to them."""
+
+    def __init__(self, section: Block, registry: Registry, problems: Problems) -> None:
+        self._problems = problems
+        self._typed = list(section)
+        self._blocks: dict[str, Block] = {}
+        self._drivers: dict[str, type[Driver]] = {}
+        for name, value in section.items():
+            if (block := problems.block(value, section.at(name), f"devices.{name}")) is not None:
+                self._add(name, block, registry)
+
+    def _add(self, name: str, block: Block, registry: Registry) -> None:
+        try:
+            if "driver" not in block:
+                raise CoolwardError(f"driver is missing. {choices('', registry.offers('drivers'))}")
+            self._drivers[name] = registry.load("drivers", str(block["driver"]))
+            self._blocks[name] = block
+        except CoolwardError as error:
+            self._problems.add(block.at("driver"), f"devices.{name}", str(error))
+
+    def named_by(self, block: Block, where: str) -> str | None:
+        """The block's `device:`, or else the only one. None if there is a problem with it."""
+        if block.get("device") is None and len(self._typed) == 1:
+            name = self._typed[0]
+        elif block.get("device") is None:
+            return self._unknown(block.place, where, "it names no device. Add `device:`.", "")
+        else:
+            name = str(block["device"])
+        if name not in self._blocks and name not in self._typed:
+            return self._unknown(block.at("device"), where, f"'{name:.60}' is not among the devices.", name)
+        return name if name in self._blocks else None
+
+    def _unknown(self, place: Place, where: str, complaint: str, name: str) -> None:
+        if self._typed:
+            self._problems.add(place, where, f"{complaint} {choices(name, self._typed[:50])}")
+
+    def driver(self, name: str) -> type[Driver]:
+        return self._drivers[name]
+
+    def driver_name(self, name: str) -> str:
+        return str(self._blocks[name]["driver"])
+
+    def add_defaults(self, name: str, defaults: Block) -> None:
+        self._blocks[name] = self._blocks[name].over(defaults)
+
+    def variant(self, name: str, changes: Block) -> str:
+        """A device like another, such as a second unit id behind one gateway."""
+        if all(self._blocks[name].get(key) == value for key, value in changes.items()):
+            return name
+        variant = f"{name} ({', '.join(f'{key} {value}' for key, value in changes.items())})"
+        self._blocks.setdefault(variant, changes.over(self._blocks[name]))
+        self._drivers[variant] = self._drivers[name]
+        return variant
+
+    def configs(self) -> dict[str, DeviceConfig]:
+        configs: dict[str, Any] = {
+            name: self._problems.validate(self._drivers[name].Device, block, f"devices.{name}")
+            for name, block in self._blocks.items()
+        }
+        return {name: config for name, config in configs.items() if config is not None}
