@@ -1,22 +1,27 @@
 """One policy in one simulated room, through the daemon's own cycle and guard."""
 
+import asyncio
 import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from coolward.daemon.clock import VirtualClock
-from coolward.daemon.events import Observer
+from coolward.daemon.clock import Clock, VirtualClock
+from coolward.daemon.events import Event, Observer
 from coolward.daemon.installation import Installation, PolicyChoice
 from coolward.daemon.wiring import Signal
-from coolward.plugins import Plant, Site
+from coolward.plugins import Plant, Registry, Site
+from coolward.sim.rooms import open_room
 from coolward.sim.scenarios import open_scenario
 from coolward.sim.simulation.link import SimulationDriver, wiring_of
 from coolward.sim.simulation.score import Score
+from coolward.sim.simulation.site import site_of
 from coolward.sim.simulation.world import Simulation
-from coolward.sim.workload import Trace
+from coolward.sim.workload import Trace, open_workload
+
+MOST_HOURS = 24 * 366
 
 
-class Run:
+class Run(Observer):
     """`seconds` are scored, and `warm_up_s` come before them."""
 
     def __init__(
@@ -37,6 +42,8 @@ class Run:
         self.simulation = Simulation(plant, site, workload, self.clock, seed, played, warm_up_s)
         self.score = Score(self.simulation)
         self._without = without
+        self._task: asyncio.Task[None] | None = None
+        self._stopped = False
 
     def installation(self, policy: PolicyChoice, model: Path | None = None) -> Installation:
         site = self.simulation.site
@@ -52,16 +59,41 @@ class Run:
         isolated: bool = False,
         serve: bool = False,
     ) -> None:
+        """Returns at the end, or soon after `stop`."""
         from coolward.daemon.virtual import run_virtual
 
-        await run_virtual(
-            installation,
-            SimulationDriver(self.simulation),
-            self.clock,
-            seconds=self.seconds,
-            speed=speed,
-            observers=(self.score, *observers),
-            truth=self.simulation,
-            isolated=isolated,
-            serve=serve,
+        self._task = asyncio.create_task(
+            run_virtual(
+                installation,
+                SimulationDriver(self.simulation),
+                self.clock,
+                seconds=self.seconds,
+                speed=speed,
+                observers=(self.score, self, *observers),
+                truth=self.simulation,
+                isolated=isolated,
+                serve=serve,
+            )
         )
+        try:
+            await self._task
+        except asyncio.CancelledError:
+            if not self._stopped:
+                raise
+        if self.simulation.failure:
+            raise self.simulation.failure
+        self.simulation.advance()
+        self.score.catch_up()
+
+    def stop(self) -> None:
+        if self._task and not self._stopped:
+            self._stopped = self._task.cancel()
+
+    def notice(self, event: Event) -> None:
+        if self.simulation.failure:
+            self.stop()
+
+
+def in_real_time(room: str, workload: Path | None, seed: int, registry: Registry) -> Simulation:
+    plant = open_room(room, seed, registry)
+    return Simulation(plant, site_of(plant.layout, room), open_workload(workload, plant.layout, seed), Clock(), seed)

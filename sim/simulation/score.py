@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed, Writing
-from coolward.plugins import Kind
+from coolward.plugins import Array, Kind
 from coolward.sim.simulation.world import Simulation
 
 _CURVE_EVERY_S = 600
@@ -19,10 +19,6 @@ class Score(Observer):
         self._simulation = simulation
         self._time_s = simulation.time_s
         site = simulation.site
-        shape = np.shape(simulation.state.inlet_c)
-        sensed = np.arange(shape[1]) < np.array([[rack.inlets] for rack in site.racks])
-        self._unsensed_k = np.where(sensed, 0, -np.inf)
-        self._redline_c = site.redline_c[:, None] - self._unsensed_k
         self._hottest_c = np.array(simulation.state.inlet_c, float)
         self._over_s = self._over_ks = self._scored_s = self._cooling_kj = 0.0
         self._rack_kj = np.zeros(len(site.racks))
@@ -52,7 +48,7 @@ class Score(Observer):
         state, now_s = simulation.state, simulation.time_s
         seconds, self._time_s = now_s - self._time_s, now_s
         np.maximum(self._hottest_c, state.inlet_c, out=self._hottest_c)
-        if (over_k := float((state.inlet_c - self._redline_c).max())) > 0:
+        if (over_k := float((state.inlet_c - simulation.redline_c).max())) > 0:
             self._over_s += seconds
             self._over_ks += seconds * over_k
         if (seconds := min(seconds, now_s)) <= 0:
@@ -70,7 +66,12 @@ class Score(Observer):
 
     @property
     def hottest_rack_c(self) -> list[float]:
-        return [round(float(c), 2) for c in (self._hottest_c + self._unsensed_k).max(axis=1)]
+        sensed = np.isfinite(self._simulation.redline_c)
+        return [round(float(c), 2) for c in self._hottest_c.max(axis=1, where=sensed, initial=-np.inf)]
+
+    @property
+    def mean_rack_kw(self) -> Array:
+        return self._rack_kj / self._scored_s if self._scored_s else self._simulation.rack_kw
 
     def summary(self, policy: str) -> dict[str, Any]:
         scored_s = self._scored_s

@@ -5,7 +5,7 @@ import numpy as np
 from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, Site
 
 START_SUPPLY_C = 18.0
-_START_RETURN_C = 24.0  # about what 18 °C at full fan comes back as
+_START_RETURN_C = 21.0  # colder than air comes back from 18 °C at full fan, so the unit does its share
 _START_HUMIDITY_PCT = 45.0
 
 

@@ -1,15 +1,17 @@
 """A plant under a workload and a scenario, kept up with a clock."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.wiring import SETPOINT_SIGNALS, Signal
-from coolward.plugins import Array, CoolwardError, Kind, Plant, PlantState, Site
-from coolward.plugins.plant import Breakable
+from coolward.plugins import Array, Kind, Plant, PlantState, Site
+from coolward.plugins.plant import Breakable, Steady
 from coolward.sim.scenarios import Fault, Scenario
 from coolward.sim.simulation.sensors import Sensors
+from coolward.sim.simulation.twin import Twin
 from coolward.sim.workload import Workload
 
 _LONGEST_STEP_S = 60
@@ -21,6 +23,7 @@ class Simulation:
 
     state: PlantState  # the true values
     rack_kw: Array
+    failure: Exception | None = None  # what the plant raised; the daemon sees only a device that is down
 
     def __init__(
         self,
@@ -48,12 +51,14 @@ class Simulation:
         }
         for unit, kind, knob in site.knobs:
             self.setpoints[kind][unit] = knob.fallback
+        self.fallbacks = self.setpoints[Kind.TEMPERATURE].copy(), self.setpoints[Kind.FAN].copy()
         self._obeyed = self.setpoints  # as they were when a unit went deaf
         self._running = np.ones(units)
         for _ in range(_SETTLING_STEPS):
             self._step(_SETTLING_STEP_S)
-        self._check_shapes()
         self.sensors = Sensors(self._truth(), seed)
+        sensed = np.arange(plant.layout.inlets_per_rack) < np.array([[rack.inlets] for rack in site.racks])
+        self.redline_c: Array = np.where(sensed, site.redline_c[:, None], np.inf)  # none where the site has no sensor
 
     def read(self) -> Array:
         """Every sensor, now, in the order of `sensors.index`. NaN is a sensor that has dropped out."""
@@ -73,12 +78,26 @@ class Simulation:
             seconds = (now_s - self.time_s) / left
             self.time_s = now_s - seconds * (left - 1)
             self._play_scenario()
-            self._step(seconds)
+            try:
+                self._step(seconds)
+            except Exception as error:
+                self.failure = error
+                raise
 
     def load_kw(self, time_s: float) -> Array:
         return self.fault.rack_kw(self.workload.rack_kw(time_s))
 
-    def obeyed(self, temperature_c: Array, fan_pct: Array) -> tuple[Array, Array]:
+    def steady(self, temperature_c: Array, fan_pct: Array, rack_kw: Array) -> PlantState:
+        """Where these setpoints would lead under the fault of the moment. The room does not move."""
+        return self._settler.steady(*self._given(temperature_c, fan_pct), rack_kw)
+
+    @cached_property
+    def _settler(self) -> Steady:
+        if isinstance(self.plant, Steady):
+            return self.plant
+        return Twin(self.plant, self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN], self.rack_kw)
+
+    def _given(self, temperature_c: Array, fan_pct: Array) -> tuple[Array, Array]:
         """What the plant is given for these setpoints, under the fault of the moment."""
         fault, layout = self.fault, self.plant.layout
         if fault is self._no_fault:
@@ -106,10 +125,11 @@ class Simulation:
         self._running = 1.0 - self.fault.stopped
         if self._breakable:
             self._breakable.break_units(self.fault.stopped, self.fault.uncooled)
+            vars(self).pop("_settler", None)  # a twin knows nothing of the change
 
     def _step(self, seconds: float) -> None:
         self.rack_kw = self.load_kw(self.time_s)
-        temperature_c, fan_pct = self.obeyed(self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN])
+        temperature_c, fan_pct = self._given(self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN])
         humidity = (
             {"humidity_pct": self.setpoints[Kind.HUMIDITY].copy()} if self.plant.layout.humidity_range_pct else {}
         )
@@ -130,21 +150,3 @@ class Simulation:
             **{SETPOINT_SIGNALS[kind]: values for kind, values in self.setpoints.items()},
         }
         return {signal: np.asarray(values) for signal, values in truth.items() if values is not None}
-
-    def _check_shapes(self) -> None:
-        layout = self.plant.layout
-        units = (layout.cracs,)
-        wanted = {
-            "inlet_c": [(len(layout.idle_kw), layout.inlets_per_rack)],
-            "supply_c": [units],
-            "return_c": [units],
-            "cooling_kw": [units, ()],
-        }
-        for name, shapes in wanted.items():
-            values = getattr(self.state, name)
-            if np.shape(values) not in shapes:
-                raise CoolwardError(
-                    f"The plant's {name} has shape {np.shape(values)}. Its layout calls for {shapes[0]}."
-                )
-            if not np.isfinite(values).all():
-                raise CoolwardError(f"The plant's {name} is not finite at its starting setpoints. Mend its `step`.")

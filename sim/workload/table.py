@@ -55,8 +55,9 @@ def _time_columns(table: Table) -> list[int]:
 
 
 def _parts(keys: dict[int, str]) -> list[int]:
-    """A total beside its parts is not one more rack."""
-    return [column for column, key in keys.items() if "total" not in key] or list(keys)
+    """In the order of their names, with rack2 before rack10. A total beside its parts is not one more rack."""
+    columns = sorted(keys, key=lambda column: re.sub(r"\d+", lambda digits: digits[0].zfill(9), keys[column]))
+    return [column for column in columns if "total" not in keys[column]] or columns
 
 
 def _utilisation(table: Table, columns: list[int], times_s: Array) -> Series:
