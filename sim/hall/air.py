@@ -98,7 +98,7 @@ class Air:
         return Intake(
             warm_share=((warm - own) / (1 - own))[:, None] * by_height,
             exhaust_k=(own * rise_k / (1 - own))[:, None] * by_height,
-            zone_kw=np.bincount(self.zone, rack_kw),
+            zone_kw=np.bincount(self.zone, rack_kw).astype(float),
         )
 
     def inlet_c(self, flows: Flows, intake: Intake, supply_c: Array, zone_c: Array) -> Array:
@@ -117,6 +117,7 @@ class Air:
     def _mixing(self, floor: Floor) -> Array:
         centres = np.add.reduceat(floor.tile_xy_m[self._by_zone], self._zone_starts) / self.zone_racks[:, None]
         nearness = np.exp(-distances_m(centres, centres) / MIXING_M)
-        trade = nearness * (self.zone_racks / nearness.sum(axis=1))[:, None]
+        trade: Array = nearness * (self.zone_racks / nearness.sum(axis=1))[:, None]
         trade = AIR_KJ_PER_M3K * MIXING_M3S * (trade + trade.T) / 2
-        return np.diag(trade.sum(axis=1)) - trade
+        given_up: Array = np.diag(trade.sum(axis=1))
+        return given_up - trade

@@ -51,7 +51,7 @@ def settled_zone_c(flows: Flows, coils: Coils, zone_kw: Array) -> Array:
         return_c = flows.return_mix @ zone_c
         return flows.exchange_kw_k @ zone_c - flows.zone_kw_k @ (return_c - coils.drop_k(return_c)) - zone_kw
 
-    zone_c = np.full(len(zone_kw), coils.start_c.max() + 1)
+    zone_c: Array = np.full(len(zone_kw), coils.start_c.max() + 1)
     loss = loss_kw(zone_c)
     for _ in range(100):
         # The floor under the slope keeps the matrix regular should every unit be idle.

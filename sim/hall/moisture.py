@@ -28,12 +28,13 @@ def target_kg_kg(humidity_pct: Array) -> Array:
     ratios = [
         psychrolib.GetHumRatioFromRelHum(REFERENCE_C, pct / 100, PRESSURE_PA) for pct in humidity_pct.clip(0, 100)
     ]
-    return np.minimum(ratios, psychrolib.GetHumRatioFromTDewPoint(MOST_DEW_C, PRESSURE_PA))
+    most: float = psychrolib.GetHumRatioFromTDewPoint(MOST_DEW_C, PRESSURE_PA)
+    return np.minimum(np.array(ratios, float), most)
 
 
 def humidity_pct(air_c: Array, water_kg_kg: Array | float, hall_kg_kg: float) -> Array:
     """For air that is near the hall's humidity ratio, to which its vapour pressure is then proportional."""
-    per_kg_kg = psychrolib.GetRelHumFromHumRatio(REFERENCE_C, hall_kg_kg, PRESSURE_PA) / hall_kg_kg
+    per_kg_kg: float = psychrolib.GetRelHumFromHumRatio(REFERENCE_C, hall_kg_kg, PRESSURE_PA) / hall_kg_kg
     return np.minimum(relative_humidity_pct(air_c, REFERENCE_C) * (per_kg_kg * water_kg_kg), 100)
 
 

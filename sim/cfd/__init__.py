@@ -1,0 +1,1 @@
+"""A room file as an OpenFOAM case."""

@@ -1,0 +1,102 @@
+"""Holds an outsider's plant to the contract, so that its slip is named and spoils no result."""
+
+import math
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coolward.plugins import Array, CoolwardError, Plant, PlantLayout, PlantState
+from coolward.plugins.plant import Breakable, Steady
+
+_RANGES = {"inlet_c": (-50, 250), "supply_c": (-50, 250), "return_c": (-50, 1e4), "cooling_kw": (0, math.inf)}
+
+
+@contextmanager
+def blaming(name: str, part: str) -> Iterator[None]:
+    try:
+        yield
+    except CoolwardError:
+        raise
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        raise CoolwardError(
+            f"The room {name} failed in {part}, at {where.filename}:{where.lineno}, with {error!r}. Mend its plugin."
+        ) from error
+
+
+class CheckedPlant:
+    """It is `Steady` or `Breakable` if the plant is. The two never share an array."""
+
+    def __init__(self, plant: Plant, name: str) -> None:
+        self._plant, self._name = plant, name
+        if not isinstance(getattr(plant, "layout", None), PlantLayout) or not hasattr(plant, "step"):
+            raise CoolwardError(f"The room {name} is not a plant. Give it a PlantLayout as `layout`, and a `step`.")
+        self.layout = layout = plant.layout
+        if fault := next(_layout_faults(layout), None):
+            raise CoolwardError(f"The layout of the room {name} is wrong: {fault}. Mend its plugin.")
+        units, inlets = (layout.cracs,), (len(layout.peak_kw), layout.inlets_per_rack)
+        self._shapes = {field: inlets if "inlet" in field else units for field in PlantState.__dataclass_fields__}
+        if isinstance(plant, Steady):
+            self.steady = partial(self._state, "steady")
+        if isinstance(plant, Breakable):
+            self.break_units = partial(self._call, "break_units")
+
+    def step(self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, **humidity: Array) -> PlantState:
+        return self._state("step", supply_c, fan_pct, rack_kw, seconds, **humidity)
+
+    def _call(self, method: str, *arguments: Any, **named: Any) -> Any:
+        copies = (each.copy() if isinstance(each, np.ndarray) else each for each in arguments)
+        with blaming(self._name, f"`{method}`"):
+            return getattr(self._plant, method)(*copies, **named)
+
+    def _state(self, method: str, *arguments: Any, **named: Any) -> PlantState:
+        state = self._call(method, *arguments, **named)
+        try:
+            if not isinstance(state, PlantState):
+                raise ValueError(f"{type(state).__name__}, not a PlantState")
+            return PlantState(**{field: self._checked(field, getattr(state, field)) for field in self._shapes})
+        except (TypeError, ValueError) as error:
+            raise CoolwardError(f"The room {self._name}'s `{method}` returned {error}. Mend its plugin.") from None
+
+    def _checked(self, field: str, given: Any) -> Any:
+        if given is None and field not in _RANGES:
+            return None
+        values = np.array(given, float)
+        total = field == "cooling_kw" and values.ndim == 0
+        if values.shape != self._shapes[field] and not total:
+            raise ValueError(f"{field} of shape {values.shape}, where its layout calls for {self._shapes[field]}")
+        low, high = _RANGES.get(field, (0, math.inf))
+        if not (sound := (values >= low) & (values < high)).all():
+            raise ValueError(f"{values[~sound].flat[0]:g} in {field}, which must lie between {low} and {high}")
+        return float(values) if total else values
+
+
+def _layout_faults(layout: PlantLayout) -> Iterator[str]:
+    for field in ("cracs", "inlets_per_rack"):
+        if not isinstance(count := getattr(layout, field), int | np.integer) or count < 1:
+            yield f"{field} must be a whole number, at least 1"
+    idle_kw, peak_kw = np.asarray(layout.idle_kw, float), np.asarray(layout.peak_kw, float)
+    if idle_kw.ndim != 1 or idle_kw.shape != peak_kw.shape or not idle_kw.size:
+        yield "idle_kw and peak_kw must each hold one value for every rack"
+    if not ((idle_kw >= 0) & (idle_kw <= peak_kw) & np.isfinite(peak_kw)).all():
+        yield "each rack's idle_kw must lie between 0 and its peak_kw"
+    if not 15 <= layout.redline_c <= 45:
+        yield "redline_c must lie between 15 and 45 °C"
+    if not layout.control_interval_s > 0:
+        yield "control_interval_s must be above 0"
+    for field in ("supply_range_c", "return_range_c", "fan_range_pct", "humidity_range_pct"):
+        bounds = getattr(layout, field)
+        if bounds is not None and not (np.shape(bounds) == (2,) and 0 <= bounds[0] <= bounds[1] <= 100):
+            yield f"{field} must be (lowest, highest), between 0 and 100"
+    for field in ("fan_kw", "airflow_m3s"):
+        if np.shape(getattr(layout, field)) not in ((), (layout.cracs,)):
+            yield f"{field} must be one number, or one for every unit"
+    for field in ("on_return", "fixed_fans"):
+        if not set(getattr(layout, field)) <= set(range(layout.cracs)):
+            yield f"{field} must list units by their numbers, from 0 to {layout.cracs - 1}"
+    if layout.rows is not None and len(layout.rows) != len(peak_kw):
+        yield "rows must hold one number for every rack"

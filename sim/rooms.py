@@ -1,0 +1,40 @@
+"""Opens what `--room` names."""
+
+import inspect
+from pathlib import Path
+from typing import Any
+
+from coolward.plugins import CoolwardError, Plant, Registry
+from coolward.plugins.loader import choices
+from coolward.sim.checked_plant import CheckedPlant, blaming
+
+ROOM_HELP = "paper, hall:RACKSxCRACS, a room file, openfoam[:FILE] or a plugin's name"
+
+
+def open_room(name: str, seed: int, registry: Registry) -> Plant:
+    kind, colon, argument = name.strip().partition(":")
+    plants = registry.offers("plants")
+    if kind not in plants:
+        if Path(name).suffix.lower() in (".yaml", ".yml") or Path(name).is_file():
+            return _hall_of_file(Path(name).expanduser(), seed)
+        raise CoolwardError(f"'{name}' is neither a room nor a room file. {choices(kind, plants)}")
+
+    build = registry.load("plants", kind)
+    arguments: tuple[Any, ...] = (seed, argument) if colon else (seed,)
+    try:
+        inspect.signature(build).bind(*arguments)
+    except TypeError:
+        remedy = f"takes nothing after a colon. Write {kind}" if colon else f"needs more. Write {kind}:ARGUMENT"
+        raise CoolwardError(f"The room {kind} {remedy}, or mend its constructor, which gets the seed first.") from None
+    if build.__module__.startswith("coolward."):
+        own: Plant = build(*arguments)
+        return own
+    with blaming(kind, "its constructor"):
+        return CheckedPlant(build(*arguments), kind)
+
+
+def _hall_of_file(path: Path, seed: int) -> Plant:
+    from coolward.sim.hall.room import Hall
+    from coolward.sim.room_file.load import load_room
+
+    return Hall(seed, load_room(path).floor())
