@@ -1,0 +1,1 @@
+"""Trend exports from a building management system, for a model or a report before anything is wired."""

@@ -1,0 +1,85 @@
+"""An export's mapped points on one clock, in °C, kW and percent."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from coolward.daemon.site_file.points import UNITS
+from coolward.daemon.trends.export import read_export
+from coolward.daemon.trends.mapping import Mapped, map_trends
+from coolward.daemon.wiring import PLAUSIBLE, Signal
+from coolward.plugins import Array, CoolwardError, PointConfig
+from coolward.plugins.tables import DateOrder
+
+MAX_VALUES = 20_000_000  # past this, the common clock ticks more slowly
+_SHORTEST_STEP_S = 60.0
+_HOLD_S = 3600.0  # a point that is logged on change may sit still for this long
+_SURELY_FAHRENHEIT = 48.0
+
+
+@dataclass(frozen=True)
+class Recording:
+    at: Array  # seconds since 1970, on the export's own clock; times with no inlet reading are left out
+    step_s: float
+    values: dict[Signal, dict[str, list[Array]]]  # by rack or unit; NaN is unknown
+
+    def table(self, signal: Signal, owners: Sequence[str]) -> Array | None:
+        """Times × owners."""
+        if not (own := self.values.get(signal)):
+            return None
+        return np.column_stack([own[name][0] if name in own else np.full(len(self.at), np.nan) for name in owners])
+
+    def columns(self, signal: Signal) -> Array:
+        """Times × all the points of this signal."""
+        found = [values for own in self.values.get(signal, {}).values() for values in own]
+        return np.array(found).reshape(-1, len(self.at)).T
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--points", type=Path, metavar="MAP", help="which of a trend export's points is which")
+    parser.add_argument("--date-order", choices=get_args(DateOrder), help="for a trend export where two orders fit")
+
+
+def read_recording(exports: Sequence[Path], mapping: Path | None, order: DateOrder | None) -> Recording:
+    mapped = map_trends([trend for path in exports for trend in read_export(path, order)], mapping)
+    series = [_series(point) for point in mapped]
+    inlet_times = [at for point, (at, _) in zip(mapped, series, strict=True) if point.signal is Signal.INLET]
+    step_s = max(_SHORTEST_STEP_S, float(np.median([_usual_step_s(at) for at in inlet_times])))
+    times = np.unique(np.concatenate(inlet_times))
+    while len(ticks := times[np.diff((times - times[0]) // step_s, append=np.inf) > 0]) * len(mapped) > MAX_VALUES:
+        step_s *= 2
+    values: dict[Signal, dict[str, list[Array]]] = defaultdict(dict)
+    for point, (at, readings) in zip(mapped, series, strict=True):
+        latest = np.searchsorted(at, ticks, "right") - 1
+        is_setting = point.signal in (Signal.TEMPERATURE_SETPOINT, Signal.FAN_SETPOINT)
+        fresh = (latest >= 0) & (is_setting | (ticks - at[latest] <= max(_HOLD_S, 2 * _usual_step_s(at))))
+        values[point.signal].setdefault(point.owner, []).append(np.where(fresh, readings[latest], np.nan))
+    return Recording(ticks, step_s, dict(values))
+
+
+def _usual_step_s(at: Array) -> float:
+    steps_s = np.diff(at)
+    return float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 0.0
+
+
+def _series(point: Mapped) -> tuple[Array, Array]:
+    name, units = f"{point.parts[0].table.path}: {point.parts[0].names[0]}", UNITS[point.signal]
+    remedy = "Give its `unit` in the mapping (`--points`), or map another point."
+    if point.unit not in (None, *units):
+        raise CoolwardError(f"{name} is in {point.unit}, not {' or '.join(units)}. {remedy}")
+    conversion = PointConfig.model_validate({"unit": point.unit})
+    at = np.concatenate([part.at for part in point.parts])
+    values = (np.concatenate([part.values() for part in point.parts]) * conversion.gain + conversion.zero).round(5)
+    low, high = PLAUSIBLE[point.signal]
+    usual = float(np.median(known)) if (known := values[~np.isnan(values)]).size else np.nan
+    if usual > (_SURELY_FAHRENHEIT if "F" in units else high) and point.unit != "F":
+        raise CoolwardError(f"{name} is mostly near {usual:g}, too high for {units[0].replace('W', 'kW')}. {remedy}")
+    if point.signal is Signal.FAN_SETPOINT and 0 < known.max(initial=0) <= 1:
+        raise CoolwardError(f"{name} is never over 1, so it is no speed in percent. Map the fan's speed, or none.")
+    order = np.argsort(at, kind="stable")
+    return at[order], np.where((values >= low) & (values <= high), values, np.nan)[order]
