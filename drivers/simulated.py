@@ -8,7 +8,7 @@ from pydantic import Field
 
 from coolward.plugins import DeviceConfig, PointConfig, Registry, SitePath
 from coolward.sim.simulation import SimulatedLink, SimulatedPoint
-from coolward.sim.simulation.run import in_real_time
+from coolward.sim.simulation.real_time import in_real_time
 
 
 class SimulatedDevice(DeviceConfig):

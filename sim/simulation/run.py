@@ -5,18 +5,17 @@ import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from coolward.daemon.clock import Clock, VirtualClock
+from coolward.daemon.clock import VirtualClock
 from coolward.daemon.events import Event, Observer
 from coolward.daemon.installation import Installation, PolicyChoice
+from coolward.daemon.virtual import run_virtual
 from coolward.daemon.wiring import Signal
-from coolward.plugins import Plant, Registry, Site
-from coolward.sim.rooms import open_room
+from coolward.plugins import Plant, Site
 from coolward.sim.scenarios import open_scenario
 from coolward.sim.simulation.link import SimulationDriver, wiring_of
 from coolward.sim.simulation.score import Score
-from coolward.sim.simulation.site import site_of
 from coolward.sim.simulation.world import Simulation
-from coolward.sim.workload import Trace, open_workload
+from coolward.sim.workload import Trace
 
 MOST_HOURS = 24 * 366
 
@@ -60,8 +59,6 @@ class Run(Observer):
         serve: bool = False,
     ) -> None:
         """Returns at the end, or soon after `stop`."""
-        from coolward.daemon.virtual import run_virtual
-
         self._task = asyncio.create_task(
             run_virtual(
                 installation,
@@ -77,6 +74,7 @@ class Run(Observer):
         )
         try:
             await self._task
+            self.clock.elapsed_s = self.seconds  # the last poll may fall short of the end
         except asyncio.CancelledError:
             if not self._stopped:
                 raise
@@ -92,8 +90,3 @@ class Run(Observer):
     def notice(self, event: Event) -> None:
         if self.simulation.failure:
             self.stop()
-
-
-def in_real_time(room: str, workload: Path | None, seed: int, registry: Registry) -> Simulation:
-    plant = open_room(room, seed, registry)
-    return Simulation(plant, site_of(plant.layout, room), open_workload(workload, plant.layout, seed), Clock(), seed)
