@@ -1,6 +1,8 @@
 """Real and virtual time."""
 
+import asyncio
 import time
+from collections.abc import Iterable
 
 
 class Clock:
@@ -11,6 +13,9 @@ class Clock:
     def wall(self) -> float:
         """Seconds since 1970, only for labels."""
         return time.time()
+
+    async def overlap(self, tasks: Iterable[asyncio.Task[None]]) -> None:
+        """Real time does not wait for work in the background."""
 
 
 class VirtualClock(Clock):
@@ -25,3 +30,8 @@ class VirtualClock(Clock):
 
     def wall(self) -> float:
         return self._began + self.elapsed_s
+
+    async def overlap(self, tasks: Iterable[asyncio.Task[None]]) -> None:
+        """Work in the background takes no virtual time."""
+        for task in list(tasks):
+            await task

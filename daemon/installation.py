@@ -19,6 +19,11 @@ class PolicyChoice(NamedTuple):
 
     name: str
     options: dict[str, Any]
+    folder: Path = Path()  # where a relative path among them starts
+
+    def overridden(self, name: str, options: dict[str, Any]) -> "PolicyChoice":
+        """Naming the site file's policy again keeps its options."""
+        return PolicyChoice(name, self.options | options if name == self.name else options, self.folder)
 
 
 @dataclass(frozen=True)

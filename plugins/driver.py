@@ -1,5 +1,6 @@
 """The driver contract. A driver moves raw numbers; `PointConfig` turns them into °C, kW and percent."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
@@ -48,6 +49,7 @@ class PointConfig(Options):
     offset: float = Field(0, description="added after scaling, in `unit`")
     unit: Unit | None = Field(None, description="°C, kW or percent unless given")
     invalid: tuple[float, ...] = Field((), description="raw values by which the device says that it has no reading")
+    on_when: tuple[float, ...] = Field((), description="the raw values of a status that mean on; otherwise any but 0")
 
     @field_validator("scale")
     @classmethod
@@ -70,6 +72,16 @@ class PointConfig(Options):
     def whole(self) -> bool:
         """Whether the device holds only whole raw numbers."""
         return False
+
+    @property
+    def raw_range(self) -> tuple[float, float]:
+        return -math.inf, math.inf
+
+    @property
+    def location(self) -> str:
+        """The address alone, for people. Two setpoints of a device cannot share one."""
+        address = self.model_dump(exclude=set(PointConfig.model_fields), exclude_unset=True)
+        return " ".join(f"{key} {value}" for key, value in address.items())
 
     @property
     def writable(self) -> bool:
@@ -99,9 +111,10 @@ class Link(Protocol):
 
 @runtime_checkable
 class Relinquishing(Protocol):
-    """A link whose writes outlive the writer until they are withdrawn. Release calls this instead of `write`."""
+    """A link whose writes outlive the writer until they are withdrawn."""
 
-    async def relinquish(self, point: Any) -> None: ...
+    async def relinquish(self, point: Any) -> bool:
+        """Returns False for a point that keeps only its last value: release then writes the fallback."""
 
 
 class Driver(Protocol):

@@ -16,7 +16,7 @@ Offers = Mapping[str, type | str]
 
 
 class Command(NamedTuple):
-    """A sub-command. `target` is a module or object, or its address, with `configure(parser)` and `run(args) -> int`."""
+    """A sub-command. `target` (a module, an object or an address) has `configure(parser)` and `run(args) -> int`."""
 
     summary: str
     target: object

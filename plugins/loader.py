@@ -43,7 +43,9 @@ class Registry:
             known = [f"coolward_{group}" for group in GROUPS]
             [unknown, *_] = (name for name in vars(self._manager.hook) if name not in known)
             plugin = self._manager.get_name(error.plugin)
-            raise CoolwardError(f"The plugin {plugin} has an unknown hook, {unknown}. {choices(unknown, known)}") from None
+            raise CoolwardError(
+                f"The plugin {plugin} has an unknown hook, {unknown}. {choices(unknown, known)}"
+            ) from None
 
     def offers(self, group: Group) -> dict[str, Any]:
         found: dict[str, Any] = {}

@@ -91,6 +91,14 @@ class Site(Options):
         )
 
     @cached_property
+    def knobs_of(self) -> tuple[list[int], ...]:
+        """Each unit's places in `knobs`."""
+        places: tuple[list[int], ...] = tuple([] for _ in self.cracs)
+        for index, (unit, _, _) in enumerate(self.knobs):
+            places[unit].append(index)
+        return places
+
+    @cached_property
     def redline_c(self) -> Array:
         return np.array([rack.redline_c for rack in self.racks], float)
 

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint test-slow clean
+
+demo: .venv/runs
+	$(BIN)/coolward run --driver sim
+
+test: lint .venv/has-peers
+	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -q tests/daemon/guard/test_promises.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
+
+lint: .venv/tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-slow: .venv/tests .venv/has-peers
+	$(BIN)/pytest -m "slow or cfd" --timeout 3600
+
+clean:
+	rm -rf .venv build dist src/*.egg-info
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/runs: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
+
+# PyTorch's ordinary build brings gigabytes of CUDA. Where pip knows of no CPU build, uv finds one.
+.venv/tests: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null \
+		|| ($(BIN)/pip install -q uv && $(BIN)/uv pip install -q --python $(BIN)/python --torch-backend cpu "$(TORCH)")
+	$(BIN)/pip install -q -e ".[dev,train,bacnet,snmp]"
+	touch $@ .venv/runs
+
+.venv/has-peers: $(wildcard tests/peers/*) | $(BIN)/pip
+	bash tests/peers/install.sh
+	touch $@

@@ -1,0 +1,50 @@
+"""`coolward status`."""
+
+import argparse
+import json
+from datetime import datetime
+
+from coolward.daemon.commands.steer import add_site, ask
+from coolward.daemon.status import CracStatus, Status
+
+_UNITS = {"temperature": "°C", "fan": "%", "humidity": "%RH"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_site(parser)
+    parser.add_argument("--json", action="store_true", help="print it all as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    answer = ask(args, "status")
+    print(json.dumps(answer, indent=2) if args.json else _text(Status.model_validate(answer)))
+    return 0
+
+
+def _text(status: Status) -> str:
+    lines = [f"{status.site}: {status.safety.upper()}, in {status.mode} mode, policy {status.policy}"]
+    if status.max_inlet_c is not None and status.headroom_k is not None:
+        side = "under" if status.headroom_k > 0 else "OVER"
+        closest = f"{abs(status.headroom_k):.1f} K {side} its redline"
+        lines.append(f"The hottest inlet is {status.max_inlet_c:.1f} °C, and the worst rack is {closest}.")
+    if status.reason:
+        lines.append(f"Last proposal: {status.reason}")
+    width = max(len(crac.name) for crac in status.cracs)
+    lines += ["", *(f"{crac.name:<{width}}  {_unit(crac)}" for crac in status.cracs)]
+    for alarm in status.alarms:
+        lines += ["", f"{alarm.severity.upper()}: {alarm.happened}", f"  Done: {alarm.did}", f"  To do: {alarm.to_do}"]
+    return "\n".join(lines)
+
+
+def _unit(crac: CracStatus) -> str:
+    parts = [f"{crac.state if crac.running else f'{crac.state}, STOPPED':<14}"]
+    for kind, setpoint in crac.setpoints.items():
+        text = f"{crac.controls_on if kind == 'temperature' else kind} "
+        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {_UNITS[kind]}"
+        if setpoint.proposed is not None and setpoint.proposed != setpoint.live:
+            text += f" (proposed {setpoint.proposed:.4g}{setpoint.reason and f'; {setpoint.reason}'})"
+        parts.append(f"{text:<15}")
+    if hold := crac.hold:
+        until = f", until {datetime.fromtimestamp(hold.until):%Y-%m-%d %H:%M}" if hold.until else ""
+        parts.append(f"by {hold.who}{until}: {hold.reason}")
+    return "  ".join(parts).rstrip()

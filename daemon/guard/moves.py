@@ -1,0 +1,71 @@
+"""How far one setpoint may move. Warming is any move towards less cooling: warmer air, or a slower fan."""
+
+import math
+
+import numpy as np
+
+from coolward.daemon.guard.room import Response
+from coolward.daemon.guard.track import Track
+from coolward.plugins import Kind, Knob, Limits, Site
+from coolward.plugins.physics import relative_humidity_pct
+
+HOT_STEP = {Kind.TEMPERATURE: -1.0, Kind.FAN: 10.0}  # K and percent: each cooling step
+# What a move is assumed to add to the hottest inlet. A hall short of air gains 0.1–0.3 K for each percent of fan.
+K_PER_UNIT = {Kind.TEMPERATURE: 1.0, Kind.FAN: 0.2}
+_SLACK = 1e-6
+
+
+def cooler(kind: Kind, one: float, other: float) -> float:
+    return max(one, other) if kind is Kind.FAN else min(one, other)
+
+
+def warming(kind: Kind, old: float, new: float) -> float:
+    return old - new if kind is Kind.FAN else new - old
+
+
+def step_limit(limits: Limits, kind: Kind) -> float:
+    return {Kind.TEMPERATURE: limits.supply_step_c, Kind.FAN: limits.fan_step_pct}.get(kind, limits.humidity_step_pct)
+
+
+def fit(kind: Kind, knob: Knob, value: float) -> float:
+    """The nearest value that the device can hold, inside its range and on the side of more cooling."""
+    inside = min(max(value, knob.low), knob.high)
+    rounded = knob.ceil(inside) if kind is Kind.FAN else knob.floor(inside)
+    return min(max(rounded, knob.ceil(knob.low)), knob.floor(knob.high))
+
+
+def fall_back(kind: Kind, knob: Knob, live: float) -> float:
+    """Never takes cooling away. A humidity setpoint has no colder side, and one that cannot be read has no live one."""
+    fallback = fit(kind, knob, knob.fallback)
+    return fallback if kind is Kind.HUMIDITY or math.isnan(live) else cooler(kind, live, fallback)
+
+
+def demanded(kind: Kind, knob: Knob, current: float, response: Response) -> float:
+    if response.full:
+        return cooler(kind, knob.low, knob.high)
+    value = current + HOT_STEP[kind] if response.step else current
+    return fall_back(kind, knob, value) if response.fall_back else value
+
+
+def allowance(site: Site, kind: Kind, knob: Knob, track: Track, now: float) -> float:
+    """One step a control interval or, for a register coarser than the step, one count every few."""
+    step = step_limit(site.limits, kind)
+    intervals = math.ceil(knob.resolution / step - _SLACK)
+    due = now - track.warmed_at >= intervals * site.control_interval_s - _SLACK
+    return max(step, knob.resolution) if due else 0.0
+
+
+def towards(knob: Knob, current: float, wanted: float, reach: float) -> float:
+    """As far from `current` towards `wanted` as whole counts within `reach` go, if that is inside the range."""
+    if wanted > current:
+        value = max(current, knob.floor(min(wanted, current + reach)))
+    else:
+        value = min(current, knob.ceil(max(wanted, current - reach)))
+    return value if knob.low - _SLACK <= value <= knob.high + _SLACK else current
+
+
+def humidity_band_pct(limits: Limits, return_c: float) -> list[float]:
+    """Warmer air reads a lower relative humidity, so the same setpoint would start the humidifiers."""
+    dew_points_c = np.array([limits.dew_point_min_c, limits.dew_point_max_c])
+    band: list[float] = relative_humidity_pct(np.array(return_c), dew_points_c).tolist()
+    return band

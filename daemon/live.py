@@ -1,0 +1,155 @@
+"""The daemon in real time: polling, signals, the watchdog, and a stop that hands the units back."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+
+import structlog
+
+from coolward.daemon import control, systemd
+from coolward.daemon.clock import Clock
+from coolward.daemon.installation import Installation
+from coolward.daemon.ledger import HeldUnit
+from coolward.daemon.logs import AlarmLog, DecisionLog
+from coolward.daemon.policy.advisor import Advisor
+from coolward.daemon.schedule import Schedule
+from coolward.daemon.services import serving
+from coolward.daemon.supervisor import Supervisor
+from coolward.plugins import CoolwardError, Registry
+
+GATHER_S = 0.02  # how long a reading waits for the other devices' before the guard sees it
+IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
+READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
+HOUSEKEEPING_S = 600.0
+log = structlog.get_logger()
+
+
+class LiveDaemon:
+    def __init__(
+        self,
+        installation: Installation,
+        reread: Callable[[], Installation],
+        registry: Registry,
+        leftovers: list[HeldUnit],
+    ) -> None:
+        self._reread = reread
+        self._advisor = Advisor(installation, registry, isolated=True)
+        self._supervisor = Supervisor(
+            installation, registry, self._advisor, Clock(), (AlarmLog(), DecisionLog()), leftovers
+        )
+        self._schedule = Schedule()
+        self._services = AsyncExitStack()
+        self._stop, self._hangup = asyncio.Event(), asyncio.Event()
+
+    async def run(self) -> dict[str, str | None]:
+        """Returns how each held unit's release went."""
+        loop, supervisor = asyncio.get_running_loop(), self._supervisor
+        for number, event in ((signal.SIGTERM, self._stop), (signal.SIGINT, self._stop), (signal.SIGHUP, self._hangup)):
+            loop.add_signal_handler(number, event.set)
+        supervisor.audience.expect_services()
+        self._plan()
+        work = [asyncio.create_task(job) for job in (self._stop.wait(), self._poll(), self._attend())]
+        try:
+            for finished in (await asyncio.wait(work, return_when=asyncio.FIRST_COMPLETED))[0]:
+                finished.result()
+        finally:
+            systemd.notify("STOPPING=1")
+            for task in work:
+                task.cancel()
+            await asyncio.gather(*work, return_exceptions=True)
+            self._schedule.close()
+            outcomes = await supervisor.stop()
+            await self._services.aclose()
+        return outcomes
+
+    def _plan(self) -> None:
+        controller = self._supervisor.controller
+
+        def decide() -> None:
+            controller.consultation.due = True
+            controller.woken.set()
+
+        def keep_house() -> None:
+            # Holds are stored as wall-clock times, which go wrong when that clock steps.
+            if controller.orders.held_off:
+                controller.orders.save()
+
+        self._schedule.every(controller.site.control_interval_s, "policy", decide)
+        self._schedule.every(HOUSEKEEPING_S, "housekeeping", keep_house)
+
+    async def _poll(self) -> None:
+        idle_s = min(IDLE_S, systemd.watchdog_s() / 3)
+        while True:
+            controller = self._supervisor.controller
+            next_poll_at = time.monotonic() + controller.site.poll_interval_s
+            controller.bus.poll()
+            recorded = False
+            while time.monotonic() < next_poll_at:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(min(next_poll_at - time.monotonic(), idle_s)):
+                        await controller.woken.wait()
+                if controller.bus.waiting:
+                    await asyncio.sleep(GATHER_S)
+                if controller is not self._supervisor.controller:
+                    break
+                complete = not recorded and (not controller.bus.waiting or time.monotonic() >= next_poll_at)
+                await self._supervisor.cycle(poll_complete=complete)
+                recorded |= complete
+                self._schedule.keep_time()
+                systemd.notify("WATCHDOG=1")
+            await asyncio.sleep(0)
+
+    async def _attend(self) -> None:
+        """Opens the operator's side, says READY, and then reloads whenever it is asked to."""
+        supervisor = self._supervisor
+        installation = supervisor.controller.installation
+        assert installation.state_dir
+        async with control.listening(installation.state_dir, supervisor):
+            starting = asyncio.create_task(self._advisor.start())
+            try:
+                await self._open_services()
+                await asyncio.wait([starting], timeout=READY_WITHIN_S)
+                if starting.done():
+                    starting.result()
+                log.info(
+                    "running",
+                    site=installation.site.name,
+                    mode=supervisor.controller.mode,
+                    policy=installation.policy.name,
+                )
+                systemd.notify("READY=1")
+                await starting
+            finally:
+                starting.cancel()
+                await asyncio.gather(starting, return_exceptions=True)
+            while True:
+                supervisor.controller.woken.set()
+                await self._hangup.wait()
+                self._hangup.clear()
+                await self._reload()
+
+    async def _open_services(self) -> None:
+        supervisor = self._supervisor
+        supervisor.audience.expect_services()
+        observers = []
+        try:
+            await self._services.aclose()
+            observers += await self._services.enter_async_context(
+                serving(supervisor.controller.installation, supervisor)
+            )
+        except Exception:
+            log.exception("history and the page are off; control goes on")
+        supervisor.audience.seat(observers)
+
+    async def _reload(self) -> None:
+        supervisor = self._supervisor
+        try:
+            await supervisor.reload(await asyncio.to_thread(self._reread))
+        except CoolwardError as error:
+            supervisor.alarms.reload_fault = str(error)
+            return
+        supervisor.alarms.reload_fault = None
+        self._plan()
+        await self._open_services()

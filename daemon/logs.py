@@ -1,0 +1,105 @@
+"""structlog to standard error: readable on a terminal, JSON otherwise. A blocked reader costs lines, never a poll."""
+
+import logging
+import math
+import os
+import queue
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import structlog
+
+from coolward.daemon.events import Alarmed, Event, Observer, Proposed, Steered, Writing, Written
+
+_BACKLOG_LINES = 5000
+_DRAIN_S = 1.0
+log = structlog.get_logger()
+
+
+class _Sink(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: queue.Queue[bytes] = queue.Queue(_BACKLOG_LINES)
+        threading.Thread(target=self._write, name="log", daemon=True).start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(queue.Full):
+            self.lines.put_nowait(f"{self.format(record)}\n".encode(errors="replace"))
+
+    def _write(self) -> None:
+        # Not through sys.stderr, whose lock a blocked write would hold at exit.
+        while True:
+            line = self.lines.get()
+            with suppress(OSError):
+                while line:
+                    line = line[os.write(2, line) :]
+            self.lines.task_done()
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    stamps: list[structlog.typing.Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="%H:%M:%S", utc=False)
+        if sys.stderr.isatty()
+        else structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+    ]
+    renderer = (
+        structlog.dev.ConsoleRenderer(sort_keys=False)
+        if sys.stderr.isatty()
+        else structlog.processors.JSONRenderer(ensure_ascii=False)
+    )
+    structlog.configure(
+        processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=lambda *_: logging.getLogger("coolward"),
+    )
+    sink = _Sink()
+    sink.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=stamps))
+    logging.basicConfig(handlers=[sink], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("coolward").setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        deadline = time.monotonic() + _DRAIN_S
+        while sink.lines.unfinished_tasks and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+
+class AlarmLog(Observer):
+    def notice(self, event: Event) -> None:
+        if isinstance(event, Steered):
+            log.info(event.what, who=event.who)
+        elif isinstance(event, Alarmed):
+            alarm = event.alarm
+            names = {"alarm": alarm.code} | ({"subject": alarm.subject} if alarm.subject else {})
+            if event.active:
+                level = logging.ERROR if alarm.severity == "critical" else logging.WARNING
+                log.log(level, alarm.happened, **names, did=alarm.did, to_do=alarm.to_do)
+            elif alarm.code == "device-unreachable":
+                log.info(f"{alarm.subject} has recovered.", subject=alarm.subject)
+            else:
+                log.info("An alarm has cleared.", cleared=alarm.code, subject=alarm.subject)
+
+
+class DecisionLog(Observer):
+    """A failed write is an alarm, so that its retries do not fill the log."""
+
+    def __init__(self) -> None:
+        self._writing: dict[str, Writing] = {}
+        self._reason: str | None = None
+
+    def notice(self, event: Event) -> None:
+        match event:
+            case Proposed(early=False) if event.setpoints.reason != self._reason:
+                self._reason = event.setpoints.reason
+                log.info("proposed", policy=event.policy, reason=self._reason)
+            case Writing():
+                self._writing[event.id] = event
+            case Written() if (write := self._writing.pop(event.id, None)) and not event.error:
+                old, new = (round(value, 2) if math.isfinite(value) else None for value in (write.old, write.new))
+                log.info("wrote", crac=write.crac, setpoint=str(write.kind), old=old, new=new, reason=write.reason)

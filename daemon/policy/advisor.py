@@ -1,0 +1,94 @@
+"""Asks the chosen policy for a proposal, and trim-respond once that one has failed."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from coolward.daemon.events import Arm
+from coolward.daemon.installation import Installation, PolicyChoice
+from coolward.daemon.policy.host import Advice, Brief, Host
+from coolward.daemon.policy.worker import PolicyError, Worker, describe
+from coolward.plugins import CoolwardError, Registry, Snapshot
+
+BACKUP = "trim-respond"
+BASELINE = "fixed"
+
+
+class Advisor:
+    def __init__(self, installation: Installation, registry: Registry, *, isolated: bool, truth: Any = None) -> None:
+        state_dir = None if installation.simulated else installation.state_dir
+        self._brief = Brief(installation.site, installation.policy, installation.model, state_dir)
+        self._registry, self._isolated, self._truth = registry, isolated, truth
+        self._policy: Host | Worker | None = None
+        self._rules: dict[str, Host] = {}
+        self._turn = asyncio.Lock()
+        self.failure: str | None = None
+
+    @property
+    def choice(self) -> PolicyChoice:
+        return self._brief.choice
+
+    @property
+    def ready(self) -> bool:
+        return bool(self._policy or self.failure)
+
+    def proposing(self, arm: Arm | None) -> str:
+        if arm == "baseline":
+            return BASELINE
+        return BACKUP if self.failure else self.choice.name
+
+    async def start(self) -> None:
+        """A policy that says why it cannot run stops start-up. One that just breaks is replaced."""
+        try:
+            await self._switch(self.choice)
+        except PolicyError as error:
+            self.failure = str(error)
+
+    async def swap(self, choice: PolicyChoice) -> None:
+        """The old policy goes on until the new one has started."""
+        try:
+            await self._switch(choice)
+        except PolicyError as error:
+            raise CoolwardError(f"The policy {choice.name} cannot start: {error}") from error
+
+    async def _switch(self, choice: PolicyChoice) -> None:
+        brief = replace(self._brief, choice=choice)
+        self._registry.find("policies", choice.name)
+        policy = await self._build(brief)
+        async with self._turn:
+            old, self._policy, self._brief, self.failure = self._policy, policy, brief, None
+            self._rules.clear()
+        if old:
+            await old.close()
+
+    async def _build(self, brief: Brief) -> Host | Worker:
+        sees_truth = self._truth and getattr(self._registry.load("policies", brief.choice.name), "sees_truth", False)
+        if self._isolated and not sees_truth:
+            return await Worker.start(brief)
+        try:
+            return Host(brief, self._registry, self._truth)
+        except CoolwardError:
+            raise
+        except Exception as error:
+            raise PolicyError(describe(error)) from error
+
+    async def advise(self, snapshot: Snapshot, arm: Arm | None) -> Advice:
+        async with self._turn:
+            if self._policy and arm != "baseline":
+                try:
+                    return await self._policy.ask(snapshot)
+                except Exception as error:
+                    self.failure = str(error) if isinstance(error, PolicyError | CoolwardError) else describe(error)
+                    await self.close()
+            return self._rule(self.proposing(arm)).advise(snapshot)
+
+    def _rule(self, name: str) -> Host:
+        """Our own two rules are small enough to trust in the daemon's process."""
+        if name not in self._rules:
+            self._rules = {name: Host(Brief(self._brief.site, PolicyChoice(name, {})), self._registry)}
+        return self._rules[name]
+
+    async def close(self) -> None:
+        policy, self._policy = self._policy, None
+        if policy:
+            await policy.close()

@@ -1,0 +1,88 @@
+"""When the policy is asked, and which of its proposals stands."""
+
+import asyncio
+import math
+import random
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from coolward.daemon.audience import Audience
+from coolward.daemon.clock import Clock
+from coolward.daemon.events import Arm, Proposed
+from coolward.daemon.guard.decide import Proposal, live_values
+from coolward.daemon.guard.moves import cooler
+from coolward.daemon.installation import Installation
+from coolward.daemon.policy.advisor import Advisor
+from coolward.plugins import Kind, Setpoints, Snapshot
+
+PROPOSAL_INTERVALS = 1.5  # how long a proposal stands
+
+
+class Consultation:
+    def __init__(
+        self,
+        installation: Installation,
+        advisor: Advisor,
+        audience: Audience,
+        clock: Clock,
+        on_proposal: Callable[[], None],
+    ) -> None:
+        self.advisor = advisor
+        self.due = True
+        self.proposal: Proposal | None = None
+        self.setpoints: Setpoints | None = None  # the last regular answer
+        self.asking: list[asyncio.Task[None]] = []
+        self._site, self._trial = installation.site, installation.operator.trial
+        self._audience, self._clock, self._on_proposal = audience, clock, on_proposal
+        self._recheck_at = math.inf
+
+    def trial_block(self) -> tuple[Arm | None, int | None]:
+        """Blocks come in pairs, with a coin to order each. They follow the calendar, so a restart changes nothing."""
+        if self._trial is None:
+            return None, None
+        block = int(self._clock.wall() // (3600 * self._trial.block_hours))
+        policy_first = random.Random(f"{self._trial.seed} {block // 2}").random() < 0.5
+        return "policy" if (block % 2 == 0) == policy_first else "baseline", block
+
+    def ask(self, snapshot: Snapshot) -> None:
+        if self.asking or not (self.due or snapshot.time_s >= self._recheck_at) or not self.advisor.ready:
+            return
+        # With nothing to go on, a policy could only fail.
+        if np.isnan(snapshot.rack_c).all() or np.isnan(snapshot.setpoints.supply_c).all():
+            return
+        early, self.due = not self.due, False
+        self.asking.append(asyncio.create_task(self._ask(replace(snapshot, early=early))))
+
+    async def _ask(self, snapshot: Snapshot) -> None:
+        arm, _ = self.trial_block()
+        try:
+            advice = await self.advisor.advise(snapshot, arm)
+        finally:
+            self.asking.clear()
+        expires_at = self._clock.now() + PROPOSAL_INTERVALS * self._site.control_interval_s
+        if not snapshot.early:
+            self.proposal, self.setpoints = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
+        elif self.proposal:
+            self.proposal = self.proposal._replace(values=self._with_cooling(self.proposal, advice.values, snapshot))
+        recheck_s = advice.setpoints.recheck_s
+        self._recheck_at = (
+            math.inf if recheck_s is None else snapshot.time_s + max(recheck_s, self._site.poll_interval_s)
+        )
+        policy = self.advisor.proposing(arm)
+        self._audience.tell(Proposed(self._clock.wall(), policy, advice.setpoints, advice.decision_ms, snapshot.early))
+        self._on_proposal()
+
+    def _with_cooling(self, standing: Proposal, early: list[float], snapshot: Snapshot) -> list[float]:
+        """An early answer can only add cooling."""
+        rows = zip(self._site.knobs, standing.values, early, live_values(self._site, snapshot), strict=True)
+        return [
+            old if kind is Kind.HUMIDITY or math.isnan(new) else cooler(kind, live if math.isnan(old) else old, new)
+            for (_, kind, _), old, new, live in rows
+        ]
+
+    async def close(self) -> None:
+        for task in self.asking:
+            task.cancel()
+        await asyncio.gather(*self.asking, return_exceptions=True)

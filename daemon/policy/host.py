@@ -1,0 +1,177 @@
+"""Builds a policy, calls it, and turns its answer into plain data for the guard."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from coolward.daemon.guard.decide import live_values
+from coolward.daemon.guard.moves import step_limit
+from coolward.daemon.installation import PolicyChoice
+from coolward.plugins import (
+    Array,
+    Conditions,
+    CoolwardError,
+    Kind,
+    Knob,
+    PolicyContext,
+    Registry,
+    Setpoints,
+    Site,
+    Snapshot,
+)
+from coolward.plugins.loader import choices
+from coolward.plugins.model_file import check_fits, load_model
+
+_LONGEST_REASON = 1000
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that it takes to build a policy."""
+
+    site: Site
+    choice: PolicyChoice
+    model: Path | None = None
+    state_dir: Path | None = None
+
+
+@dataclass(frozen=True)
+class Advice:
+    setpoints: Setpoints
+    values: list[float]  # for each of `Site.knobs`
+    rise_k: Array | None
+    decision_ms: float
+
+
+class NonsenseError(Exception):
+    pass
+
+
+def policy_options(policy: Any, choice: PolicyChoice) -> Any:
+    if not hasattr(policy, "Options"):
+        return choice.options
+    try:
+        return policy.Options.model_validate(choice.options, context={"folder": choice.folder})
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            key = ".".join(map(str, fault["loc"]))
+            unknown = fault["type"] == "extra_forbidden"
+            faults.append(
+                f"{key}: no such option. {choices(key, policy.Options.model_fields)}"
+                if unknown
+                else f"{key}: {fault['msg']}."
+            )
+        raise CoolwardError(" ".join(faults)) from None
+
+
+class Host:
+    def __init__(self, brief: Brief, registry: Registry, truth: Any = None) -> None:
+        self._site = brief.site
+        self._model = load_model(brief.model, registry) if brief.model else None
+        if self._model:
+            check_fits(self._model, brief.site)
+        policy = registry.load("policies", brief.choice.name)
+        truth = truth if getattr(policy, "sees_truth", False) else None
+        try:
+            options = policy_options(policy, brief.choice)
+            self._policy = policy(PolicyContext(brief.site, options, self._model, brief.state_dir, truth))
+        except CoolwardError as error:
+            raise CoolwardError(f"The policy {brief.choice.name} cannot start: {error}") from error
+
+    async def ask(self, snapshot: Snapshot) -> Advice:
+        return self.advise(snapshot)
+
+    async def close(self) -> None:
+        pass
+
+    def advise(self, snapshot: Snapshot) -> Advice:
+        began = time.perf_counter()
+        live = snapshot.setpoints
+        answer = self._policy.propose(_copy(snapshot))
+        decision_ms = 1000 * (time.perf_counter() - began)
+        setpoints = _checked(answer, live)
+        targets = live_values(self._site, replace(snapshot, setpoints=_filled(setpoints)))
+        pairs = zip(self._site.knobs, targets, live_values(self._site, snapshot), strict=True)
+        values = [_nearest(knob, target, now) for (_, _, knob), target, now in pairs]
+        return Advice(setpoints, values, None if snapshot.early else self._rise_k(snapshot, values), decision_ms)
+
+    def _rise_k(self, snapshot: Snapshot, values: list[float]) -> Array | None:
+        """How much the model expects the next step to warm each rack, with its doubt.
+
+        The room has just been measured, so only the change is in doubt, and the doubt at most doubles it.
+        """
+        if self._model is None:
+            return None
+        site, live = self._site, snapshot.setpoints
+        cases = {Kind.TEMPERATURE: np.tile(live.supply_c, (2, 1)), Kind.FAN: np.tile(np.asarray(live.fan_pct), (2, 1))}
+        for (unit, kind, knob), value, now in zip(site.knobs, values, live_values(site, snapshot), strict=True):
+            if kind in cases and snapshot.movable[unit] and math.isfinite(value - now):
+                step = max(step_limit(site.limits, kind), knob.resolution)
+                move = min(max(value, knob.low), knob.high) - now
+                cases[kind][1, unit] += max(move, -step) if kind is Kind.FAN else min(move, step)
+        if not np.isfinite(list(cases.values())).all():
+            return None
+        rack_kw = np.tile(snapshot.rack_kw, (2, 1))
+        prediction = self._model.predict(Conditions(cases[Kind.TEMPERATURE], cases[Kind.FAN], rack_kw))
+        change_k = prediction.inlet_c[1] - prediction.inlet_c[0]
+        doubt_k = np.abs(change_k) if prediction.outside[1] else np.minimum(np.abs(change_k), prediction.bound_k[1])
+        rise_k = np.full(site.has_inlet.shape, np.nan)
+        rise_k[site.has_inlet] = change_k + doubt_k
+        # An inlet that is cooler than its rack's hottest may rise by the difference first.
+        below_k = np.nan_to_num(snapshot.rack_c[:, None] - snapshot.inlet_c)
+        return np.nan_to_num(np.fmax.reduce(rise_k - below_k, axis=1))
+
+
+def _copy(data: Any) -> Any:
+    """A policy may scribble on its snapshot; the guard's stays whole."""
+    fields = {name: getattr(data, name) for name in data.__slots__}
+    copies = {name: value.copy() for name, value in fields.items() if isinstance(value, np.ndarray)}
+    return replace(data, **copies, **({"setpoints": _copy(data.setpoints)} if "setpoints" in fields else {}))
+
+
+def _checked(answer: object, live: Setpoints) -> Setpoints:
+    if not isinstance(answer, Setpoints):
+        raise NonsenseError(f"it returned {type(answer).__name__}, not Setpoints")
+    arrays: dict[str, Any] = {}
+    for name in ("supply_c", "fan_pct", "humidity_pct"):
+        if (given := getattr(answer, name)) is None and name != "supply_c":
+            continue
+        arrays[name] = np.array(given, float)
+        if arrays[name].shape != live.supply_c.shape:
+            raise NonsenseError(f"{name} has the shape {arrays[name].shape}, for {live.supply_c.size} units")
+        if (~np.isfinite(arrays[name]) & np.isfinite(getattr(live, name))).any():
+            raise NonsenseError(f"{name} is not finite")
+    if answer.recheck_s is not None and not answer.recheck_s >= 0:
+        raise NonsenseError(f"recheck_s is {answer.recheck_s}")
+    return Setpoints(
+        **arrays,
+        reason=str(answer.reason)[:_LONGEST_REASON],
+        recheck_s=None if answer.recheck_s is None else float(answer.recheck_s),
+        details=to_jsonable_python(dict(answer.details), fallback=lambda value: value.tolist()),
+    )
+
+
+def _filled(setpoints: Setpoints) -> Setpoints:
+    unasked = np.full_like(setpoints.supply_c, np.nan)
+    return Setpoints(
+        *(
+            unasked if array is None else array
+            for array in (setpoints.supply_c, setpoints.fan_pct, setpoints.humidity_pct)
+        )
+    )
+
+
+def _nearest(knob: Knob, target: float, live: float) -> float:
+    """Half a count moves the register, or a policy that steps by 0.5 could never move one of whole degrees."""
+    if not math.isfinite(target):
+        return math.nan
+    target = min(max(target, -1e6), 1e6)
+    half = knob.resolution / 2
+    return knob.floor(target + half) if target > live else knob.ceil(target - half)

@@ -1,0 +1,86 @@
+"""The state folder: its lock, its files, and finding it when the site file is broken."""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from coolward.daemon.installation import DEFAULT_STATE_DIR
+from coolward.plugins import CoolwardError, Registry
+
+_STATE_DIR_LINE = re.compile(r"""\bstate_dir["']?[ \t]*:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s#,}][^\n#,}]*))""")
+
+
+class BusyError(CoolwardError):
+    pass
+
+
+@contextmanager
+def locked(state_dir: Path) -> Iterator[None]:
+    """Locks the folder itself, which works on a full or read-only disk, and ends with the process."""
+    try:
+        state_dir.mkdir(mode=0o750, parents=True, exist_ok=True)
+        folder = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise CoolwardError(
+            f"The state folder {state_dir} cannot be opened: {error.strerror}. Set state_dir to a folder you own."
+        ) from error
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BusyError(f"Another coolward is already running with the state folder {state_dir}.") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+def store(path: Path, text: str) -> None:
+    """A kill or a power cut leaves the old file or the new one."""
+    draft = path.with_suffix(".new")
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _signpost(site_file: Path) -> Path:
+    return site_file.with_name(f".{site_file.name}.state")
+
+
+def leave_signpost(site_file: Path, state_dir: Path) -> None:
+    """Lets `release` find the state if the site file is lost or edited. Under systemd, STATE_DIRECTORY does that."""
+    with suppress(OSError):
+        _signpost(site_file).unlink(missing_ok=True)
+        _signpost(site_file).symlink_to(state_dir)
+
+
+def remove_signpost(site_file: Path) -> None:
+    with suppress(OSError):
+        _signpost(site_file).unlink()
+
+
+def find_state_dir(site_file: Path, registry: Registry) -> Path:
+    """Where the site's daemon keeps its state, even if the file has been broken since it started."""
+    if _signpost(site_file).is_dir():
+        return _signpost(site_file).readlink()
+    from coolward.daemon.site_file.load import load_site
+
+    try:
+        return load_site(site_file, registry).state_dir or DEFAULT_STATE_DIR
+    except CoolwardError:
+        with suppress(OSError):
+            lines = site_file.read_text(errors="replace").splitlines()
+            if found := _STATE_DIR_LINE.search("\n".join(line for line in lines if not line.lstrip().startswith("#"))):
+                return site_file.parent / Path("".join(found.groups("")).strip()).expanduser()
+        if (default := Path(os.environ.get("STATE_DIRECTORY", DEFAULT_STATE_DIR))).is_dir():
+            return default
+        raise

@@ -1,0 +1,68 @@
+"""The daemon in virtual time, for dry runs and the benchmark."""
+
+import asyncio
+import math
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from coolward.daemon.clock import VirtualClock
+from coolward.daemon.events import Observer
+from coolward.daemon.installation import Installation
+from coolward.daemon.policy.advisor import Advisor
+from coolward.daemon.supervisor import Supervisor
+from coolward.plugins import Driver, Registry
+
+
+async def run_virtual(
+    installation: Installation,
+    driver: Driver,
+    clock: VirtualClock,
+    *,
+    seconds: float,
+    speed: float = math.inf,
+    observers: Iterable[Observer] = (),
+    truth: Any = None,
+    isolated: bool = False,
+    serve: bool = False,
+    registry: Registry | None = None,
+) -> None:
+    """Polls from now until `seconds` later, both included. Nothing is released at the end: the room ends too.
+
+    `isolated` puts the policy in a process of its own. `serve` adds history and the page, in a temporary folder.
+    """
+    async with AsyncExitStack() as stack:
+        state_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="coolward-"))) if serve else None
+        installation = replace(installation, state_dir=state_dir)
+        registry = registry or Registry()
+        advisor = Advisor(installation, registry, isolated=isolated, truth=truth)
+        stack.push_async_callback(advisor.close)
+        await advisor.start()
+        supervisor = Supervisor(installation, registry, advisor, clock, observers, driver=driver)
+        if serve:
+            from coolward.daemon.services import serving
+
+            supervisor.audience.seat(await stack.enter_async_context(serving(installation, supervisor)))
+        stack.push_async_callback(supervisor.controller.close)
+        await _poll(supervisor, clock, seconds, speed)
+
+
+async def _poll(supervisor: Supervisor, clock: VirtualClock, seconds: float, speed: float) -> None:
+    controller, site = supervisor.controller, supervisor.controller.site
+    start_s, began, polls, decisions = clock.now(), time.monotonic(), 0, 0
+    while (elapsed_s := polls * site.poll_interval_s) <= seconds + 1e-9:
+        if (wait_s := began + elapsed_s / speed - time.monotonic()) > 0:
+            await asyncio.sleep(wait_s)
+        clock.elapsed_s = start_s + elapsed_s
+        if elapsed_s >= decisions * site.control_interval_s - 1e-9:
+            controller.consultation.due = True
+            decisions += 1
+        await clock.overlap(controller.bus.poll().values())
+        await supervisor.cycle(poll_complete=True)
+        if controller.woken.is_set():
+            await supervisor.cycle(poll_complete=False)
+        polls += 1
