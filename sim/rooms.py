@@ -12,6 +12,8 @@ ROOM_HELP = "paper, hall:RACKSxCRACS, a room file, openfoam[:FILE] or a plugin's
 
 
 def open_room(name: str, seed: int, registry: Registry) -> Plant:
+    if seed < 0:
+        raise CoolwardError(f"The seed is {seed}. Give 0 or more.")
     kind, colon, argument = name.strip().partition(":")
     plants = registry.offers("plants")
     if kind not in plants:

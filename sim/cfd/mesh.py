@@ -56,7 +56,7 @@ class Mesh:
         self.neighbour = neighbour[self._patch == _INSIDE]
         used, corners = np.unique(corners, return_inverse=True)
         self.corners: Indices = corners.reshape(-1, 4)
-        self.point_m = np.stack(np.meshgrid(*self._edges_m, indexing="ij"), -1).reshape(-1, 3).take(used, axis=0)
+        self.point_m = np.stack(np.meshgrid(*self._edges_m, indexing="ij"), -1).reshape(-1, 3)[used.astype(int)]
         starts = np.searchsorted(self._patch, np.arange(len(self.patches) + 1)).tolist()
         self.faces = {name: slice(*span) for name, span in zip(self.patches, pairwise(starts), strict=True)}
 

@@ -26,8 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.jobs < 1:
-        raise CoolwardError("--jobs must be at least 1.")
+    if args.jobs < 1 or args.seed < 0:
+        raise CoolwardError("--jobs must be at least 1, and --seed at least 0.")
     room = load_room(PAPER_ROOM if args.room == "paper" else Path(args.room))
     layout, solver = supply_layout(room), Solver(room)
     cases = draw(layout, args.cases, args.seed)

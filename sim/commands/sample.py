@@ -3,7 +3,6 @@
 import argparse
 import sys
 from contextlib import nullcontext
-from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
@@ -24,10 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     plant = open_room(args.room, args.seed, args.registry)
     cases = draw(plant.layout, args.cases, args.seed)
-    settled = results(plant, tqdm(cases, unit="case", disable=None, leave=False), args.seed)
+    if args.output:
+        args.output.touch()  # a wrong path fails now, and an earlier file outlives a run that fails
+    settled = list(results(plant, tqdm(cases, unit="case", disable=None, leave=False), args.seed))
     with args.output.open("w", encoding="utf-8", newline="") if args.output else nullcontext(sys.stdout) as file:
         for first in range(0, len(cases), _ROWS_AT_ONCE):
-            write_results(plant.layout, list(islice(settled, _ROWS_AT_ONCE)), file, header=first == 0)
+            write_results(plant.layout, settled[first : first + _ROWS_AT_ONCE], file, header=first == 0)
     if args.output:
         print(f"{args.output}: {len(cases)} simulated cases of {args.room}.")
     return 0

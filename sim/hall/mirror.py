@@ -6,7 +6,7 @@ import numpy as np
 
 from coolward.plugins import Knob, PlantLayout, Site
 from coolward.sim.hall.floor import Floor
-from coolward.sim.hall.plan import arrange, needed_m3s, rack_loads, spare_factor, uneven_rows
+from coolward.sim.hall.plan import MOST_ROWS, arrange, needed_m3s, rack_loads, spare_factor, uneven_rows
 from coolward.sim.hall.room import Hall
 
 
@@ -18,7 +18,7 @@ def mirror(site: Site, seed: int) -> Hall:
     rng = np.random.default_rng(seed)
     numbers: dict[str | None, int] = {}
     rows = np.array([numbers.setdefault(rack.row, len(numbers)) for rack in site.racks])
-    if list(numbers) == [None]:
+    if list(numbers) == [None] or len(numbers) > MOST_ROWS:
         rows = uneven_rows(len(site.racks), rng)
     peak_kw, idle_share = rack_loads(rows, rng)
     top_speeds = site.fan_range_pct[1] / 100

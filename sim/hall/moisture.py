@@ -28,8 +28,7 @@ def target_kg_kg(humidity_pct: Array) -> Array:
     ratios = [
         psychrolib.GetHumRatioFromRelHum(REFERENCE_C, pct / 100, PRESSURE_PA) for pct in humidity_pct.clip(0, 100)
     ]
-    most: float = psychrolib.GetHumRatioFromTDewPoint(MOST_DEW_C, PRESSURE_PA)
-    return np.minimum(np.array(ratios, float), most)
+    return np.array(ratios).clip(max=psychrolib.GetHumRatioFromTDewPoint(MOST_DEW_C, PRESSURE_PA))
 
 
 def humidity_pct(air_c: Array, water_kg_kg: Array | float, hall_kg_kg: float) -> Array:

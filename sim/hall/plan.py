@@ -12,7 +12,7 @@ from coolward.plugins.loader import choices
 from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.sim.hall.floor import FAN_KW_PER_M3S, RACK_RISE_K, Floor, Indices, places
 
-MOST_RACKS, MOST_UNITS = 10_000, 500
+MOST_RACKS, MOST_ROWS, MOST_UNITS = 10_000, 1000, 500
 TRAITS = ("mixed", "return", "fixed", "tight")
 
 RACK_M, ROW_M, CROSS_AISLE_M = 0.6, 2.3, 4.0

@@ -3,11 +3,29 @@
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from coolward.plugins import Options, PlantLayout
 from coolward.sim.hall.floor import FAN_KW_PER_M3S, USUAL_KW_PER_M3S, Floor
-from coolward.sim.hall.plan import MOST_RACKS, MOST_UNITS
+from coolward.sim.hall.plan import MOST_RACKS, MOST_ROWS, MOST_UNITS
+
+
+def _numbers(*names: str) -> BeforeValidator:
+    def check(typed: object) -> object:
+        if not isinstance(typed, list | tuple) or len(typed) != len(names):
+            raise ValueError(f"write this as [{', '.join(names)}], with decimal points and no units")
+        return typed
+
+    return BeforeValidator(check)
+
+
+def _some(most: int) -> BeforeValidator:
+    def check(typed: object) -> object:
+        if not isinstance(typed, list | tuple) or not 1 <= len(typed) <= most:
+            raise ValueError(f"list 1 to {most} of these, each after a dash")
+        return typed
+
+    return BeforeValidator(check)
 
 
 def _rising(bounds: tuple[float, float]) -> tuple[float, float]:
@@ -18,10 +36,11 @@ def _rising(bounds: tuple[float, float]) -> tuple[float, float]:
 
 Position = Annotated[float, Field(ge=0, le=500)]
 Length = Annotated[float, Field(ge=0.1, le=500)]
+Corner = Annotated[tuple[Position, Position], _numbers("x", "y")]
 Celsius = Annotated[float, Field(ge=5, le=50)]
 Percent = Annotated[float, Field(ge=5, le=100)]
-CelsiusRange = Annotated[tuple[Celsius, Celsius], AfterValidator(_rising)]
-PercentRange = Annotated[tuple[Percent, Percent], AfterValidator(_rising)]
+CelsiusRange = Annotated[tuple[Celsius, Celsius], _numbers("lowest", "highest"), AfterValidator(_rising)]
+PercentRange = Annotated[tuple[Percent, Percent], _numbers("lowest", "highest"), AfterValidator(_rising)]
 
 
 class Patch(NamedTuple):
@@ -49,7 +68,7 @@ class Tiles(Options):
 
 
 class Row(Options):
-    at_m: tuple[Position, Position]
+    at_m: Corner
     racks: int = Field(ge=1, le=MOST_RACKS)
     faces: Literal["+x", "-x", "+y", "-y"]
     idle_kw: float = Field(ge=0, le=100)
@@ -88,8 +107,8 @@ class Row(Options):
 class Unit(Options):
     """It blows down through its footprint and draws through its top."""
 
-    at_m: tuple[Position, Position]
-    size_m: tuple[Length, Length]
+    at_m: Corner
+    size_m: Annotated[tuple[Length, Length], _numbers("x", "y")]
     airflow_m3s: float = Field(ge=0.1, le=100)
     height_m: float = Field(2, ge=0.5, le=5)
     fan_kw: float | None = Field(None, ge=0, le=200)
@@ -103,10 +122,10 @@ class Unit(Options):
 
 class Room(Options):
     version: Literal[1] = 1
-    size_m: tuple[Length, Length, Length]
+    size_m: Annotated[tuple[Length, Length, Length], _numbers("x", "y", "height")]
     plenum_m: float = Field(ge=0.1, le=5)
-    rows: tuple[Row, ...] = Field(min_length=1, max_length=1000)
-    units: tuple[Unit, ...] = Field(min_length=1, max_length=MOST_UNITS)
+    rows: Annotated[tuple[Row, ...], _some(MOST_ROWS)]
+    units: Annotated[tuple[Unit, ...], _some(MOST_UNITS)]
     tiles: Tiles = Tiles()
     leak_pct: float = Field(10, ge=0, le=60)
     redline_c: float = Field(27, ge=15, le=45)

@@ -35,6 +35,7 @@ def test_a_units_keys_reach_the_hall(load):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("5.4, 3]", "5,4, 3]", r"line 1.*\[x, y, height\], with decimal points"),
         ("plenum_m", "plenum", "line 2.*Did you mean plenum_m"),
         ("plenum_m: 0.5", "plenum_m: 500", "line 2: plenum_m"),
         ("cell_m: 0.5", "supply_range_c: [27, 16]", "line 3.*lower value comes first"),
