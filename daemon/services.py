@@ -1,4 +1,4 @@
-"""Starts and stops what watches the daemon from outside its cycle."""
+"""Starts and stops what watches the daemon. Each has a thread of its own, so that none can delay the cycle."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -8,12 +8,20 @@ from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.writer import History
 from coolward.daemon.installation import Installation
 from coolward.daemon.status import Steering
+from coolward.daemon.web.feed import Feed
+from coolward.daemon.web.server import WebServer
+from coolward.daemon.webhook import AlarmPoster
 
 
 @asynccontextmanager
 async def serving(installation: Installation, steering: Steering) -> AsyncIterator[list[Observer]]:
+    history = poster = None
     async with AsyncExitStack() as stack:
-        observers: list[Observer] = []
         if installation.state_dir:
-            observers.append(await stack.enter_async_context(History(Recorder(installation.state_dir, installation))))
-        yield observers
+            history = await stack.enter_async_context(History(Recorder(installation.state_dir, installation)))
+        # A dry run of a real site must not wake the people on call for it.
+        if (webhook := installation.operator.webhook) and not installation.simulated:
+            poster = await stack.enter_async_context(AlarmPoster(webhook, installation.site.name))
+        feed = Feed(installation, steering, history, poster)
+        await stack.enter_async_context(WebServer(feed))
+        yield [observer for observer in (history, poster, feed) if observer]

@@ -1,16 +1,13 @@
 """The observer that feeds history from the cycle, which must never wait for a disk."""
 
 import asyncio
-import threading
 import time
 from collections import deque
 from concurrent.futures import Future
-from contextlib import suppress
-from types import TracebackType
-from typing import Self
 
 import structlog
 
+from coolward.daemon.background import Background
 from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed
 from coolward.daemon.history.recorder import Recorder
 
@@ -19,33 +16,19 @@ _log = structlog.get_logger()
 _COMMIT_EVERY_S = 60.0  # readings wait this long, to spare flash storage; the audit trail does not wait
 _RETRY_EVERY_S = 5.0
 _STALLED_S = 1.0  # a commit this slow means a hung disk, and nobody waits for it
-_CLOSE_S = 3.0
 _QUEUED_POLLS = 200
 _QUEUED_EVENTS = 20_000
 
 
-class History(Observer):
-    """An async context manager, which owns the recorder's thread."""
-
+class History(Background, Observer):
     def __init__(self, recorder: Recorder) -> None:
+        super().__init__()
         self.fault: str | None = None  # why nothing is being stored
         self._recorder = recorder
         self._polls: deque[Event] = deque(maxlen=_QUEUED_POLLS)
         self._events: deque[Event] = deque(maxlen=_QUEUED_EVENTS)
         self._waiters: deque[Future[None]] = deque()
-        self._wake = threading.Event()
-        self._closing = False
-        self._closed: Future[None] = Future()
         self._committing_since: float | None = None
-
-    async def __aenter__(self) -> Self:
-        threading.Thread(target=self._work, name="history", daemon=True).start()
-        return self
-
-    async def __aexit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        self._closing = True
-        self._wake.set()
-        await asyncio.wait([asyncio.wrap_future(self._closed)], timeout=_CLOSE_S)
 
     def notice(self, event: Event) -> None:
         (self._polls if isinstance(event, Polled) else self._events).append(event)
@@ -54,7 +37,7 @@ class History(Observer):
     async def flushed(self) -> None:
         """Also returns, at once, while the disk is failing: cooling matters more than its record."""
         since = self._committing_since
-        if self.fault or self._closing or (since is not None and time.monotonic() - since > _STALLED_S):
+        if self.fault or self._stopping or (since is not None and time.monotonic() - since > _STALLED_S):
             return
         done: Future[None] = Future()
         self._waiters.append(done)
@@ -65,22 +48,20 @@ class History(Observer):
         due = 0.0
         while True:
             self._wake.clear()
-            closing = self._closing
+            stopping = self._stopping
             # Waiters are taken first, so that all that was noticed before them is in this commit.
             waiters = [self._waiters.popleft() for _ in range(len(self._waiters))]
             urgent = self._take() or self._recorder.crowded
-            if closing or waiters or time.monotonic() >= due or (urgent and not self.fault):
+            if stopping or waiters or time.monotonic() >= due or (urgent and not self.fault):
                 self._commit()
                 due = time.monotonic() + (_RETRY_EVERY_S if self.fault else _COMMIT_EVERY_S)
             for waiter in waiters:
                 if waiter.set_running_or_notify_cancel():
                     waiter.set_result(None)
-            if closing:
+            if stopping:
                 break
             self._wake.wait(max(due - time.monotonic(), 0))
-        with suppress(Exception):
-            self._recorder.close()
-        self._closed.set_result(None)
+        self._recorder.close()
 
     def _take(self) -> bool:
         """Hands the queued events to the recorder, and says whether any belongs to the audit trail."""

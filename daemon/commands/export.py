@@ -1,0 +1,96 @@
+"""`coolward export`: one table of history as CSV."""
+
+import argparse
+import csv
+import math
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coolward.daemon.history.points import proposal_names, reading_names, unpack
+from coolward.daemon.history.reader import read_site
+from coolward.daemon.history.store import reading
+from coolward.daemon.history.views import TRAIL_COLUMNS
+from coolward.daemon.state_dir import find_state_dir
+from coolward.plugins.tables import safe_text
+
+_HALL = ("it_kw", "cooling_kw", "fallback_kw", "supply_c", "fan_pct", "mean_inlet_c", "max_inlet_c")
+_LABELS = ("mode", "policy", "arm", "block", "it_metered", "cooling_metered")
+_COLUMNS: dict[str, tuple[str, ...]] = {
+    "readings": ("mode", *_HALL),
+    "periods": ("seconds", *_LABELS, *_HALL, "excess_k", "shortfall_k", "over_s", "blind_s"),
+    **{str(trail): columns for trail, columns in TRAIL_COLUMNS.items()},
+}
+_POINT_NAMES = {"readings": reading_names, "proposals": proposal_names}
+_IN_SPAN = "+at >= ? AND +at < ?"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", nargs="?", default="readings", choices=_COLUMNS, help="readings unless given")
+    parser.add_argument("-c", "--site", type=Path, required=True, help="the site file")
+    parser.add_argument("--since", type=parse_moment, default=-math.inf, metavar="DATE", help="such as 2027-01-31")
+    parser.add_argument("--until", type=parse_moment, default=math.inf, metavar="DATE", help="up to, but not including")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output unless given")
+
+
+def run(args: argparse.Namespace) -> int:
+    state_dir = find_state_dir(args.site, args.registry)
+    with ExitStack() as stack:
+        db = stack.enter_context(reading(state_dir))
+        db.execute("BEGIN")  # the header and the rows see the same history
+        # Excel takes a file as UTF-8 only if it starts with the mark.
+        file = (
+            stack.enter_context(args.output.open("w", encoding="utf-8-sig", newline="")) if args.output else sys.stdout
+        )
+        csv.writer(file, lineterminator="\n").writerows(_rows(db, args.table, (args.since, args.until)))
+    return 0
+
+
+def parse_moment(text: str) -> float:
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write '{text}' like 2027-01-31 or 2027-01-31T18:00") from None
+
+
+def _rows(db: sqlite3.Connection, table: str, span: tuple[float, float]) -> Iterator[list[str]]:
+    columns = _COLUMNS[table]
+    names, places = _point_columns(db, table, span)
+    yield ["time", *columns, *map(safe_text, names)]
+    packed = "layout, points" if table in _POINT_NAMES else "NULL, NULL"
+    for at, layout, points, *values in db.execute(
+        f"SELECT at, {packed}, {', '.join(columns)} FROM {table} WHERE {_IN_SPAN} ORDER BY id", span
+    ):
+        row = [datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds"), *map(_cell, values)]
+        if points:
+            spread = np.full(len(names), np.nan)
+            spread[places[layout]] = unpack(points)
+            # A row repeats few values, and formatting is the slow part.
+            distinct, which = np.unique(spread, return_inverse=True)
+            row += np.array([_cell(value) for value in distinct.tolist()], object)[which].tolist()
+        yield row
+
+
+def _point_columns(
+    db: sqlite3.Connection, table: str, span: tuple[float, float]
+) -> tuple[list[str], dict[int, NDArray[np.intp]]]:
+    """Every point that the site had in the span, and where each layout's values go among them."""
+    columns: dict[str, int] = {}
+    places = {}
+    if table in _POINT_NAMES:
+        for [layout] in db.execute(f"SELECT DISTINCT layout FROM {table} WHERE {_IN_SPAN}", span).fetchall():
+            names = _POINT_NAMES[table](read_site(db, layout))
+            places[layout] = np.array([columns.setdefault(name, len(columns)) for name in names])
+    return list(columns), places
+
+
+def _cell(value: str | float | None) -> str:
+    if isinstance(value, str):
+        return safe_text(value)
+    return "" if value is None or math.isnan(value) else f"{round(value, 3):.10g}"

@@ -1,0 +1,1 @@
+"""The page, the JSON API and the metrics, served from a thread of their own."""

@@ -1,0 +1,121 @@
+"""The daemon in Prometheus's terms and base units. A figure that is not known has no sample."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
+
+import numpy as np
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from coolward.daemon.history.summary import Summary
+from coolward.daemon.status import CracStatus, Status
+from coolward.daemon.web.feed import Feed, View
+from coolward.plugins import Kind, Site, Snapshot
+
+_SAFETIES = get_args(Status.model_fields["safety"].annotation)
+_CRAC_STATES = get_args(CracStatus.model_fields["state"].annotation)
+_SETPOINT_UNITS = {Kind.TEMPERATURE: ("celsius", 1), Kind.FAN: ("ratio", 100), Kind.HUMIDITY: ("ratio", 100)}
+
+Samples = Iterable[tuple[Sequence[str], float | None]]
+
+
+def exposition(feed: Feed, view: View) -> bytes:
+    return generate_latest(_Families(feed, view))
+
+
+class _Families(Collector):
+    def __init__(self, feed: Feed, view: View) -> None:
+        self._feed = feed
+        self._view = view
+
+    def collect(self) -> Iterator[Metric]:
+        status, snapshot, summary = self._view
+        yield from _daemon(self._feed, status)
+        yield from _counters(self._feed)
+        yield from _cracs(status.cracs)
+        if snapshot and summary:
+            yield from _hall(self._feed.installation.site, snapshot, summary)
+
+
+def _daemon(feed: Feed, status: Status) -> Iterator[Metric]:
+    identity = [((status.site, status.mode, status.policy), 1)]
+    yield _gauges("info", "The site, the mode and the policy that is proposing.", ("site", "mode", "policy"), identity)
+    yield _gauge("healthy", "1 while the cycle polls on time.", feed.is_healthy(status))
+    yield _gauge("control", "1 in control mode, 0 in shadow mode.", status.mode == "control")
+    yield _gauge("simulated", "1 in a dry run.", bool(status.simulated))
+    yield _gauge("policy_failed", "1 while another policy stands in.", status.policy != status.chosen_policy)
+    yield _gauge("poll_age_seconds", "The time since the last poll.", status.poll_age_s)
+    yield _gauge("decision_seconds", "How long the last proposal took.", feed.decision_ms / 1000)
+    yield _gauge("max_inlet_celsius", "The hottest inlet.", status.max_inlet_c)
+    yield _gauge("headroom_celsius", "The least distance from an inlet to its redline.", status.headroom_k)
+    safety = [((state,), state == status.safety) for state in _SAFETIES]
+    yield _gauges("safety", "1 for the state that the hall is in.", ("state",), safety)
+    alarms = {(alarm.code, alarm.subject, alarm.severity): 1 for alarm in status.alarms}
+    yield _gauges("alarm", "1 for each active alarm.", ("code", "subject", "severity"), alarms.items())
+    faults = [((service,), bool(fault)) for service, fault in feed.faults.items()]
+    yield _gauges("service_failing", "1 while history or the webhook is failing.", ("service",), faults)
+
+
+def _counters(feed: Feed) -> Iterator[Metric]:
+    for name, text in {
+        "polls": "Polls of the hall.",
+        "proposals": "Proposals by the policy.",
+        "interventions": "Setpoints on which the guard did other than was proposed.",
+    }.items():
+        yield CounterMetricFamily(f"coolward_{name}", text, feed.counts[name])
+    writes = CounterMetricFamily("coolward_writes", "Writes to units.", labels=["outcome"])
+    for outcome in ("written", "failed"):
+        writes.add_metric([outcome], feed.counts[outcome])
+    yield writes
+
+
+def _cracs(cracs: list[CracStatus]) -> Iterator[Metric]:
+    states = [((crac.name, state), state == crac.state) for crac in cracs for state in _CRAC_STATES]
+    yield _gauges("crac_state", "1 for the state that the unit is in.", ("crac", "state"), states)
+    for name, field, text in (
+        ("running", "running", "0 if the unit says that it has stopped."),
+        ("supply_celsius", "supply_c", "The measured supply air."),
+        ("return_celsius", "return_c", "The measured return air."),
+    ):
+        yield _gauges(f"crac_{name}", text, ("crac",), [((crac.name,), getattr(crac, field)) for crac in cracs])
+    for kind, (unit, divisor) in _SETPOINT_UNITS.items():
+        values = [
+            ((crac.name, source), value / divisor)
+            for crac in cracs
+            for source in ("live", "proposed", "fallback")
+            if (value := getattr(crac.setpoints.get(kind), source, None)) is not None
+        ]
+        yield _gauges(f"crac_{kind}_setpoint_{unit}", f"The unit's {kind} setpoint.", ("crac", "source"), values)
+
+
+def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
+    for name, text, power_kw, meter_kw in (
+        ("it", "The IT load.", summary.it_kw, snapshot.it_kw),
+        ("cooling", "The cooling's electrical power.", summary.cooling_kw, snapshot.cooling_kw),
+        ("fallback_cooling", "What cooling would draw at the fallback setpoints.", summary.fallback_kw, math.nan),
+    ):
+        source = "estimated" if math.isnan(meter_kw) else "metered"
+        yield _gauges(f"{name}_power_watts", text, ("source",), [((source,), power_kw * 1000)])
+    rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+    yield _gauge("blind_racks", "Racks with no good inlet reading.", int(np.isnan(rack_c).sum()))
+    racks = [(rack.name,) for rack in site.racks]
+    for name, text, values in (
+        ("inlet_celsius", "The rack's hottest inlet.", rack_c),
+        ("redline_celsius", "The hottest that its inlets may be.", site.redline_c),
+        ("power_watts", "The rack's metered power.", snapshot.rack_kw * 1000),
+    ):
+        yield _gauges(f"rack_{name}", text, ("rack",), zip(racks, values.tolist(), strict=True))
+
+
+def _gauge(name: str, text: str, value: float | None) -> Metric:
+    return _gauges(name, text, (), [((), value)])
+
+
+def _gauges(name: str, text: str, labels: Sequence[str], samples: Samples) -> Metric:
+    family = GaugeMetricFamily(f"coolward_{name}", text, labels=labels)
+    for values, value in samples:
+        if value is not None and not math.isnan(value):
+            family.add_metric(values, round(value, 6))
+    return family

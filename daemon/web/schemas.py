@@ -1,0 +1,69 @@
+"""What the API takes and gives, besides `Status`. A figure that is not known is null."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from coolward.daemon.installation import Mode
+from coolward.daemon.operator_settings import Tariff
+from coolward.daemon.status import Status
+from coolward.plugins import Options, Site
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+
+
+class Change(Options):
+    who: Name | None = Field(None, description="a name for the audit trail, which also gets the client's address")
+
+
+class PolicyChange(Change):
+    name: Name
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class ModeChange(Change):
+    mode: Mode
+
+
+class HoldChange(Change):
+    crac: Name
+    reason: Words
+    hours: float | None = Field(None, gt=0, le=24 * 366, description="null lasts until it is resumed")
+
+
+class ResumeChange(Change):
+    crac: Name | None = Field(None, description="null resumes every unit")
+
+
+class HandedBack(BaseModel):
+    units: dict[str, str | None] = Field(description="each unit that was held: null if it confirmed, or else why not")
+
+
+class Hall(BaseModel):
+    site: Site
+    tariff: Tariff
+
+
+class Power(BaseModel):
+    it_kw: float | None
+    it_metered: bool
+    cooling_kw: float | None
+    cooling_metered: bool
+    fallback_kw: float | None = Field(description="an estimate of `cooling_kw` at the fallback setpoints")
+
+
+class Live(BaseModel):
+    """Lists follow the order of the site's racks, and are empty before the first poll."""
+
+    edition: str = Field(description="changes when the site may have, as on a reload")
+    status: Status = Field(description="without `details.influence`, which is large")
+    healthy: bool = Field(description="whether the cycle is polling on time")
+    faults: dict[str, str | None] = Field(description="why history or the webhook is failing")
+    inlet_c: list[list[float | None]]
+    rack_kw: list[float | None]
+    power: Power | None
+
+
+class Problem(BaseModel):
+    detail: str

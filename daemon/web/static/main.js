@@ -1,0 +1,107 @@
+// Keeps the page current, and connects its controls.
+
+import { get, Refusal } from "./api.js";
+import { PAGE_LENGTH, showAudit } from "./audit.js";
+import { byId, onButton, press } from "./dom.js";
+import { showBanners, showGlance } from "./glance.js";
+import { showRacks } from "./racks.js";
+import { state } from "./state.js";
+import * as steer from "./steer.js";
+import { pointAt, showTrends } from "./trends.js";
+import { showUnits } from "./units.js";
+
+const LIVE_EVERY_MS = 1000;
+const HISTORY_EVERY_MS = { real: 10_000, simulated: 1500 };
+
+let heardAt = Date.now();
+let historyAt = -Infinity;
+
+function render() {
+  press("scale", state.scale);
+  if (state.live) for (const part of [showGlance, showRacks, showTrends, showUnits, showAudit]) part();
+  document.body.classList.toggle("loading", !state.live);
+  showBanners();
+}
+
+async function loadLive() {
+  try {
+    const live = await get("live");
+    if (live.edition !== state.live?.edition) Object.assign(state, await get("site"), { rack: null });
+    Object.assign(state, { live, lostSince: null });
+    heardAt = Date.now();
+  } catch {
+    state.lostSince = heardAt / 1000;
+  }
+  render();
+}
+
+async function loadHistory() {
+  historyAt = performance.now();
+  const { hours, trail, before } = state;
+  try {
+    state.influence = (await get("status")).details.influence ?? null;
+    const [day, trend, entries] = await Promise.all([
+      get("trend?hours=24"),
+      hours === 24 ? null : get(`trend?hours=${hours}`),
+      get(`history/${trail}?limit=${PAGE_LENGTH}${before == null ? "" : `&before=${before}`}`),
+    ]);
+    if (hours !== state.hours || trail !== state.trail || before !== state.before) return;
+    Object.assign(state, { day, trend: trend ?? day, entries, historyError: null });
+  } catch (error) {
+    if (error instanceof Refusal) Object.assign(state, { trend: [], entries: [], historyError: error.message });
+  }
+  render();
+}
+
+async function keepCurrent() {
+  try {
+    await loadLive();
+    const every = HISTORY_EVERY_MS[state.live?.status.simulated || state.trend.length < 2 ? "simulated" : "real"];
+    if (state.lostSince == null && !document.hidden && performance.now() - historyAt > every) loadHistory();
+  } finally {
+    setTimeout(keepCurrent, LIVE_EVERY_MS);
+  }
+}
+
+function look(choices) {
+  Object.assign(state, choices);
+  render();
+}
+
+function lookBack(choices) {
+  look(choices);
+  loadHistory();
+}
+
+async function act(action) {
+  await action;
+  await loadLive();
+  await loadHistory();
+}
+
+onButton("scale", (scale) => {
+  localStorage.setItem("scale", scale);
+  look({ scale });
+});
+onButton("lens", (lens) => look({ lens }));
+for (const id of ["map", "rack"]) onButton(id, (index) => look({ rack: state.rack === Number(index) ? null : Number(index) }));
+onButton("span", (hours) => lookBack({ hours: Number(hours) }));
+onButton("trail", (trail) => lookBack({ trail, before: null, entries: [] }));
+onButton("older", () => lookBack({ before: state.entries.at(-1).id }));
+onButton("newest", () => lookBack({ before: null }));
+
+onButton("hand-back", () => act(steer.handBack()));
+onButton("mode", (mode) => {
+  const { status } = state.live;
+  if (mode !== status.mode) act(mode === "shadow" ? steer.handBack() : steer.takeControl(status.chosen_policy));
+});
+onButton("units", (crac, button) => act(button.name === "hold" ? steer.hold(crac) : steer.resume(crac)));
+byId("policy").addEventListener("change", ({ target }) => {
+  const name = target.value;
+  target.blur();
+  act(steer.swapPolicy(name));
+});
+
+for (const type of ["pointermove", "pointerleave"]) byId("charts").addEventListener(type, pointAt);
+addEventListener("resize", render);
+keepCurrent();
