@@ -40,7 +40,7 @@ def test_a_units_keys_reach_the_hall(load):
         ("plenum_m: 0.5", "plenum_m: 500", "line 2: plenum_m"),
         ("cell_m: 0.5", "supply_range_c: [27, 16]", "line 3.*lower value comes first"),
         ("faces: +y", "faces: north", r"line 5.*'\+x'"),
-        ("idle_kw: 3", "idle_kw: 7", "rows.*above peak_kw"),
+        ("idle_kw: 3", "idle_kw: 7", "line 5.*above peak_kw"),
         ("racks: 3", "racks: 5", "line 5.*row 1, at x 1.8 to 4.8.* goes through a wall"),
         ("[1.8, 1.0]", "[1.8, 0]", "line 5.*exhaust of row 1.* goes through a wall"),
         ("[1.8, 3.3]", "[1.8, 3.0]", "line 6.*tiles of row 2.* overlaps the strip of tiles of row 1"),
