@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coolward.daemon.site_file.document import Block, Place
+from coolward.daemon.site_file.document import Block
 from coolward.daemon.site_file.problems import Problems
 from coolward.plugins import CoolwardError, DeviceConfig, Driver, Registry
 from coolward.plugins.loader import choices
@@ -31,19 +31,14 @@ class Devices:
 
     def named_by(self, block: Block, where: str) -> str | None:
         """The block's `device:`, or else the only one. None if there is a problem with it."""
-        if block.get("device") is None and len(self._typed) == 1:
-            name = self._typed[0]
-        elif block.get("device") is None:
-            return self._unknown(block.place, where, "it names no device. Add `device:`.", "")
-        else:
-            name = str(block["device"])
-        if name not in self._blocks and name not in self._typed:
-            return self._unknown(block.at("device"), where, f"'{name:.60}' is not among the devices.", name)
-        return name if name in self._blocks else None
-
-    def _unknown(self, place: Place, where: str, complaint: str, name: str) -> None:
-        if self._typed:
-            self._problems.add(place, where, f"{complaint} {choices(name, self._typed[:50])}")
+        typed = block.get("device")
+        name = self._typed[0] if typed is None and len(self._typed) == 1 else str(typed)
+        if name in self._blocks:
+            return name
+        if self._typed and name not in self._typed:
+            complaint = "it names no device. Add `device:`." if typed is None else f"'{name:.60}' is not a device."
+            self._problems.add(block.at("device"), where, f"{complaint} {choices(name, self._typed[:50])}")
+        return None
 
     def driver(self, name: str) -> type[Driver]:
         return self._drivers[name]

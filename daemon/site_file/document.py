@@ -74,7 +74,7 @@ def read_document(path: Path) -> tuple[Block, list[tuple[Place, str]]]:
     except OSError as error:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if len(content) > MAX_BYTES:
-        raise CoolwardError(f"{path} is over {MAX_BYTES >> 20} MiB. Move its points to a point list.")
+        raise CoolwardError(f"{path} is over {MAX_BYTES >> 20} MiB. Check that it is the right file.")
     reader = _Reader(str(path), yaml.parse(content, yaml.CSafeLoader))
     try:
         return reader.document(), reader.repeats
@@ -111,12 +111,10 @@ class _Reader:
         start = next(self._events)
         top = None if isinstance(start, yaml.StreamEndEvent) else self._value(next(self._events), 0)
         if not isinstance(top, Block):
-            raise CoolwardError(
-                f"{self._file} has no `key: value` lines. `coolward sample` prints a site to start from."
-            )
+            raise CoolwardError(f"{self._file} has no `key: value` lines. Check that it is the right file.")
         next(self._events)
         for event in self._events:
-            if isinstance(event, yaml.CollectionStartEvent) or getattr(event, "value", ""):
+            if isinstance(event, yaml.CollectionStartEvent) or getattr(event, "value", None):
                 raise self._refusal(event, "a second document starts here. Delete the `---` above it")
         return top
 

@@ -87,7 +87,7 @@ def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Poi
             points.input(typed, f"{name} humidity {inlet + 1}", Signal.INLET_HUMIDITY, rack, inlet)
     if block.get("power") is not None:
         points.input(Typed.under(block, "power", where), f"{name} power", Signal.RACK_POWER, rack)
-    return keys and Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, row=keys.row)
+    return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, row=keys.row) if keys else None
 
 
 def wire_hall(section: str, block: Block, points: Points, problems: Problems) -> None:

@@ -111,7 +111,7 @@ def _policy(top: Block, registry: Registry, problems: Problems, with_options: bo
             problems.validate(model, options, "policy")
     except CoolwardError as error:
         problems.add(block.at("name"), "policy", str(error))
-    return PolicyChoice(str(name), _plain(options))
+    return PolicyChoice(str(name), _plain(options), problems.path.parent.absolute())
 
 
 def _plain(value: Any) -> Any:

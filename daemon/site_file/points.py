@@ -131,7 +131,7 @@ class Points:
             remedy = f"Use {' or '.join(units)}" if units else "Delete `unit`"
             self._problems.add(block.at("unit"), where, f"{point.unit} is not a unit of this quantity. {remedy}.")
             return None
-        if getattr(point, "on_when", ()) and (units or not signal):
+        if point.on_when and (units or not signal):
             self._problems.add(block.at("on_when"), where, "on_when is only for a status or an interlock. Delete it.")
         return Address(device, point)
 

@@ -78,6 +78,8 @@ def _locate(block: Block, error: Mapping[str, Any]) -> tuple[Place, list[str]]:
         elif not (isinstance(value, list) and isinstance(key, int) and key < len(value)):
             break
         value = value[key]
+        if isinstance(key, int) and isinstance(value, Block):
+            place = value.place
     return place, keys
 
 

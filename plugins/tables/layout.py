@@ -65,7 +65,7 @@ def _distinct(cells: Cells) -> set[str]:
 def _header_at(rows: Sequence[list[str]], expected: set[str]) -> int | None:
     """The row above the numbers with the most different words."""
     widest = max(sum(map(bool, cells)) for cells in rows)
-    scores = {}
+    scores: dict[int, tuple[int, int, int]] = {}
     for at, cells in enumerate(rows):
         words = {name_key(cell) for cell in cells if not is_value(cell) and not is_missing(cell)} - {""}
         if words and not (scores and _is_units(cells)):

@@ -1,0 +1,86 @@
+import openpyxl
+import pytest
+
+from coolward.plugins import Kind
+from support.site_files import ONE_CRAC, ONE_DEVICE
+
+SITE = ONE_DEVICE + ONE_CRAC + "point_lists: points.csv\n"
+LIST = (
+    "rack,row,signal,input,type,scale,unit\n007,A,inlet,100,int16,0.1,F\n007,A,inlet,101,int16,0.1,\n007,,power,8,,,W\n"
+)
+AS_YAML = """racks:
+  007:
+    row: A
+    inlets: [{input: 100, type: int16, scale: 0.1, unit: F}, {input: 101, type: int16, scale: 0.1}]
+    power: {input: 8, unit: W}
+"""
+AS_KEPT = """Hall A point list;;;;;;;
+;;;;;;;
+Description;Cabinet;Row;Measurement;Register Type;Address;Data Type;Multiplier;Units
+top;007;A;Inlet Temp 1;Input register;100;INT16;0,1;°F
+low;007;A;Inlet Temp 2;Input register;101;Int16;0,1;
+PDU;007;;Power;Input register;8;;;W
+"""
+
+
+@pytest.fixture
+def listed(tmp_path):
+    return lambda text: (tmp_path / "points.csv").write_text(text, encoding="utf-8")
+
+
+@pytest.mark.parametrize("text", [LIST, AS_KEPT], ids=["plain", "as a site keeps it"])
+def test_a_list_gives_what_the_site_file_would(load, listed, text):
+    listed(text)
+    assert load(SITE) == load(ONE_DEVICE + ONE_CRAC + AS_YAML)
+
+
+def test_a_workbook(load, tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Racks")
+    for row in (["Rack", "Input", "Scale"], [12, 100, 0.001]):
+        sheet.append(row)
+    book.save(tmp_path / "points.xlsx")
+    hall = load(SITE.replace("points.csv", "{file: points.xlsx, sheet: Racks}"))
+    point = hall.wiring.inputs[0].address.point
+    assert (hall.site.racks[0].name, point.input, point.scale) == ("12", 100, 0.001)
+
+
+def test_a_sensor_for_each_unit_id(load, listed):
+    listed("rack,profile,slave id\n" + "".join(f"r{number},xy-md02,{number}\n" for number in range(1, 201)))
+    hall = load(SITE)
+    assert len(hall.site.racks) == 200
+    last = [point for point in hall.wiring.inputs if point.name.startswith("r200 ")]
+    assert [hall.wiring.devices[point.address.device].unit_id for point in last] == [200, 200]
+
+
+def test_units_and_the_hall(load, listed):
+    listed("rack,crac,signal,holding,on_when\na01,,,1,\n,c1,Fan setpoint,7,\n,,fire,9,0;2\n")
+    hall = load(SITE.replace("c1: {", "c1: {fan_setpoint: {min_pct: 40, max_pct: 100, fallback_pct: 90}, "))
+    assert (hall.wiring.outputs[0, Kind.FAN].point.holding, hall.site.cracs[0].fan.fallback) == (7, 90)
+    assert hall.wiring.inputs[-1].address.point.on_when == (0, 2)
+
+
+def test_a_rack_that_an_alias_shares_is_added_to_alone(load, listed):
+    listed("rack,input\nb,2\n")
+    hall = load(SITE + "racks:\n  a: &same {inlets: [{input: 1}]}\n  b: *same\n")
+    assert [rack.inlets for rack in hall.site.racks] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("101", "1o1", "points.csv, line 3: racks.007.inlets.input: this is '1o1'"),
+        (",power", ",powr", "points.csv, line 4: 'powr' is not a signal of a rack. Did you mean power?"),
+        ("inlet,101", "power,101", "line 4: the power of 007 is already on line 3"),
+        ("007,A,inlet,101", ",A,inlet,101", "line 3: 'inlet' is not a signal of a row with no rack or crac"),
+        ("scale", "scael", "has a column 'scael'. Name it scale"),
+        ("input", "address", "needs its `table`"),
+        ("row,", "multiplier,", "say the same thing"),
+        ("rack,row,signal", "a,b,c", "no column rack, crac or signal"),
+        (LIST, "", "is empty"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_a_mistake_names_its_row(refusal, listed, old, new, message):
+    listed(LIST.replace(old, new))
+    assert message in refusal(SITE)
