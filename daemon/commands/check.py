@@ -1,0 +1,111 @@
+"""`coolward check`: validates a site file and reads every point once. It never writes."""
+
+import argparse
+import asyncio
+import json
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from coolward.daemon.installation import Installation
+from coolward.daemon.site_file.load import load_site
+from coolward.daemon.survey.readings import Finding, survey
+from coolward.daemon.wiring import Signal
+from coolward.plugins import CoolwardError, Registry
+from coolward.plugins.model_file import check_fits, load_model
+
+_BY_NAME = {
+    Signal.INLET: "inlet_c",
+    Signal.RACK_POWER: "rack_kw",
+    Signal.SUPPLY: "supply_c",
+    Signal.RETURN: "return_c",
+    Signal.TEMPERATURE_SETPOINT: "setpoint_c",
+    Signal.FAN_SETPOINT: "fan_pct",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-c", "--site", type=Path, required=True, metavar="SITE", help="the site file")
+    parser.add_argument("--json", action="store_true", help="print the readings as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    installation = load_site(args.site, args.registry, with_policy=True)
+    problems = _model_problems(installation, args.registry)
+    findings = asyncio.run(survey(installation, args.registry))
+    outages = {finding.point.address.device: finding.note for finding in findings if finding.quality == "unreachable"}
+    problems += [
+        f"{device} cannot be read: {why.rstrip('.')}. Check its keys under `devices`, its power and its cable."
+        for device, why in outages.items()
+    ]
+    problems += [_complaint(finding) for finding in findings if finding.quality in ("bad", "suspect")]
+    if args.json:
+        print(json.dumps(_as_json(installation, findings) | {"problems": problems}))
+    else:
+        _print_table(installation, findings)
+    if problems:
+        raise CoolwardError("\n  ".join([f"{len(problems)} problems:"] * (len(problems) > 1) + problems))
+    return 0
+
+
+def _model_problems(installation: Installation, registry: Registry) -> list[str]:
+    try:
+        model = load_model(installation.model, registry) if installation.model else None
+        if model:
+            check_fits(model, installation.site)
+    except CoolwardError as error:
+        return [str(error)]
+    name = installation.policy.name
+    if model is None and getattr(registry.load("policies", name), "needs_model", False):
+        return [f"The policy {name} needs a thermal model. Name one under `model:`, or choose mpc or trim-respond."]
+    return []
+
+
+def _complaint(finding: Finding) -> str:
+    device, point = finding.point.address
+    cures = "; ".join(finding.cures[:4]) or "check the sensor, and the address, type and scale in the device's manual"
+    return f"{finding.point.name} ({device}, {point.location}): {finding.note}. Try: {cures.rstrip('.')}"
+
+
+def _print_table(installation: Installation, findings: list[Finding]) -> None:
+    rows = [("POINT", "DEVICE", "ADDRESS", "RAW", "VALUE", "QUALITY")]
+    for finding in findings:
+        device, point = finding.point.address
+        raw = "-" if math.isnan(finding.raw) else f"{finding.raw:.7g}"
+        value = "-" if math.isnan(finding.value) else f"{round(finding.value, 2):g} {finding.unit}"
+        note = f": {finding.note}" if finding.note and finding.quality != "unreachable" else ""
+        rows.append((finding.point.name, device, point.location, raw, value, finding.quality + note))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    counts = ", ".join(f"{count} {quality}" for quality, count in Counter(each.quality for each in findings).items())
+    print(
+        f"\n{installation.site.name}, in {installation.mode} mode. Points: {counts}. Nothing was written.", flush=True
+    )
+
+
+def _as_json(installation: Installation, findings: list[Finding]) -> dict[str, Any]:
+    site = installation.site
+    result: dict[str, Any] = {key: {} for key in _BY_NAME.values()} | {"points": []}
+    for finding in findings:
+        point = finding.point
+        raw, value = (number if math.isfinite(number) else None for number in (finding.raw, finding.value))
+        if point.signal is Signal.INLET:
+            result["inlet_c"].setdefault(site.racks[point.owner].name, []).append(value)
+        elif point.signal in _BY_NAME:
+            owners = site.racks if point.signal is Signal.RACK_POWER else site.cracs
+            result[_BY_NAME[point.signal]][owners[point.owner].name] = value
+        result["points"].append(
+            {
+                "name": point.name,
+                "device": point.address.device,
+                "address": point.address.point.location,
+                "raw": raw,
+                "value": value,
+                "unit": finding.unit,
+                "quality": finding.quality,
+                "note": finding.note,
+                "cures": finding.cures,
+            }
+        )
+    return result
