@@ -1,0 +1,1 @@
+"""Thermal models, and the data sets that they are fitted on."""

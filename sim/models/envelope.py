@@ -1,0 +1,83 @@
+"""What a model's data covered, and what stands in for an input that a site does not measure."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from coolward.plugins import Array, Columns, Conditions, CoolwardError, Mask, Samples
+
+LEAST_CASES = 20
+SLACK = 0.1  # of its range: how far beyond the data an input still counts as inside
+HELD_OUT = 12  # one case in this many is kept from a fit, to measure its error
+COVERAGE = 0.95
+
+
+def flatten(columns: Columns, conditions: Conditions) -> Array:
+    """Cases × (supplies, fans, humidity setpoints, loads), with NaN for what is not given."""
+    inputs = np.full((len(conditions.supply_c), 3 * len(columns.cracs) + len(columns.racks)), np.nan)
+    given = conditions.supply_c, conditions.fan_pct, conditions.humidity_pct, conditions.rack_kw
+    for part, values in zip(parts(columns, inputs), given, strict=True):
+        if values is not None:
+            part[:] = values
+    return inputs
+
+
+def parts(columns: Columns, inputs: Array) -> tuple[Array, Array, Array, Array]:
+    units = len(columns.cracs)
+    return (
+        inputs[..., :units],
+        inputs[..., units : 2 * units],
+        inputs[..., 2 * units : 3 * units],
+        inputs[..., 3 * units :],
+    )
+
+
+def take(samples: Samples, rows: np.typing.NDArray[np.intp] | Mask) -> Samples:
+    given = {name: None if values is None else values[rows] for name, values in vars(samples.conditions).items()}
+    humidity_pct = None if samples.inlet_humidity_pct is None else samples.inlet_humidity_pct[rows]
+    return Samples(samples.columns, Conditions(**given), samples.inlet_c[rows], humidity_pct)  # type: ignore[arg-type]
+
+
+def usable(samples: Samples) -> Samples:
+    """The cases with every supply and some inlet, provided that they can teach a model."""
+    samples = take(samples, np.isfinite(samples.conditions.supply_c).all(1) & np.isfinite(samples.inlet_c).any(1))
+    if len(samples.inlet_c) < LEAST_CASES:
+        raise CoolwardError(
+            f"A model needs at least {LEAST_CASES} cases with every unit's supply temperature, "
+            f"and there are {len(samples.inlet_c)}. Add more."
+        )
+    if (unread := np.isnan(samples.inlet_c).all(axis=0)).any():
+        raise CoolwardError(f"{samples.columns.inlets[unread.argmax()]} has no readings. Fill it in, or leave it out.")
+    if np.ptp(samples.conditions.supply_c, axis=0).max() < 0.5:
+        raise CoolwardError(
+            "The supply temperatures never move, so these cases cannot teach a model. Add some that do."
+        )
+    return samples
+
+
+def held_out(cases: int, turn: int = 0) -> Mask:
+    """Runs of cases from all over the data. Neighbours in a trend are nearly alike, so single ones would flatter."""
+    return np.arange(cases) // max(1, cases // (8 * HELD_OUT)) % HELD_OUT == turn
+
+
+class Envelope(NamedTuple):
+    """For each input: its mean and range, or NaN if it was never measured."""
+
+    typical: Array
+    low: Array
+    high: Array
+
+    @classmethod
+    def around(cls, inputs: Array) -> Self:
+        low, high = np.fmin.reduce(inputs), np.fmax.reduce(inputs)
+        slack = SLACK * (high - low) + 1e-6
+        return cls(np.ma.masked_invalid(inputs).mean(axis=0).filled(np.nan), low - slack, high + slack)
+
+    def fill(self, inputs: Array) -> Array:
+        return np.where(np.isfinite(inputs + self.typical), inputs, self.typical)
+
+    def missing(self, inputs: Array) -> Mask:
+        return ~np.isfinite(inputs) & np.isfinite(self.typical)
+
+    def outside(self, inputs: Array) -> Mask:
+        return np.any((inputs < self.low) | (inputs > self.high), axis=1)  # type: ignore[return-value]
