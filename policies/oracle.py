@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 _PCT_PER_K = 5  # the search counts fans in steps that matter about as much as a kelvin of supply
 _PROBE = 0.02
 _HEAT_PRICE = 300  # percent of the energy for each kelvin too hot: far above what a kelvin saves
-_COLD_ITERATIONS, _WARM_ITERATIONS = 60, 2
-_BRIEF_RISE = 0.05  # of a rack's load: the margin absorbs this much above the interval's mean
+_ITERATIONS = 2  # each decision goes on from the last one's answer
+_AHEAD_S = (30, 120, 210)  # the coming load is the mean at these times: the room's lag smooths out the rest
+_RECHECK_S = 60
+_SLIP_K = 0.3  # between decisions, it adds cooling once the load would take an inlet this far past its limit
 
 
 class OracleOptions(Options):
@@ -40,10 +42,6 @@ class _Problem:
             self._seen[key] = np.append(cost, (state.inlet_c - self._limit_c).max(axis=1))
         return self._seen[key]
 
-    def merit(self, point: Array) -> float:
-        outcome = self.outcome(point)
-        return float(outcome[0] + _HEAT_PRICE * max(outcome[1:].max(), 0))
-
     def slopes(self, point: Array) -> Array:
         here = self.outcome(point)
         slopes = np.zeros((len(here), len(point)))
@@ -53,7 +51,7 @@ class _Problem:
             slopes[:, index] = (self.outcome(moved) - here) / probe
         return slopes
 
-    def solve(self, start: Array, iterations: int) -> Array:
+    def solve(self, start: Array) -> Array:
         """The last unknown is how far the limits give way, so that a room that cannot keep them has an answer too."""
         start = np.clip(start, self._low, self._high)
         given = np.ones((len(self._limit_c), 1))
@@ -68,7 +66,7 @@ class _Problem:
                 "jac": lambda x: np.hstack([-self.slopes(x[:-1])[1:], given]),
             },
             method="SLSQP",
-            options={"maxiter": iterations, "ftol": 1e-3},
+            options={"maxiter": _ITERATIONS, "ftol": 1e-3},
         )
         return np.clip(found.x[:-1], self._low, self._high)
 
@@ -89,21 +87,20 @@ class Oracle:
         slowest_pct, fastest_pct = site.fan_range_pct
         self._low = np.append(lowest_c, slowest_pct / _PCT_PER_K)
         self._high = np.append(highest_c, fastest_pct / _PCT_PER_K)
-        self._best: Array | None = None
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
-        problem = _Problem(self._truth, self._coming_kw(), self._limit_c, self._low, self._high)
-        if self._best is None:
-            # More fan is not always cooler, so the first search begins from several speeds.
-            units, span = len(self._site.cracs), self._high - self._low
-            starts = (self._low + span * np.repeat([0.3, fan], units) for fan in (0.3, 0.6, 0.9))
-            self._best = min((problem.solve(start, _COLD_ITERATIONS) for start in starts), key=problem.merit)
-        else:
-            self._best = problem.solve(self._best, _WARM_ITERATIONS)
-        temperature_c, fan = np.split(self._best, 2)
-        return Setpoints(temperature_c - snapshot.return_offset_k, fan * _PCT_PER_K, reason="the cheapest steady state")
-
-    def _coming_kw(self) -> Array:
-        times_s = self._truth.time_s + np.linspace(0, self._site.control_interval_s, 7)
-        loads_kw = np.array([self._truth.load_kw(time_s) for time_s in times_s])
-        return np.maximum(loads_kw.mean(axis=0), loads_kw.max(axis=0) * (1 - _BRIEF_RISE))
+        """It searches only as far as the guard lets one decision go, so that every state on its way is cool enough."""
+        live, limits = snapshot.setpoints, self._site.limits
+        assert live.fan_pct is not None
+        point = np.append(live.supply_c + snapshot.return_offset_k, live.fan_pct / _PCT_PER_K)
+        steps = (0, 0) if snapshot.early else (limits.supply_step_c, -limits.fan_step_pct / _PCT_PER_K)
+        warmest_c, slowest = np.split(np.clip(point + np.repeat(steps, len(live.fan_pct)), self._low, self._high), 2)
+        low = np.append(np.split(self._low, 2)[0], slowest)
+        high = np.append(warmest_c, np.split(self._high, 2)[1])
+        rack_kw = np.mean([self._truth.load_kw(self._truth.time_s + ahead_s) for ahead_s in _AHEAD_S], axis=0)
+        problem = _Problem(self._truth, rack_kw, self._limit_c, low, high)
+        if not snapshot.early or problem.outcome(point)[1:].max() > _SLIP_K:
+            point = problem.solve(point)
+        temperature_c, fan = np.split(point, 2)
+        supply_c = temperature_c - snapshot.return_offset_k
+        return Setpoints(supply_c, fan * _PCT_PER_K, reason="the cheapest steady state", recheck_s=_RECHECK_S)
