@@ -4,9 +4,11 @@ import asyncio
 import json
 import math
 import signal
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,13 +17,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from coolward.daemon.choice import parse_choice
 from coolward.daemon.events import Event, Observer, Polled
 from coolward.daemon.installation import DEFAULT_POLICY, Installation, PolicyChoice
 from coolward.daemon.logs import AlarmLog
 from coolward.daemon.wiring import Signal
 from coolward.plugins import CoolwardError, Kind, Plant, Site
 from coolward.plugins.plant import Steady
-from coolward.sim.choice import parse_choice
 from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.models import model_for
@@ -32,6 +34,14 @@ _WATCHING_SPEED = 600  # a day in under three minutes
 
 
 def dry_run(args: Namespace) -> int:
+    with redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
+        run, result = _simulate(args)
+        text = json.dumps(result) if args.json else _summary(result, run)
+    print(text)
+    return 0
+
+
+def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
     hours, seed = 24 if args.hours is None else args.hours, args.seed or 0
     if hours > MOST_HOURS:
         raise CoolwardError(f"A dry run lasts at most a year. Give --hours up to {MOST_HOURS}.")
@@ -53,10 +63,13 @@ def dry_run(args: Namespace) -> int:
             installation = replace(installation, operator=real.operator.model_copy(update={"trial": None}))
         asyncio.run(_play(run, installation, speed))
 
-    result = {"policy": policy.name, "room": room, "workload": run.simulation.workload.name, "seed": seed}
-    result |= {"scenario": args.scenario or "none", "simulated": True} | run.score.summary(policy.name)
-    print(json.dumps(result) if args.json else _summary(result, run))
-    return 0
+    setting = {
+        "room": room,
+        "workload": run.simulation.workload.name,
+        "seed": seed,
+        "scenario": args.scenario or "none",
+    }
+    return run, run.score.summary(policy.name) | setting | {"simulated": True}
 
 
 def _load_site(args: Namespace) -> Installation:
@@ -88,7 +101,7 @@ def _mirrored(site: Site, plant: Plant, room: str) -> Site:
 
 def _policy(typed: str | None, real: Installation | None) -> PolicyChoice:
     usual = real.policy if real else PolicyChoice(DEFAULT_POLICY, {})
-    return usual if typed in (None, usual.name) else PolicyChoice(*parse_choice(str(typed)))
+    return usual.overridden(*parse_choice(typed)) if typed else usual
 
 
 def _lacking(real: Installation | None) -> set[Signal]:
@@ -132,8 +145,8 @@ def _summary(result: dict[str, Any], run: Run) -> str:
         + " °C",
         "  guard           {guard_interventions:,} interventions, {writes:,} writes",
     ]
-    if result["taken_over"]:
-        lines.append("  Another policy ran for part of the time, after a failure or a swap: the log says which.")
+    if result["failure"]:
+        lines.append("  {failure}")
     return "\n".join(lines).format(**result)
 
 

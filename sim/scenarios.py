@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field, ValidationError
 
+from coolward.daemon.choice import parse_choice
 from coolward.plugins import Array, CoolwardError, Mask, Options, PlantLayout
 from coolward.plugins.loader import choices
-from coolward.sim.choice import parse_choice
 
 _DRIFT_K_PER_H = 0.5
 _FAULTY_SENSORS = 0.1  # of all inlet sensors

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed, Writing
+from coolward.daemon.events import Alarmed, Event, Intervened, Observer, Polled, Proposed, Writing
 from coolward.plugins import Array, Kind
 from coolward.sim.simulation.world import Simulation
 
@@ -26,13 +26,14 @@ class Score(Observer):
         self._interventions = 0
         self._writes: Counter[tuple[str, Kind]] = Counter()
         self._decisions_ms: list[float] = []
-        self._proposers: set[str] = set()
+        self._failure: str | None = None
         self.curves: dict[str, list[float]] = {"hour": [], "it_kw": [], "supply_c": [], "fan_pct": []}
 
     def notice(self, event: Event) -> None:
         if isinstance(event, Polled):
-            self._proposers.add(event.policy)
             self.catch_up()
+        elif isinstance(event, Alarmed) and event.alarm.code == "policy-failed":
+            self._failure = f"{event.alarm.happened} {event.alarm.did}"
         elif self._simulation.time_s < 0:
             return
         elif isinstance(event, Proposed) and not event.early:
@@ -78,6 +79,7 @@ class Score(Observer):
         supply_c = self._supply_cs / scored_s if scored_s else self._simulation.state.supply_c
         fan_pct = self._fan_pcts / scored_s if scored_s else self._simulation.setpoints[Kind.FAN]
         return {
+            "policy": policy,
             "hours": round(scored_s / 3600, 4),
             "cooling_kwh": round(self._cooling_kj / 3600, 3),
             "it_kwh": round(float(self._rack_kj.sum()) / 3600, 3),
@@ -90,5 +92,5 @@ class Score(Observer):
             "writes": self._writes.total(),
             "most_writes_to_one_setpoint": max(self._writes.values(), default=0),
             "decision_ms_p99": round(float(np.percentile(self._decisions_ms or [0], 99)), 3),
-            "taken_over": bool(self._proposers - {policy}),
+            "failure": self._failure,
         }

@@ -1,0 +1,1 @@
+"""Compares policies in simulated rooms, each through the daemon's own cycle and guard."""

@@ -1,0 +1,97 @@
+"""Sets each run beside `fixed` and `oracle`, and sums runs up over seeds."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+from coolward.sim.bench.case import Result
+
+
+class Column(NamedTuple):
+    key: str
+    title: str
+    over_seeds: Callable[[list[float]], float]
+    form: str
+
+
+COLUMNS = (
+    Column("cooling_kwh", "cooling kWh", mean, ",.1f"),
+    Column("cooling_kwh", "± seeds", lambda values: (max(values) - min(values)) / 2, ",.1f"),
+    Column("saving_pct", "saving %", mean, ".1f"),
+    Column("over_oracle_pct", "over oracle %", mean, "+.1f"),
+    Column("mean_supply_c", "supply °C", mean, ".1f"),
+    Column("mean_fan_pct", "fan %", mean, ".0f"),
+    Column("max_inlet_c", "worst inlet °C", max, ".2f"),
+    Column("minutes_over_redline", "min over", sum, ".1f"),
+    Column("degree_minutes_over_redline", "K·min over", sum, ".1f"),
+    Column("guard_interventions", "guard", mean, ",.0f"),
+    Column("writes", "writes", mean, ",.0f"),
+    Column("decision_ms_p99", "p99 ms", max, ",.1f"),
+)
+LEGEND = (
+    "Simulated. Saving is against fixed. Over the seeds, the worst inlet and the decision time are the largest, "
+    "the time over the redline is the sum, ± is half the range, and the rest are means."
+)
+
+
+def compared(results: Sequence[Result]) -> list[Result]:
+    """Adds `saving_pct` and `over_oracle_pct`. Each is None unless its policy ran under the same conditions."""
+    kwh = {(conditions(each), each["seed"], each["policy"]): each["cooling_kwh"] for each in results}
+
+    def percent(result: Result, policy: str, sign: int) -> float | None:
+        other = kwh.get((conditions(result), result["seed"], policy))
+        return round(sign * 100 * (result["cooling_kwh"] / other - 1), 2) + 0.0 if other else None
+
+    return [
+        each | {"saving_pct": percent(each, "fixed", -1), "over_oracle_pct": percent(each, "oracle", 1)}
+        for each in results
+    ]
+
+
+def conditions(result: Result) -> tuple[str, str, str, bool]:
+    return result["room"], result["workload"], result["scenario"], result["rack_meters"]
+
+
+def groups(results: Iterable[Result]) -> list[tuple[str, dict[str, list[Result]]]]:
+    """A title for each set of conditions, and its runs by policy."""
+    found: dict[tuple[str, str, str, bool], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        found[conditions(result)][result["policy"]].append(result)
+    titled = []
+    for (room, workload, scenario, meters), runs in found.items():
+        seeds = [str(run["seed"]) for run in next(iter(runs.values()))]
+        parts = [f"Room {room}", f"load {Path(workload).name}", f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}"]
+        parts += [f"scenario {scenario}"] * (scenario != "none") + ["no rack meters"] * (not meters)
+        titled.append((" · ".join(parts), dict(runs)))
+    return titled
+
+
+def rows(runs_by_policy: dict[str, list[Result]]) -> list[list[str]]:
+    """A header, then a row for each policy. Columns with nothing to say are left out."""
+    first = next(iter(runs_by_policy.values()))
+    columns = [c for c in COLUMNS if first[0][c.key] is not None and (len(first) > 1 or not c.title.startswith("±"))]
+    table = [["policy", *(column.title for column in columns)]]
+    for policy, runs in runs_by_policy.items():
+        failed = " (failed)" * any(run["failure"] for run in runs)
+        table.append([policy + failed, *(format(c.over_seeds([run[c.key] for run in runs]), c.form) for c in columns)])
+    return table
+
+
+def failures(results: Iterable[Result]) -> list[str]:
+    return list(dict.fromkeys(result["failure"] for result in results if result["failure"]))
+
+
+def as_text(results: Sequence[Result]) -> str:
+    lines = []
+    for title, runs in groups(results):
+        table = rows(runs)
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+        lines += [
+            title,
+            *("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table),
+            "",
+        ]
+    return "\n".join([*lines, *failures(results), textwrap.fill(LEGEND, 120)])

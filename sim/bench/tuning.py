@@ -1,0 +1,124 @@
+"""Tunes `trim-respond` for a room, on a synthetic day that no benchmark scores."""
+
+import asyncio
+import hashlib
+import inspect
+import json
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.daemon.installation import PolicyChoice
+from coolward.plugins import PlantLayout
+from coolward.sim.bench.case import Case, registry, trace_of
+from coolward.sim.simulation import site_of
+from coolward.sim.simulation.run import Run
+from coolward.sim.workload import DAY_S
+from coolward.sim.workload.synthetic import SYNTHETIC
+
+TUNED_POLICY = "trim-respond"
+SHIPPED = Path(__file__).with_name("tuned_for_paper.json")
+
+_SEED = 2**32  # above any that --seed takes
+_WARM_UP_S, _SCORED_S, _POLL_S = 3 * 3600, 12 * 3600, 60
+_CLEARANCE_K = 0.25  # kept under the redline, for the day that is harder than this one
+_ENERGY_PER_K = 0.07  # the share of the cooling energy that a kelvin of margin costs
+_LEAST_REQUEST_K = 0.3  # the guard's own margin, inside which nothing is trimmed anyway
+# The factor by which each option strides from its default, and the most strides that it takes.
+_STRIDES = {"rise_k": (1.3, 8), "trim_share": (1.5, 2), "foresight": (2, 2), "respond_c": (2, 2), "respond_pct": (2, 2)}
+_WORTHWHILE = 0.002  # of the energy: less is the day's luck
+
+Tuning = dict[str, float]
+
+
+def tuning_day(case: Case) -> str:
+    """The synthetic day whose sharpest rise in load is most like that of the case's workload."""
+    layout = case.plant().layout
+    sharpness = _sharpest_rise(case.workload, layout)
+    return min(SYNTHETIC, key=lambda day: abs(math.log(_sharpest_rise(day, layout) / sharpness)))
+
+
+def _sharpest_rise(workload: str, layout: PlantLayout) -> float:
+    """In ten minutes, as a share of the mean load."""
+    load = trace_of(workload).deal(layout, 0)
+    total_kw = np.array([load.rack_kw(time_s).sum() for time_s in range(0, DAY_S, 300)])
+    return max(float((total_kw[2:] - total_kw[:-2]).max() / total_kw.mean()), 1e-6)
+
+
+def tuned(room: Case) -> Tuning:
+    """`room.workload` is the tuning day. Searches only if the answer is neither shipped nor in the user's cache."""
+    if room.room == "paper":
+        return dict(json.loads(SHIPPED.read_text())["days"][room.workload])
+    path = Path(
+        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "coolward", f"tuned-{_fingerprint(room)}.json"
+    )
+    with suppress(OSError, ValueError):
+        return dict(json.loads(path.read_text()))
+    found = search(room)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(found))
+    return found
+
+
+def _fingerprint(room: Case) -> str:
+    """Changes with the rule, the search, and how the room answers the rule."""
+    sources = [
+        Path(inspect.getfile(each)).read_text("utf-8") for each in (registry().load("policies", TUNED_POLICY), search)
+    ]
+    trial = _play(room, {}, 0, 2 * 3600).score
+    return hashlib.sha256(repr((sources, room.workload, trial.curves, trial.hottest_rack_c)).encode()).hexdigest()[:24]
+
+
+class _Trial(NamedTuple):
+    options: Tuning
+    log_kwh: float
+    too_near_k: float  # how far the worst inlet came inside the clearance; negative if it kept away
+
+    @property
+    def request_k(self) -> float:
+        """The threshold that would just have kept the clearance."""
+        return round(min(max(self.options["request_k"] + self.too_near_k, _LEAST_REQUEST_K), 10), 2)
+
+    @property
+    def cost(self) -> float:
+        """What the day would have cost at that threshold."""
+        return self.log_kwh + _ENERGY_PER_K * (self.request_k - self.options["request_k"])
+
+
+def search(room: Case) -> Tuning:
+    """A compass search: each option strides on while that pays. The threshold is set from the worst inlet."""
+
+    def trial(options: Tuning) -> _Trial:
+        run = _play(room, options, _WARM_UP_S, _SCORED_S)
+        result = run.score.summary(TUNED_POLICY)
+        too_near_k = result["max_inlet_c"] + _CLEARANCE_K - run.simulation.plant.layout.redline_c
+        return _Trial(options, math.log(max(result["cooling_kwh"], 1e-9)), too_near_k)
+
+    best = trial(registry().load("policies", TUNED_POLICY).Options().model_dump())
+    best = trial(best.options | {"request_k": best.request_k})
+    for name, (stride, most) in _STRIDES.items():
+        before = best
+        for factor in (stride, 1 / stride):
+            for _ in range(most):
+                step = trial(best.options | {name: round(best.options[name] * factor, 3)})
+                if step.cost > best.cost - _WORTHWHILE:
+                    break
+                best = step
+            if best is not before:
+                break
+    best = trial(best.options | {"request_k": best.request_k})
+    return best.options | {"request_k": max(best.request_k, best.options["request_k"])}
+
+
+def _play(room: Case, options: Tuning, warm_up_s: float, seconds: float) -> Run:
+    """Polling once a minute costs a sixth, and errs on the safe side: the rule answers later than it will."""
+    plant = room.plant()
+    site = site_of(plant.layout, room.room).model_copy(update={"poll_interval_s": _POLL_S})
+    run = Run(plant, site, SYNTHETIC[room.workload], _SEED, seconds, warm_up_s=warm_up_s)
+    asyncio.run(run.play(run.installation(PolicyChoice(TUNED_POLICY, options))))
+    return run

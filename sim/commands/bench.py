@@ -1,0 +1,110 @@
+"""`coolward bench`: rooms × workloads × scenarios × seeds × policies."""
+
+import itertools
+import json
+import math
+import os
+import re
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from coolward.plugins import CoolwardError
+from coolward.sim.bench.case import Case
+from coolward.sim.bench.journal import Journal
+from coolward.sim.bench.matrix import run_cases
+from coolward.sim.bench.results import as_text, compared
+from coolward.sim.rooms import ROOM_HELP
+from coolward.sim.scenarios import FAULTS
+from coolward.sim.simulation.run import MOST_HOURS
+
+_MOST_RUNS = 10_000
+_POLICIES = "fixed,trim-respond,mpc,oracle"
+_REPORT = Path("coolward-bench.html")
+_METERS = {"with": [True], "without": [False], "both": [True, False]}
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[\]]*\])")
+
+
+def configure(parser: ArgumentParser) -> None:
+    def several(*flags: str, help: str) -> None:
+        parser.add_argument(*flags, action="extend", nargs="+", help=help)
+
+    parser.epilog = "The first five options each take a list, with commas or spaces."
+    several("--room", "--rooms", help=f"{ROOM_HELP}; paper unless given")
+    several(
+        "--policies", "--policy", help=f"names, each with any options, as in ga:population=80; {_POLICIES} unless given"
+    )
+    several("--workload", "--workloads", help="a PlanetLab day or a CSV; a synthetic day unless given")
+    several("--seed", "--seeds", help="numbers or ranges, as in 1,5-9; 0 unless given")
+    several("--scenario", "--scenarios", help=f"{', '.join(FAULTS)}, or all")
+    parser.add_argument("--meters", choices=_METERS, default="with", help="whether racks have power meters")
+    parser.add_argument("--hours", type=float, default=24, help="scored hours; 24 unless given")
+    parser.add_argument("--warm-up", type=float, default=6, metavar="HOURS", help="hours before those; 6 unless given")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="runs at once; one a core unless given")
+    parser.add_argument(
+        "--resume", type=Path, metavar="FILE", help="keep each finished run here, and skip those it holds"
+    )
+    parser.add_argument("--json", action="store_true", help="print a JSON list in place of the table")
+    parser.add_argument(
+        "-o", "--html", "--report", type=Path, metavar="FILE", help=f"the report; {_REPORT} unless --json"
+    )
+
+
+def run(args: Namespace) -> int:
+    report = args.html or (None if args.json else _REPORT)
+    if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
+        raise CoolwardError(f"The report cannot be written to {report}. Name a file in a folder of yours with --html.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
+        results = compared(run_cases(_cases(args), Journal(args.resume), args.jobs))
+    if args.json:
+        print(json.dumps([{key: each[key] for key in each if key != "detail"} for each in results], default=str))
+    else:
+        print(as_text(results), flush=True)
+    if report:
+        from coolward.sim.bench.report import write_report
+
+        write_report(results, report)
+        print(f"The report is in {report}", file=sys.stderr)
+    return 0
+
+
+def _cases(args: Namespace) -> list[Case]:
+    if not (args.hours > 0 and args.warm_up >= 0 and args.hours + args.warm_up <= MOST_HOURS and args.jobs > 0):
+        raise CoolwardError(
+            f"--hours and --jobs must be above 0, --warm-up at least 0, and a run at most {MOST_HOURS:,} h."
+        )
+    scenarios = _items(args.scenario, "none")
+    axes = (
+        _items(args.room, "paper"),
+        _items(args.workload, "synthetic"),
+        list(FAULTS) if scenarios == ["all"] else scenarios,
+        _METERS[args.meters],
+        _seeds(_items(args.seed, "0")),
+        _items(args.policies, _POLICIES),
+    )
+    if not 0 < (runs := math.prod(map(len, axes))) <= _MOST_RUNS:
+        raise CoolwardError(f"That makes {runs:,} runs. Ask for 1 to {_MOST_RUNS:,}.")
+    return [
+        Case(policy, room, workload, seed, scenario, meters, args.hours, args.warm_up)
+        for room, workload, scenario, meters, seed, policy in itertools.product(*axes)
+    ]
+
+
+def _items(typed: list[str] | None, usual: str) -> list[str]:
+    """A comma in the name of a file that exists separates nothing."""
+    lists = ([text] if os.path.exists(text) else _COMMA_OUTSIDE_BRACKETS.split(text) for text in typed or [usual])  # noqa: PTH110
+    return list(dict.fromkeys(item.strip() for items in lists for item in items if item.strip()))
+
+
+def _seeds(items: list[str]) -> list[int]:
+    seeds: list[int] = []
+    for item in items:
+        if not (found := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", item)):
+            raise CoolwardError(
+                f"'{item}' is not a seed. Give whole numbers of up to nine digits, or ranges, as in 1,5-9."
+            )
+        seeds += range(int(found[1]), int(found[2] or found[1]) + 1)[: _MOST_RUNS + 1]
+    return list(dict.fromkeys(seeds))
