@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from coolward.drivers.numbers import limits
 from coolward.plugins import DeviceConfig, PointConfig, SitePath
 
 Table = Literal["input", "holding", "coil", "discrete"]
@@ -14,7 +15,7 @@ WireAddress = Annotated[int, Field(ge=0, le=0xFFFF)]
 
 TABLES: tuple[Table, ...] = get_args(Table)
 BIT_TABLES = ("coil", "discrete")
-_WORDS = {name: np.dtype(name).itemsize // 2 for name in get_args(Type)}
+_WORDS: dict[str, int] = {name: np.dtype(name).itemsize // 2 for name in get_args(Type)}
 _FIRST_IN_MANUALS = {"input": 30001, "holding": 40001, "discrete": 10001}
 
 
@@ -101,11 +102,12 @@ class ModbusPoint(PointConfig):
         return f"{self.table} {self.address}" + ("" if self.bit is None else f" bit {self.bit}")
 
     @property
+    def held_as(self) -> str:
+        return "bool" if self.table in BIT_TABLES or self.bit is not None else self.type
+
+    @property
     def raw_range(self) -> tuple[float, float]:
-        if self.table in BIT_TABLES or self.bit is not None:
-            return 0, 1
-        limits = np.iinfo(self.type) if self.whole else np.finfo(self.type)
-        return int(limits.min), int(limits.max)
+        return limits(self.held_as)
 
     @property
     def whole(self) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 
 from coolward.drivers.modbus.config import ModbusDevice, ModbusPoint
 from coolward.drivers.modbus.line import Line, LostError
-from coolward.drivers.modbus.registers import Block, Image, encode, nearest
+from coolward.drivers.modbus.registers import Block, Image, encode
 from coolward.drivers.modbus.wire import EXCEPTION, Request, write_request
+from coolward.drivers.numbers import nearest
 from coolward.plugins import CoolwardError, DeviceError, Reading
 
 _NO_FUNCTION, _NO_ADDRESS, _BAD_VALUE, _FAILURE = 1, 2, 3, 4
@@ -69,7 +70,7 @@ class ModbusLink:
     async def write(self, point: ModbusPoint, raw: float) -> float:
         if not point.writable:
             raise DeviceError(f"{point.location} cannot be written")
-        value = nearest(point, raw)
+        value = nearest(raw, point.held_as, point.location)
         try:
             await self._send(point, encode(point, value))
         except RefusedError:
@@ -77,7 +78,7 @@ class ModbusLink:
         except DeviceError:
             if await self._read_back(point) != value:  # else only the acknowledgement was lost
                 raise
-            return value
+            return float(value)
         return await self._read_back(point)
 
     async def close(self) -> None:

@@ -5,7 +5,6 @@ other units, and goes on waiting beside them. A unit that has fallen silent is a
 """
 
 import asyncio
-import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -40,7 +39,7 @@ class _Exchange:
 
 @dataclass(slots=True)
 class _Unit:
-    unanswered: list[_Exchange] = field(default_factory=list)  # oldest first, with those that timed out
+    unanswered: list[_Exchange] = field(default_factory=list)  # oldest first; a gateway can deliver after a reconnect
     slowest_s: float = 0.08
     silences: int = 0
     rests_until: float = 0
@@ -195,7 +194,7 @@ class Line:
         unit = self._units[exchange.request.unit_id]
         unit.silences, unit.slowest_s, unit.why_silent = unit.silences + 1, 0, f"{_name(exchange)}: {why}"
         rest_s = min(exchange.device.timeout_s * (unit.silences - 1), _LONGEST_REST_S)
-        unit.rests_until = asyncio.get_running_loop().time() + rest_s if self.links > 1 else -math.inf
+        unit.rests_until = asyncio.get_running_loop().time() + rest_s if self.links > 1 else 0
         self._finish(exchange, DeviceError(unit.why_silent))
 
     def _finish(self, exchange: _Exchange, outcome: bytes | DeviceError) -> None:
@@ -215,9 +214,6 @@ class Line:
         self._connection = None
         for exchange in list(self._flying.values()):
             self._finish(exchange, LostError(why))
-        if not self._rtu:  # a serial line, though, can still deliver a reply through the next connection
-            for unit in self._units.values():
-                unit.unanswered.clear()
         self._advance()
 
     def _fail_waiting(self, why: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from coolward.drivers.modbus.config import BIT_TABLES, ModbusPoint, Table
 from coolward.drivers.modbus.wire import Request, read_request
-from coolward.plugins import Array, DeviceError
+from coolward.plugins import Array
 
 
 class Span(NamedTuple):
@@ -77,14 +77,6 @@ class Image:
         for index, bit in self._flags:
             raw[index] = int(raw[index]) >> bit & 1
         return raw
-
-
-def nearest(point: ModbusPoint, raw: float) -> float:
-    """The value that the point would hold. Refuses one that would wrap round or reach the device as a NaN."""
-    low, high = point.raw_range
-    if not low <= (value := round(float(raw), 0) if point.whole else float(raw)) <= high:
-        raise DeviceError(f"{raw:g} does not fit the {point.type} at {point.location}")
-    return float(np.array(value, point.type))
 
 
 def encode(point: ModbusPoint, value: float) -> list[int]:

@@ -2,7 +2,8 @@ import contextlib
 
 import pytest
 
-from coolward.drivers.modbus.driver import ModbusDriver
+from coolward.daemon.bus import Drivers
+from coolward.plugins import Registry
 from support.modbus_server import ModbusServer
 
 
@@ -14,10 +15,11 @@ def serve():
 
 @pytest.fixture
 async def connect():
-    """Makes links, all from one driver."""
-    driver, links = ModbusDriver(), []
+    """Makes a link from site-file keys. As in the daemon, one instance of each driver makes them all."""
+    drivers, links = Drivers(Registry()), []
 
     def connect(device, *points):
+        driver = drivers[device["driver"]]
         links.append(driver.link(driver.Device(**device), [driver.Point(**point) for point in points]))
         return links[-1]
 

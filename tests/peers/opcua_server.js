@@ -1,0 +1,86 @@
+// OPC UA servers on loopback, built on node-opcua, which shares nothing with the driver.
+// Each line of input is a call, ["name", ...arguments], and gets a line of JSON that starts with "=".
+const path = require("node:path");
+const readline = require("node:readline");
+const ua = require("node-opcua");
+
+const folder = process.argv[2];
+const trust = (name, anyone) =>
+  new ua.OPCUACertificateManager({ rootFolder: path.join(folder, name), automaticallyAcceptUnknownCertificate: anyone });
+let server, nodes, writes;
+
+function add(namespace, name, { type = "Double", declared = type, value = 0, status = "Good", write = "apply" }) {
+  const node = { value, status, write };
+  const variable = namespace.addVariable({
+    organizedBy: server.engine.addressSpace.rootFolder.objects,
+    browseName: name,
+    nodeId: /^\d+$/.test(name) ? `i=${name}` : `s=${name}`,
+    dataType: declared,
+    minimumSamplingInterval: 1000,
+    value: {
+      timestamped_get: () =>
+        new ua.DataValue({ value: { dataType: type, value: node.value }, statusCode: ua.StatusCodes[node.status] }),
+      timestamped_set: ({ value }, done) => {
+        if (node.write === "apply") node.value = value.value;
+        done(null, ua.StatusCodes[node.write] ?? ua.StatusCodes.Good);
+      },
+    },
+  });
+  const writeAttribute = variable.writeAttribute.bind(variable);
+  variable.writeAttribute = (context, item, done) => {
+    const { value, sourceTimestamp } = item.value;
+    writes.push({ uri: namespace.namespaceUri, name, type: ua.DataType[value.dataType], value: value.value, stamped: !!sourceTimestamp });
+    return writeAttribute(context, item, done);
+  };
+  nodes.set(`${namespace.namespaceUri} ${name}`, node);
+}
+
+const calls = {
+  async start({ port, secure = false, trusting = true, users = null }) {
+    const policies = ["Basic256Sha256", "Aes128_Sha256_RsaOaep", "Aes256_Sha256_RsaPss"];
+    server = new ua.OPCUAServer({
+      host: "127.0.0.1",
+      hostname: "127.0.0.1",
+      port,
+      securityModes: [secure ? ua.MessageSecurityMode.SignAndEncrypt : ua.MessageSecurityMode.None],
+      securityPolicies: (secure ? policies : ["None"]).map((name) => ua.SecurityPolicy[name]),
+      serverCertificateManager: trust(trusting ? "trusting" : "wary", trusting),
+      userCertificateManager: trust("users", false),
+      allowAnonymous: !users,
+      userManager: { isValidUser: (user, password) => users?.[user] === password },
+    });
+    await server.initialize();
+    await server.start();
+    [nodes, writes] = [new Map(), []];
+    return server.certificateFile;
+  },
+  stop: () => server.shutdown(0),
+  add(uri, variables) {
+    const namespace = server.engine.addressSpace.registerNamespace(uri);
+    for (const [name, keys] of Object.entries(variables)) add(namespace, name, keys);
+    return namespace.index;
+  },
+  plain(uri, count) {
+    const namespace = server.engine.addressSpace.registerNamespace(uri);
+    for (let n = 0; n < count; n++) {
+      namespace.addVariable({ browseName: `P${n}`, nodeId: `s=P${n}`, dataType: "Float", value: { dataType: "Float", value: n / 4 } });
+    }
+  },
+  set: (uri, name, keys) => Object.assign(nodes.get(`${uri} ${name}`), keys),
+  cap(nodesPerRead) {
+    server.engine.serverCapabilities.operationLimits.maxNodesPerRead = nodesPerRead;
+  },
+  writes: () => writes.splice(0),
+  sessions: () => Object.values(server.engine._sessions).map((session) => session.sessionTimeout),
+  forget() {
+    for (const session of Object.values(server.engine._sessions)) server.engine.closeSession(session.authenticationToken, true, "Timeout");
+  },
+};
+
+(async () => {
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    const [name, ...args] = JSON.parse(line);
+    console.log(`=${JSON.stringify((await calls[name](...args)) ?? null)}`);
+  }
+  process.exit();
+})();
