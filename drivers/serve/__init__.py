@@ -1,0 +1,1 @@
+"""`coolward sim serve`: a simulated room behind real protocols, with one module for each."""

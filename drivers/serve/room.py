@@ -1,0 +1,66 @@
+"""A simulated room as a list of named values, which is all that a protocol's module needs to know of it."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from coolward.plugins import Array, Kind, Knob
+from coolward.sim.simulation import Simulation, wiring_of
+
+HOST = "127.0.0.1"
+_FRESH_S = 0.01  # so that the requests of one poll share a measurement
+
+
+class Value(NamedTuple):
+    name: str  # such as "rack01.inlet.2"
+    signal: str  # such as "inlet" or "fan_setpoint"
+    owner: int  # the rack's or the unit's index
+    knob: Knob | None  # of a setpoint, which alone can be written
+
+    @property
+    def unit(self) -> str:
+        """One of C, %, kW and, for a status that is 0 or 1, the empty string."""
+        if "power" in self.signal:
+            return "kW"
+        if "humidity" in self.signal or "fan" in self.signal:
+            return "%"
+        return "" if self.signal == "running" else "C"
+
+
+class Served(NamedTuple):
+    """What a protocol's `serve(room, port)` yields while it listens: its site-file keys."""
+
+    device: Mapping[str, Any]
+    points: Sequence[Mapping[str, Any] | None]  # like `Room.values`; None for one that the protocol leaves out
+
+
+class Room:
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        inputs = wiring_of(simulation).inputs
+        knobs = {(f"{kind}_setpoint", unit): knob for unit, kind, knob in simulation.site.knobs}
+        self.values = [
+            Value(each.name.replace(" ", "."), each.signal, each.owner, knobs.get((each.signal, each.owner)))
+            for each in inputs
+        ]
+        self._places = [simulation.sensors.index(each.signal, each.owner, each.inlet) for each in inputs]
+        self._measure()
+
+    def read(self) -> Array:
+        """Like `values`. NaN is a sensor that has dropped out."""
+        if time.monotonic() > self._measured_at + _FRESH_S:
+            self._measure()
+        return self._readings
+
+    def write(self, index: int, number: float) -> None:
+        """As a real unit does, it keeps a setpoint inside its range."""
+        _, signal, unit, knob = self.values[index]
+        if knob and math.isfinite(number):
+            kind = Kind(signal.removesuffix("_setpoint"))
+            self.simulation.write(unit, kind, min(max(number, knob.low), knob.high))
+            self._measure()
+
+    def _measure(self) -> None:
+        self._readings = self.simulation.read()[self._places]
+        self._measured_at = time.monotonic()

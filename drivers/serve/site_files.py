@@ -1,0 +1,104 @@
+"""The site files that match a served room."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from coolward.drivers.serve.room import Room, Served, Value
+from coolward.plugins import Site
+
+_RACK_KEYS = {"inlet": "inlets", "inlet_humidity": "humidity", "rack_power": "power"}
+_CRAC_KEYS = {"return_humidity": "humidity", "crac_power": "power"}
+_LEAST_POLL_S = 0.02
+_LEAST_WAIT_S = 2.0  # however fast the room runs, a busy computer can pause for this long
+_HEADER = """\
+# Written by `coolward sim serve` for a simulated room.
+# A real site starts with `mode: shadow`, which never writes.
+"""
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_mapping(self, tag: str, mapping: Any, flow_style: bool | None = None) -> yaml.MappingNode:
+        """A point takes one line, even if it holds a list."""
+        node = super().represent_mapping(tag, mapping, flow_style)
+        node.flow_style = all(
+            getattr(value, "flow_style", True) and not isinstance(value, yaml.MappingNode) for _, value in node.value
+        )
+        return node
+
+
+def describe(room: Room, servers: Mapping[str, Served], protocols: Sequence[str], speed: float) -> dict[str, Any]:
+    """Racks and units take turns among `protocols`. A value that one of those lacks comes from another server."""
+    site = room.simulation.site
+    racks: list[dict[str, Any]] = [{"row": rack.row} if rack.row else {} for rack in site.racks]
+    cracs: list[dict[str, Any]] = [{"fan_kw": crac.fan_kw, "airflow_m3s": crac.airflow_m3s} for crac in site.cracs]
+    meters: dict[str, Any] = {}
+    used = set()
+    for index, value in enumerate(room.values):
+        usual = protocols[value.owner % len(protocols)]
+        name, keys = next(
+            ((name, keys) for name in (usual, *servers) if (keys := servers[name].points[index])), ("", {})
+        )
+        if not keys:
+            continue
+        used |= {usual, name}
+        point = {**({} if name == usual else {"device": name}), **keys, **_range(value)}
+        if value.signal == "cooling_power":
+            meters |= {"device": usual, "cooling": point}
+        elif value.signal == "rack_power":
+            racks[value.owner]["power"] = point
+        elif value.signal in _RACK_KEYS:
+            racks[value.owner].setdefault(_RACK_KEYS[value.signal], []).append(point)
+        elif value.signal == "temperature_setpoint":
+            cracs[value.owner][f"{site.cracs[value.owner].controls_on}_setpoint"] = point
+        else:
+            cracs[value.owner][_CRAC_KEYS.get(value.signal, str(value.signal))] = point
+
+    def named(owners: Sequence[Any], blocks: list[dict[str, Any]]) -> dict[str, Any]:
+        turns = zip(owners, blocks, itertools.cycle(protocols))
+        return {owner.name: {"device": protocol, **block} for owner, block, protocol in turns}
+
+    return {
+        **_timing(site, speed),
+        "devices": {name: dict(served.device) for name, served in servers.items() if name in used},
+        **({"meters": meters} if meters else {}),
+        "cracs": named(site.cracs, cracs),
+        "racks": named(site.racks, racks),
+    }
+
+
+def save(site: Mapping[str, Any], path: Path) -> Path | None:
+    """Returns where it moved an earlier file that differs, which someone may have edited."""
+    text = _HEADER + yaml.dump(site, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=1000)
+    kept = None
+    if path.exists() and path.read_bytes() != text.encode():
+        backups = (path.with_name(f"{path.name}.~{number}~") for number in itertools.count(1))
+        kept = path.rename(next(backup for backup in backups if not backup.exists()))
+    path.write_bytes(text.encode())
+    return kept
+
+
+def _range(value: Value) -> dict[str, float]:
+    if not value.knob:
+        return {}
+    unit = "c" if value.unit == "C" else "pct"
+    return {f"min_{unit}": value.knob.low, f"max_{unit}": value.knob.high, f"fallback_{unit}": value.knob.fallback}
+
+
+def _timing(site: Site, speed: float) -> dict[str, Any]:
+    def real_s(simulated_s: float, least_s: float = _LEAST_POLL_S) -> float:
+        return round(max(simulated_s / speed, least_s), 3)
+
+    limits = site.limits
+    return {
+        "poll_interval_s": real_s(site.poll_interval_s),
+        "control_interval_s": real_s(site.control_interval_s),
+        "limits": {
+            "redline_c": limits.redline_c,
+            **{key: real_s(getattr(limits, key), _LEAST_WAIT_S) for key in ("hot_for_s", "stale_after_s", "settle_s")},
+            "writes_per_day": round(limits.writes_per_day * speed),
+        },
+    }
