@@ -1,0 +1,89 @@
+"""How far each setpoint may move, and what a write to it costs. Vectors are laid out like `Units.settings`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.plugins import Array, Site, Snapshot
+from coolward.policies.mpc.units import Units, live_settings
+
+_K_PER_PCT = 0.2  # what the guard counts a percent of fan as, against the measured headroom
+_MOST_COOLING = 2.0, 20.0  # K and percent in one move; a hall that needs more gets it at the next call
+_SPREAD_K = 2.5  # no supply warms further than this above the mean, so that no unit undoes its neighbour's work
+_LEAST_RISE_K = 3.0  # nor nearer than this to its own return, so that every unit takes heat
+_DEW_CLEARANCE_K = 2.5
+_WRITES_PER_DAY = 80
+_PRICE = 2e-4  # of a write within the budget, as a share of one setpoint's part of the hall's power
+_DOUBLING_WRITES = 1.5  # the price doubles with each such number beyond the budget…
+_MOST_DOUBLINGS = 12  # …so that a large saving is still taken
+
+
+class Reach(NamedTuple):
+    """The moves that go furthest each way, and what the guard lets a unit's two setpoints warm by together."""
+
+    coolest: Array
+    warmest: Array
+    shared_rows: Array
+    headroom_k: float
+
+
+class Knobs:
+    def __init__(self, site: Site, units: Units) -> None:
+        self._site, self._units = site, units
+        knobs = [crac.temperature for crac in site.cracs] + [crac.fan for crac in site.cracs]
+        self.count: Array = np.array([knob.resolution if knob else 1.0 for knob in knobs])
+        self.warmer: Array = np.repeat([1.0, -1.0], units.count)  # the direction of less cooling
+        lowest, highest = np.array([(knob.low, knob.high) if knob else (100, 100) for knob in knobs]).T
+        self._most, self._least = np.where(self.warmer > 0, (lowest, highest), (highest, lowest))
+        self._step = np.repeat([site.limits.supply_step_c, site.limits.fan_step_pct], units.count)
+        self._guard_k = np.repeat([1.0, _K_PER_PCT], units.count)
+        self._controlled = np.array([crac.control for crac in site.cracs])
+        self._settings = units.settings
+        self._debt = np.zeros(len(knobs))  # writes beyond the budget
+
+    def count_writes(self, seconds: float, budgets: float) -> None:
+        written = np.abs(self._units.settings - self._settings) > self.count / 2
+        self._settings = self._units.settings
+        per_day = min(_WRITES_PER_DAY, self._site.limits.writes_per_day) * budgets
+        self._debt = np.maximum(self._debt + written - per_day * seconds / 86_400, 0)
+
+    def price_kw(self, power_kw: float) -> Array:
+        doublings = np.minimum(self._debt / _DOUBLING_WRITES, _MOST_DOUBLINGS)
+        return np.asarray(_PRICE * power_kw / len(doublings) * 2**doublings)
+
+    def all_cooling(self, snapshot: Snapshot) -> Array:
+        """The move to the most cooling that the units can give."""
+        units = self._units
+        cooling = (units.settings - self._most) * self.warmer
+        above_dew_k = units.heading_c - snapshot.dew_point_c - _DEW_CLEARANCE_K
+        cooling[: units.count] = np.fmin(cooling[: units.count], above_dew_k) * ~units.stuck
+        # More of a unit's air helps nobody while that air is hotter than the redline.
+        cooling[units.count :] *= units.heading_c < self._site.redline_c.min()
+        return -self.warmer * self._whole(cooling * self._free(snapshot))
+
+    def reach(self, snapshot: Snapshot, pace: float) -> Reach:
+        """`pace` is the share of the guard's step that a setpoint may warm by."""
+        units, free = self._units, self._free(snapshot)
+        # Nothing warms while a rack is unread.
+        headroom_k = float(np.min(self._site.redline_c - snapshot.rack_c)) - self._site.limits.margin_c
+        headroom_k = headroom_k if headroom_k > 0 and pace and not (snapshot.doubtful or snapshot.leak) else 0.0
+        warming = np.minimum((self._least - units.settings) * self.warmer, headroom_k / self._guard_k)
+        warming = np.minimum(warming, np.maximum(self._step * pace, self.count))
+        steered_c = units.heading_c[free[: units.count] & ~units.stuck]
+        spread_k = steered_c.sum() / max(len(steered_c), 1) + _SPREAD_K - units.heading_c
+        warming[: units.count] = np.minimum(warming[: units.count], np.minimum(spread_k, units.rise_k - _LEAST_RISE_K))
+        most = np.maximum(np.repeat(_MOST_COOLING, units.count), self.count)
+        return Reach(
+            -self.warmer * self._whole(np.minimum(np.abs(self.all_cooling(snapshot)), most)),
+            self.warmer * self._whole(warming * free),
+            np.tile(np.eye(units.count), 2) * self._guard_k * self.warmer,
+            headroom_k,
+        )
+
+    def _free(self, snapshot: Snapshot) -> Array:
+        """In shadow mode nothing follows, and the plan shows what every unit would be asked."""
+        movable = (snapshot.movable if snapshot.movable.any() else self._controlled) & snapshot.running
+        return np.tile(movable, 2) & np.isfinite(live_settings(snapshot))
+
+    def _whole(self, distance: Array) -> Array:
+        return np.floor(np.maximum(distance, 0) / self.count + 1e-3) * self.count

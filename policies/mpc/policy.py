@@ -1,0 +1,135 @@
+"""The policy. Every call updates the estimate. A regular one also learns and plans; an early one may add cooling."""
+
+import math
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from coolward.plugins import Array, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.policies.mpc import explain
+from coolward.policies.mpc.energy import Energy
+from coolward.policies.mpc.estimate import Estimate
+from coolward.policies.mpc.knobs import Knobs
+from coolward.policies.mpc.knowledge import Knowledge
+from coolward.policies.mpc.lesson import Lesson
+from coolward.policies.mpc.planner import plan
+from coolward.policies.mpc.reserve import outage
+
+_RECHECK_S = 10.0
+_NOISE_MARGIN_K = 0.1  # beyond the site's margin: one noisy reading at the redline makes the guard cool every unit
+_DOUBT_MARGIN_K = 0.7
+_SURPRISE_SDS = 3.0
+_UNMETERED_S = 30.0  # the further time that load takes to show in the inlets
+_BAND_K = 0.1  # between where a rack is sent and where it calls for cooling
+_LOOK_AHEAD_S = 40.0
+_SAVE_EVERY = 6  # decisions
+
+
+class MpcOptions(Options):
+    learn_hours: float = Field(0, ge=0, le=72, description="begin with this many hours of small moves, to learn faster")
+
+
+class Mpc:
+    """Learns the hall from its own sensors, then sets every supply and fan for the least power. It needs no model."""
+
+    Options = MpcOptions
+
+    def __init__(self, context: PolicyContext[MpcOptions]) -> None:
+        self._site, self._folder = context.site, context.state_dir
+        self._known = Knowledge(context.site)
+        if self._folder:
+            self._known.restore(self._folder)
+        self._lesson = Lesson(context.options.learn_hours, len(context.site.cracs))
+        self._control: _Control | None = None
+        self._decisions = 0
+
+    def propose(self, snapshot: Snapshot) -> Setpoints:
+        control = self._control = self._control or _Control(self._site, self._known, self._lesson, snapshot)
+        control.estimate.read(snapshot)
+        if snapshot.early:
+            return control.recheck(snapshot)
+        learning = self._lesson.active
+        setpoints = control.decide(snapshot)
+        self._decisions += 1
+        if self._folder and (learning or self._decisions % _SAVE_EVERY == 0):
+            self._known.save(self._folder)
+        return setpoints
+
+
+class _Control:
+    """All that begins with the first snapshot."""
+
+    def __init__(self, site: Site, known: Knowledge, lesson: Lesson, snapshot: Snapshot) -> None:
+        self._site, self._lesson = site, lesson
+        self.estimate = estimate = Estimate(site, known, snapshot)
+        self._energy = Energy(site, estimate.units, estimate.load)
+        self._knobs = Knobs(site, estimate.units)
+        self._decided_s = self._counted_s = snapshot.time_s
+        self._limit_c = site.redline_c - site.limits.margin_c
+        self._settings, self._reason = estimate.units.settings, ""
+
+    def decide(self, snapshot: Snapshot) -> Setpoints:
+        estimate, lesson, steered = self.estimate, self._lesson, bool(snapshot.movable.any())
+        # A pause, such as the other arm of a trial, is not time spent steering.
+        seconds = min(snapshot.time_s - self._decided_s, 2 * self._site.control_interval_s)
+        self._decided_s = snapshot.time_s
+        self._count_writes(snapshot)
+        estimate.learn(seconds, steered, eager=lesson.active or estimate.known.doubt.max() > 0.5)
+        self._energy.compare(snapshot.cooling_kw, seconds)
+        lesson.advance(seconds * steered)
+
+        usual_limit_c = self._site.redline_c - self._margin_k()
+        lost = outage(estimate, self._knobs.all_cooling(snapshot), self._site.redline_c)
+        self._limit_c = np.fmin(usual_limit_c, lost.limit_c)
+        doubt = float(np.median(estimate.known.doubt))
+        doing = "learning" if lesson.active else "cautious while unsure of the hall" if doubt else "least power"
+        details = self._plan(snapshot, doing, pace=1 if lesson.active else 1 - doubt / 2)
+        details |= explain.details(self._site, estimate.known, lost.limit_c < usual_limit_c, lost.unprotected)
+        if lesson.active:
+            details["learning_pct"] = math.floor(100 * lesson.share_done)
+        return self._answer(snapshot, details)
+
+    def recheck(self, snapshot: Snapshot) -> Setpoints:
+        self._count_writes(snapshot)
+        if self._calls_for_cooling(self._limit_c):
+            self._plan(snapshot, "adding cooling", pace=0)
+        return self._answer(snapshot, {})
+
+    def _margin_k(self) -> Array:
+        """A surprise has reached part of its size by the time that more cooling answers it."""
+        estimate = self.estimate
+        answer_s = 2 * max(_RECHECK_S, self._site.poll_interval_s) + _UNMETERED_S * (not estimate.load.metered)
+        exposed_k = _SURPRISE_SDS * estimate.tracker.surprise_k * -np.expm1(-answer_s / estimate.known.response.lag_s)
+        doubt_k = _DOUBT_MARGIN_K * estimate.known.doubt
+        return np.asarray(self._site.limits.margin_c + np.hypot(_NOISE_MARGIN_K, exposed_k) + doubt_k)
+
+    def _calls_for_cooling(self, limit_c: Array) -> bool:
+        """A rack that is on its way well under its limit needs no more."""
+        estimate = self.estimate
+        return bool((np.minimum(estimate.soon_c(_LOOK_AHEAD_S), estimate.heading_c + _BAND_K) > limit_c).any())
+
+    def _plan(self, snapshot: Snapshot, doing: str, pace: float) -> dict[str, Any]:
+        estimate, lesson = self.estimate, self._lesson
+        limit_c = self._limit_c - lesson.margin_k * bool(pace)
+        heading_c = np.maximum(estimate.heading_c, estimate.settled_c(estimate.still, estimate.load.later))
+        # A rack that is already over its limit is sent as far under, to come back sooner.
+        room_k = limit_c - _BAND_K - heading_c - np.maximum(estimate.tracker.inlet_c - self._limit_c, 0)
+        room_k = np.nan_to_num(room_k if self._calls_for_cooling(limit_c) else np.maximum(room_k, 0), nan=100)
+        reach = self._knobs.reach(snapshot, pace)
+        move = plan(estimate, self._energy, self._knobs, reach, room_k, lesson.pull * bool(pace))
+
+        units = estimate.units
+        binding = explain.binding_racks(self._site, room_k - estimate.settled_c(move) + estimate.heading_c)
+        saving_kw = self._energy.power_kw(units.fallback - units.settings) - self._energy.power_kw(move)
+        self._settings, self._reason = units.settings + move, explain.reason(doing, binding, saving_kw)
+        return {"binding_racks": binding, "predicted_saving_kw": round(saving_kw, 1)}
+
+    def _count_writes(self, snapshot: Snapshot) -> None:
+        self._knobs.count_writes(snapshot.time_s - self._counted_s, budgets=2 if self._lesson.active else 1)
+        self._counted_s = snapshot.time_s
+
+    def _answer(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
+        setpoint_c, fan_pct = self._settings.reshape(2, -1)
+        supply_c = setpoint_c - snapshot.return_offset_k
+        return Setpoints(supply_c, fan_pct, reason=self._reason, recheck_s=_RECHECK_S, details=details)

@@ -1,0 +1,45 @@
+"""Follows each rack between decisions: where it is, where it is heading, and how much it tends to surprise.
+
+The heading is the model's settled inlet plus a measured correction, so that a wrong model costs energy and not safety.
+"""
+
+import math
+
+import numpy as np
+
+from coolward.plugins import Array
+
+_RACK_S = 70.0  # how fast one noisy sensor corrects its own rack
+_HALL_S = 25.0  # how fast all of them together reveal load that no meter shows
+_SURPRISE_S = 7200.0
+_FIRST_SURPRISE_K = 0.5
+
+
+class Tracker:
+    def __init__(self, racks: int) -> None:
+        self.inlet_c: Array = np.full(racks, np.nan)  # without the sensors' noise; NaN until a rack is first read
+        self.correction_k: Array = np.zeros(racks)
+        self.surprise_k: Array = np.full(racks, _FIRST_SURPRISE_K)  # root mean square
+
+    def follow(self, read_c: Array, modelled_c: Array, by_load_k: Array, lag_s: Array, seconds: float) -> None:
+        """A rack that is not read follows the model."""
+        kept = np.exp(-seconds / lag_s)
+        heading_c = modelled_c + self.correction_k
+        expected_c = heading_c + kept * (self.inlet_c - heading_c)
+        error_k = read_c - expected_c
+        read = np.isfinite(error_k)
+        error_k[~read] = 0
+        pattern = by_load_k * read
+        common_k = pattern * (pattern @ error_k / (pattern @ pattern + 1e-9))
+        for part_k, response_s in ((error_k - common_k, _RACK_S), (common_k, _HALL_S)):
+            # The gains that put both of the observer's poles at `response_s`.
+            pole = math.exp(-seconds / response_s)
+            expected_c += np.maximum(1 - pole**2 / np.maximum(kept, 1e-9), 0) * part_k
+            self.correction_k += np.minimum((1 - pole) ** 2 / (1 - kept), 1 / (1 - kept) - pole) * part_k
+        new = np.isnan(self.inlet_c) & np.isfinite(read_c)
+        self.correction_k[new] = (read_c - modelled_c)[new]
+        self.inlet_c = np.where(new, read_c, expected_c)
+
+    def note_surprise(self, surprise_k: Array, seconds: float) -> None:
+        share = -math.expm1(-seconds / _SURPRISE_S)
+        self.surprise_k = np.sqrt(self.surprise_k**2 + share * (np.nan_to_num(surprise_k) ** 2 - self.surprise_k**2))
