@@ -42,6 +42,9 @@ def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Poi
     if "heartbeat" in given:
         points.heartbeat(given["heartbeat"], unit)
 
+    if "humidity" in given and "return" not in given:
+        problems.add(block.at("humidity"), where, "humidity gives no dew point without `return`. Add that sensor.")
+
     on_return = "return_setpoint" in given
     air = "return" if on_return else "supply"
     temperature = knobs.get(Kind.TEMPERATURE)

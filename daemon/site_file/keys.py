@@ -10,6 +10,7 @@ from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
 MAX_RACKS = 20_000
 MAX_CRACS = 1_000
+MAX_POINTS = 100_000  # inlets in all, and rows of a point list
 MAX_INLETS = 32  # of one rack
 
 Points = Any  # checked apart, by the driver of each point's device

@@ -11,7 +11,7 @@ from coolward.daemon.operator_settings import OperatorSettings
 from coolward.daemon.site_file import hall
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block
-from coolward.daemon.site_file.keys import MAX_CRACS, MAX_RACKS, SiteKeys
+from coolward.daemon.site_file.keys import MAX_CRACS, MAX_POINTS, MAX_RACKS, SiteKeys
 from coolward.daemon.site_file.point_lists import add_point_lists
 from coolward.daemon.site_file.points import Points
 from coolward.daemon.site_file.problems import Problems, keys_of
@@ -80,6 +80,10 @@ def _check_counts(sections: dict[str, Block], problems: Problems) -> None:
         elif len(sections[name]) > most:
             problems.add(sections[name].place, "", f"there are over {most:,} {name}. Split the site into halls.")
             problems.raise_any()
+    inlets = (rack.get("inlets") for rack in sections["racks"].values() if isinstance(rack, Block))
+    if sum(len(each) for each in inlets if isinstance(each, list)) > MAX_POINTS:
+        problems.add(sections["racks"].place, "", f"there are over {MAX_POINTS:,} inlets. Split the site into halls.")
+        problems.raise_any()
 
 
 def _members(

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block, Place, scalar
 from coolward.daemon.site_file.hall import HALL_INPUTS
-from coolward.daemon.site_file.keys import CelsiusKeys, PercentKeys, PointListKeys
+from coolward.daemon.site_file.keys import MAX_POINTS, CelsiusKeys, PercentKeys, PointListKeys
 from coolward.daemon.site_file.points import Typed
 from coolward.daemon.site_file.problems import Problems, keys_of
 from coolward.plugins import CoolwardError, Driver
@@ -63,6 +63,8 @@ class _PointList:
 
     def add_rows(self) -> None:
         table = self._table
+        if len(table) > MAX_POINTS:
+            raise CoolwardError(f"{table.path} has over {MAX_POINTS:,} rows. List only the points that coolward uses.")
         columns = [_MEANINGS.get(name_key(name), name) for name in table.names]
         keys = [name_key(column) for column in columns]
         if not {"rack", "crac", "signal"} & set(keys):
@@ -167,7 +169,7 @@ def _point(row: dict[str, str], driver: type[Driver]) -> dict[str, Any]:
     if "address" in row and "table" not in row:
         raise ValueError("an address needs its `table`, such as input or holding. Add that column.")
     if "address" in row:
-        point[row["table"].split()[0].lower()] = _value(row["address"])
+        point[row["table"].split()[0].lower()] = _whole(row["address"])
     return point
 
 
@@ -192,7 +194,9 @@ def _typed_as(key: str, annotation: Any, cell: str) -> Any:
         return [_value(part) for part in re.split(r"[;,\s]+", cell)]
     if annotation is str or str in get_args(annotation):
         return cell
-    return _words(annotation).get(name_key(cell)) or _value(cell)
+    if annotation is float or float in get_args(annotation):
+        return _value(cell)
+    return _words(annotation).get(name_key(cell)) or _whole(cell)
 
 
 @cache
@@ -201,6 +205,11 @@ def _words(annotation: Any) -> dict[str, str]:
     if isinstance(annotation, str):
         return {name_key(annotation): annotation}
     return {key: word for part in get_args(annotation) for key, word in _words(part).items()}
+
+
+def _whole(cell: str) -> Any:
+    """An address of 1,000 or 1.000 is not 1."""
+    return scalar(re.sub(r"(?<=\d)[.,\s](?=\d{3}$)", "", cell))
 
 
 def _value(cell: str) -> Any:

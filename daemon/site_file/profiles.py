@@ -25,7 +25,8 @@ class Profiles:
         filled = Block(block.place, block)
         for key in points.keys() & keys_of(CracKeys):
             written = key.endswith("_setpoint") or key == "heartbeat"
-            self._fill(filled, key, points[key], wanted=not written)
+            useless = key == "humidity" and block.get("return", points.get("return")) is None  # no dew point
+            self._fill(filled, key, points[key], wanted=not (written or useless))
         return filled
 
     def fill_rack(self, block: Block, where: str) -> Block | None:

@@ -13,6 +13,7 @@ from coolward.plugins.tables.cells import is_value
 
 MAX_BYTES = 128 * 2**20  # also of a workbook once it is unpacked
 MAX_CELLS = 20_000_000
+MAX_ROWS = 3_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _SEPARATORS = ",;\t|"
@@ -23,17 +24,17 @@ Row = tuple[int, list[str]]
 
 def too_large(path: Path) -> CoolwardError:
     return CoolwardError(
-        f"{path} is too large: the limits are {MAX_BYTES >> 20} MiB, unpacked, and {MAX_CELLS:,} cells. "
-        "Save a shorter period, or fewer columns."
+        f"{path} is too large: the limits are {MAX_BYTES >> 20} MiB unpacked, {MAX_ROWS:,} rows and "
+        f"{MAX_CELLS:,} cells. Save a shorter period, or fewer columns."
     )
 
 
 def read_rows(path: Path, sheet: str | None) -> Iterator[Row]:
     try:
         with path.open("rb") as file:
-            content = b"" if path.stat().st_size > MAX_BYTES else file.read(MAX_BYTES + 1)
-        if max(path.stat().st_size, len(content)) > MAX_BYTES:
-            raise too_large(path)
+            # A pipe has no size until it is read.
+            if path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise too_large(path)
     except OSError as error:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if content and path.suffix.lower() in WORKBOOKS:
@@ -46,6 +47,8 @@ def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
     line = 1
     try:
         separator = _separator(text.read(2**20))
+        if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS or content.count(separator.encode()) > MAX_CELLS:
+            raise too_large(path)
         text.seek(0)
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         for cells in reader:

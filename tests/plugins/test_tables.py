@@ -47,6 +47,7 @@ def assert_clean(table):
         CLEAN.replace("1234.5", '"1,234.5"').replace("-2.", "−2."),
         CLEAN.replace("time,rack_kw,inlet_c", "Load,,Air\nTIME ,Rack (kW),Inlet °C\n,kW,°C"),
         CLEAN.replace("22.5", "22.5 °C"),
+        CLEAN.replace("inlet_c", "inlet_c\n,-,-"),
         CLEAN + "Total,1236,20.25\n",
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n2026-03-15", "\ntime,rack_kw,inlet_c\n2026-03-15"),
@@ -144,9 +145,9 @@ def test_a_workbook_with_notes_and_an_offset_table(tmp_path):
         read_table(tmp_path / "far.xlsx")
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_ROWS"])
 def test_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(files, limit, 5)
+    monkeypatch.setattr(files, limit, 2)
     with pytest.raises(CoolwardError, match="too large"):
         read(CLEAN)
 

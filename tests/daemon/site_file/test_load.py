@@ -142,6 +142,7 @@ def test_all_mistakes_come_at_once_with_their_lines(refusal):
         ("return: {input: 1, type: int16, scale: 0.1}\n    supply_", "return_", "needs `supply` and `return`"),
         ("    supply_setpoint", "    #", "needs one of supply_setpoint and return_setpoint"),
         ("    device: gateway\n    inlets", "    inlets", "names no device"),
+        ("    return:", "    humidity:", "no dew point"),
         ("    inlets", "    inlet", "it has 0 inlets"),
         ("input: 100,", "input: 100, on_when: [1],", "only for a status"),
         ("name: hall-a", "cop: [0, 0, 0]", "not above 0"),
@@ -176,6 +177,8 @@ def test_limits(refusal, monkeypatch):
     assert "expands to more than" in refusal(bomb)
     assert "nested more than" in refusal("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(30)))
     assert "line 2: " in refusal(b"a: 1\nb: \xb0\n")
+    rack = "  r: &r {inlets: [" + "{input: 1}," * 30 + "]}\n"
+    assert "over 100,000 inlets" in refusal(f"racks:\n{rack}" + "".join(f"  r{n}: *r\n" for n in range(4000)))
     monkeypatch.setattr(document, "MAX_BYTES", 100)
     assert "is over" in refusal(EXAMPLE)
 

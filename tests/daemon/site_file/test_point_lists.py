@@ -34,6 +34,12 @@ def test_a_list_gives_what_the_site_file_would(load, listed, text):
     assert load(SITE) == load(ONE_DEVICE + ONE_CRAC + AS_YAML)
 
 
+def test_an_address_with_a_thousands_mark(load, listed):
+    listed("rack;input;scale\na;1,000;1,000\na;2.000;1\n")
+    points = [point.address.point for point in load(SITE).wiring.inputs[:2]]
+    assert [(point.input, point.scale) for point in points] == [(1000, 1), (2000, 1)]
+
+
 def test_a_workbook(load, tmp_path):
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Racks")

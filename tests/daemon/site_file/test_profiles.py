@@ -35,10 +35,11 @@ def test_a_unit_takes_only_the_setpoints_that_it_is_given_a_range_for(load):
     assert hall.wiring.outputs[0, Kind.TEMPERATURE].point.location == "holding 22"
     assert locations(hall) == {
         "a01 inlet 1": "input 100",
-        "c1 humidity": "input 129",
         "c1 running": "input 99",
         "c1 supply setpoint": "input 22",
     }
+    hall = load(unit(f"profile: liebert-icom, return_setpoint: {RANGE}, supply: {{input: 1}}, return: {{input: 2}}"))
+    assert locations(hall)["c1 humidity"] == "input 129"
 
 
 def test_the_site_goes_over_the_profile(load):
