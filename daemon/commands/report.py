@@ -1,0 +1,117 @@
+"""`coolward report`: the saving, from the daemon's history or from a BMS trend export."""
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from coolward.daemon.commands.export import parse_moment
+from coolward.daemon.history.reader import read_periods, read_racks
+from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
+from coolward.daemon.operator_settings import Tariff
+from coolward.daemon.report.build import build_findings
+from coolward.daemon.report.findings import Findings
+from coolward.daemon.report.page import number, render_page
+from coolward.daemon.report.sources import Source, summarise_trends
+from coolward.daemon.report.trial import pair_blocks
+from coolward.daemon.site_file.load import load_site
+from coolward.daemon.trends import recording
+from coolward.daemon.trends.export import read_export
+from coolward.daemon.trends.listing import write_listing
+from coolward.daemon.wiring import Signal
+from coolward.plugins import CoolwardError, Limits
+from coolward.plugins.physics import PAPER_COP
+
+DEFAULT_OUTPUT = Path("coolward-report.html")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("exports", nargs="*", type=Path, metavar="EXPORT", help="BMS trend exports, to use in place of history")
+    add("-c", "--site", type=Path, help="the site file, for its history, limits and tariff")
+    add("-o", "--output", type=Path, metavar="FILE", help=f"the HTML page; {DEFAULT_OUTPUT} unless given")
+    add("--json", action="store_true", help="print the figures as JSON; a page is then written only with -o")
+    add("--since", type=parse_moment, default=-math.inf, metavar="DATE", help="of history, such as 2027-01-31")
+    add("--until", type=parse_moment, default=math.inf, metavar="DATE", help="up to, but not including")
+    add("--settle-minutes", type=float, metavar="N", help="left out of each trial block; a quarter of it, up to 120")
+    add("--price-per-kwh", metavar="N", help="in place of the site's tariff")
+    add("--currency", metavar="NAME")
+    add("--co2-kg-per-kwh", metavar="N")
+    recording.add_arguments(parser)
+    add("--redline-c", type=float, metavar="N", help="for an export, in place of the site's redline or 27")
+    add("--list-points", action="store_true", help="print the exports' points as CSV, to fill in for --points")
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_arguments(args)
+    if args.list_points:
+        write_listing([trend for path in args.exports for trend in read_export(path, args.date_order)], sys.stdout)
+        return 0
+    installation = load_site(args.site, args.registry) if args.site else None
+    tariff = _tariff(args, installation)
+    source = _history(args, installation) if installation and not args.exports else _trends(args, installation)
+    pairs = pair_blocks(source.periods, None if args.settle_minutes is None else 60 * args.settle_minutes)
+    findings = build_findings(source, pairs, tariff)
+    if output := args.output or (None if args.json else DEFAULT_OUTPUT):
+        output.write_text(render_page(findings, source.periods, pairs), encoding="utf-8")
+    print(findings.model_dump_json() if args.json else f"{_summary(findings)}\nThe full report is in {output}.")
+    return 0
+
+
+def _check_arguments(args: argparse.Namespace) -> None:
+    if not args.exports and (args.list_points or args.points or not args.site):
+        raise CoolwardError("Name a BMS trend export or, for the daemon's history, a site file with -c.")
+    if args.exports and (math.isfinite(args.since) or math.isfinite(args.until)):
+        raise CoolwardError("--since and --until are for history. Export only the time that you want.")
+    if args.redline_c is not None and not (args.exports and 15 <= args.redline_c <= 45):
+        raise CoolwardError("--redline-c is for a trend export, and lies between 15 and 45 °C.")
+    if args.settle_minutes is not None and not 0 <= args.settle_minutes < math.inf:
+        raise CoolwardError("--settle-minutes must be 0 or more.")
+    if args.output and args.output.suffix.lower() not in (".html", ".htm"):
+        raise CoolwardError(f"The report is a web page, and {args.output} is not. Give -o a name that ends in .html.")
+
+
+def _tariff(args: argparse.Namespace, installation: Installation | None) -> Tariff:
+    given = {key: value for key in Tariff.model_fields if (value := getattr(args, key)) is not None}
+    try:
+        return Tariff.model_validate((installation.operator.tariff.model_dump() if installation else {}) | given)
+    except ValidationError as invalid:
+        [error, *_] = invalid.errors()
+        raise CoolwardError(f"--{str(error['loc'][0]).replace('_', '-')}: {error['msg']}.") from None
+
+
+def _history(args: argparse.Namespace, installation: Installation) -> Source:
+    state_dir, site = installation.state_dir or DEFAULT_STATE_DIR, installation.site
+    periods = read_periods(state_dir, args.since, args.until)
+    if not periods.seconds.sum():
+        raise CoolwardError(f"The history in {state_dir} has nothing for that time. Let the daemon run, or widen it.")
+    racks = read_racks(state_dir, args.since, args.until)
+    return Source("history", site.name, periods, racks, site.limits.margin_c, site.cop)
+
+
+def _trends(args: argparse.Namespace, installation: Installation | None) -> Source:
+    trends = recording.read_recording(args.exports, args.points, args.date_order)
+    site = installation.site if installation else None
+    limits = site.limits if site else Limits()
+    redlines_c = dict.fromkeys(trends.values[Signal.INLET], args.redline_c or limits.redline_c)
+    redlines_c |= {rack.name: rack.redline_c for rack in (site.racks if site and not args.redline_c else ())}
+    name, cop = (site.name, site.cop) if site else (args.exports[0].stem, PAPER_COP)
+    return Source("trends", name, *summarise_trends(trends, redlines_c), limits.margin_c, cop)
+
+
+def _summary(findings: Findings) -> str:
+    lines = [findings.summary]
+    figures = findings.saving or findings.overcooling
+    if figures and figures.per_year and findings.verdict != "cannot tell":
+        year = figures.per_year
+        amounts = ((year.kwh, "kWh"), (year.money, findings.currency or "in money"), (year.co2_kg, "kg of CO2"))
+        saved = ", ".join(f"{number(amount.value)} {unit}" for amount, unit in amounts if amount)
+        lines.append(f"A year at that rate would save {saved}.")
+    lines.append(
+        f"Cooling energy: {findings.energy}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
+        f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
+        f"Data: {number(findings.hours, 1)} hours; gaps: {number(findings.gap_hours, 1)} hours."
+    )
+    return "\n".join(lines)
