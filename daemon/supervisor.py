@@ -43,6 +43,7 @@ class Supervisor:
         self._policies = list(registry.offers("policies"))
         self.alarms = AlarmBoard(self.audience)
         self._steering = asyncio.Lock()
+        self._swapping = asyncio.Lock()  # apart, so that a policy that is slow to start cannot hold up a hand-back
         orders = StandingOrders(installation.state_dir, clock)
         drivers = Drivers(registry, driver)
         self.controller = Controller(installation, drivers, advisor, orders, leftovers, self.audience, clock)
@@ -62,7 +63,7 @@ class Supervisor:
         return describe(self.controller, list(self.alarms.active.values()), self._policies, self._clock)
 
     async def set_policy(self, name: str, options: dict[str, Any], who: str) -> None:
-        async with self._steering:
+        async with self._swapping:
             consultation = self.controller.consultation
             await consultation.advisor.swap(self.controller.installation.policy.overridden(name, options))
             consultation.proposal, consultation.due = None, True
@@ -97,7 +98,7 @@ class Supervisor:
 
     async def reload(self, installation: Installation) -> None:
         """What the operator has set since start-up stays, unless the file changes that very key."""
-        async with self._steering:
+        async with self._swapping:
             old = self.controller
             if installation.state_dir != old.installation.state_dir:
                 raise CoolwardError("state_dir cannot change without a restart.")
@@ -105,15 +106,15 @@ class Supervisor:
             choice = old.consultation.advisor.choice if unchanged else installation.policy
             advisor = Advisor(replace(installation, policy=choice), self._registry, isolated=True)
             await advisor.swap(choice)
-            mode = old.mode if installation.mode == old.installation.mode else installation.mode
-            if installation.mode != old.installation.mode:
-                old.orders.shadow = False
-                old.orders.save()
-            await self._replace_controller(installation, advisor)
-            self._steered("SIGHUP", "reloaded the site file")
-            if mode == "control" or old.mode == "control":
-                await self._enter(mode)
-                await self._release_leftovers()
+            async with self._steering:
+                await self._replace_controller(installation, advisor)
+                self._steered("SIGHUP", "reloaded the site file")
+                if installation.mode != old.installation.mode:
+                    old.orders.shadow = False
+                    old.orders.save()
+                    await self._enter(installation.mode)
+                if self.controller.mode == "control":
+                    await self._release_leftovers()
 
     async def stop(self) -> dict[str, str | None]:
         async with self._steering:

@@ -23,7 +23,10 @@ def choices(name: str, known: Iterable[str]) -> str:
 
 
 def resolve(offer: object) -> Any:
-    return pkgutil.resolve_name(offer) if isinstance(offer, str) else offer
+    if not isinstance(offer, str):
+        return offer
+    # Without the colon, a module that fails to import is reported as a missing attribute.
+    return pkgutil.resolve_name(offer if ":" in offer else f"{offer}:")
 
 
 class Registry:

@@ -157,9 +157,11 @@ def _humidity_wanted(poll: _Poll, index: int, current: float, proposed: float, h
     unit, kind, knob = poll.site.knobs[index]
     if math.isnan(proposed) and not held:
         return current, POLICY
-    driest, wettest = moves.humidity_band_pct(poll.site.limits, poll.snapshot.return_c[unit])
-    if math.isnan(wettest):
+    limits, return_c = poll.site.limits, float(poll.snapshot.return_c[unit])
+    if math.isnan(return_c):
         return current, "a reading is missing"
+    driest = moves.humidity_at_pct(return_c, limits.dew_point_min_c)
+    wettest = moves.humidity_at_pct(return_c, limits.dew_point_max_c)
     # Unasked, the guard only lowers a setpoint that our warmer air has made too humid.
     wanted = min(current, wettest) if math.isnan(proposed) else min(max(proposed, knob.ceil(driest)), wettest)
     if wanted == current:
@@ -207,5 +209,5 @@ def _model_reach(poll: _Poll, move: float) -> float:
     if poll.rise_k is None:
         return math.inf
     headroom_k = poll.site.redline_c - poll.site.limits.margin_c - poll.snapshot.rack_c
-    short = poll.rise_k > np.maximum(headroom_k, 0)
+    short = poll.rise_k > np.maximum(headroom_k, 0) + moves.SLACK
     return move * float((headroom_k[short] / poll.rise_k[short]).min(initial=math.inf))

@@ -1,6 +1,7 @@
 """How far one setpoint may move. Warming is any move towards less cooling: warmer air, or a slower fan."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from coolward.plugins.physics import relative_humidity_pct
 HOT_STEP = {Kind.TEMPERATURE: -1.0, Kind.FAN: 10.0}  # K and percent: each cooling step
 # What a move is assumed to add to the hottest inlet. A hall short of air gains 0.1–0.3 K for each percent of fan.
 K_PER_UNIT = {Kind.TEMPERATURE: 1.0, Kind.FAN: 0.2}
-_SLACK = 1e-6
+SLACK = 1e-6
 
 
 def cooler(kind: Kind, one: float, other: float) -> float:
@@ -50,8 +51,8 @@ def demanded(kind: Kind, knob: Knob, current: float, response: Response) -> floa
 def allowance(site: Site, kind: Kind, knob: Knob, track: Track, now: float) -> float:
     """One step a control interval or, for a register coarser than the step, one count every few."""
     step = step_limit(site.limits, kind)
-    intervals = math.ceil(knob.resolution / step - _SLACK)
-    due = now - track.warmed_at >= intervals * site.control_interval_s - _SLACK
+    intervals = math.ceil(knob.resolution / step - SLACK)
+    due = now - track.warmed_at >= intervals * site.control_interval_s - SLACK
     return max(step, knob.resolution) if due else 0.0
 
 
@@ -61,11 +62,10 @@ def towards(knob: Knob, current: float, wanted: float, reach: float) -> float:
         value = max(current, knob.floor(min(wanted, current + reach)))
     else:
         value = min(current, knob.ceil(max(wanted, current - reach)))
-    return value if knob.low - _SLACK <= value <= knob.high + _SLACK else current
+    return value if knob.low - SLACK <= value <= knob.high + SLACK else current
 
 
-def humidity_band_pct(limits: Limits, return_c: float) -> list[float]:
+@lru_cache(maxsize=1024)
+def humidity_at_pct(return_c: float, dew_point_c: float) -> float:
     """Warmer air reads a lower relative humidity, so the same setpoint would start the humidifiers."""
-    dew_points_c = np.array([limits.dew_point_min_c, limits.dew_point_max_c])
-    band: list[float] = relative_humidity_pct(np.array(return_c), dew_points_c).tolist()
-    return band
+    return float(relative_humidity_pct(np.array(return_c), dew_point_c))

@@ -1,6 +1,7 @@
 """A policy in a process of its own, where it can hang or crash alone. The two ends trade lines of JSON."""
 
 import asyncio
+import base64
 import json
 import math
 import os
@@ -10,6 +11,7 @@ import traceback
 from contextlib import suppress
 from typing import Any, Self
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from coolward.daemon.policy.host import Advice, Brief, Host
@@ -17,6 +19,7 @@ from coolward.plugins import CoolwardError, Registry, Snapshot
 
 START_WITHIN_S = 30.0
 _LONGEST_LINE = 64 * 2**20
+_ARRAY = "float64 bytes"
 _BRIEF, _SNAPSHOT, _ADVICE = TypeAdapter(Brief), TypeAdapter(Snapshot), TypeAdapter(Advice)
 
 
@@ -31,6 +34,23 @@ def deadline_s(control_interval_s: float) -> float:
 def describe(error: BaseException) -> str:
     [*_, frame] = traceback.extract_tb(error.__traceback__)
     return f"{type(error).__name__}: {error} ({frame.filename}, line {frame.lineno})"
+
+
+def _encode(message: Any) -> str:
+    def plain(value: Any) -> dict[str, Any]:
+        # Arrays go as bytes: printing their numbers would cost more than most decisions.
+        if isinstance(value, np.ndarray):
+            return {_ARRAY: base64.b64encode(value.astype(float).tobytes()).decode(), "shape": value.shape}
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+
+    return json.dumps(message, default=plain) + "\n"
+
+
+def _decode(line: str | bytes) -> Any:
+    def restored(value: dict[str, Any]) -> Any:
+        return np.frombuffer(base64.b64decode(value[_ARRAY])).reshape(value["shape"]) if _ARRAY in value else value
+
+    return json.loads(line, object_hook=restored)
 
 
 class Worker:
@@ -50,14 +70,14 @@ class Worker:
         )
         worker = cls(process, deadline_s(brief.site.control_interval_s))
         try:
-            await worker._exchange(_BRIEF.dump_python(brief), START_WITHIN_S)
+            await worker._exchange(_BRIEF.dump_python(brief, mode="json"), START_WITHIN_S)
         except BaseException:
             await worker.close()
             raise
         return worker
 
     async def ask(self, snapshot: Snapshot) -> Advice:
-        return _ADVICE.validate_python(await self._exchange(_SNAPSHOT.dump_python(snapshot), self._deadline_s))
+        return _ADVICE.validate_python(await self._exchange(snapshot, self._deadline_s))
 
     async def close(self) -> None:
         if self._process.returncode is None:
@@ -69,13 +89,13 @@ class Worker:
         assert self._process.stdin and self._process.stdout
         try:
             async with asyncio.timeout(within_s):
-                self._process.stdin.write(json.dumps(message, default=str).encode() + b"\n")
+                self._process.stdin.write(_encode(message).encode())
                 if not (line := await self._process.stdout.readline()):
                     code = await self._process.wait()
                     raise PolicyError(f"its process ended: {signal.strsignal(-code) if code < 0 else f'status {code}'}")
         except TimeoutError:
             raise PolicyError(f"it gave no answer within {within_s:g} s") from None
-        reply = json.loads(line)
+        reply = _decode(line)
         if "refused" in reply:
             raise CoolwardError(reply["refused"])
         if "failed" in reply:
@@ -95,18 +115,18 @@ def _serve() -> None:
         reply: dict[str, Any]
         try:
             if host is None:
-                brief = _BRIEF.validate_python(json.loads(line))
+                brief = _BRIEF.validate_python(_decode(line))
                 host, within_s = Host(brief, Registry()), deadline_s(brief.site.control_interval_s)
                 reply = {"answer": None}
             else:
-                reply = {"answer": _ADVICE.dump_python(host.advise(_SNAPSHOT.validate_python(json.loads(line))))}
+                reply = {"answer": host.advise(_SNAPSHOT.validate_python(_decode(line)))}
         except CoolwardError as error:
             reply = {"refused": str(error)}
         except Exception as error:
             reply = {"failed": describe(error)}
         signal.alarm(0)
         with suppress(BrokenPipeError):
-            replies.write(json.dumps(reply) + "\n")
+            replies.write(_encode(reply))
     os._exit(0)  # without waiting for threads that the policy left
 
 

@@ -1,0 +1,530 @@
+"""Each promise, on both sides of each boundary. These tests alone cover every branch of the guard."""
+
+import math
+
+import numpy as np
+import pytest
+
+from coolward.daemon.guard import moves
+from coolward.plugins import Kind, Knob
+from support.guard_rig import FAN, HUMIDITY, SUPPLY, Rig, site
+
+T, F, H = Kind
+NAN = math.nan
+
+
+def both(supply_c=None, fan_pct=None, humidity_pct=None, units=(0, 1)):
+    values = zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
+    return {(unit, kind): value for kind, value in values if value is not None for unit in units}
+
+
+def warming_rig(hall=None, **keys):
+    rig = Rig(hall, **keys)
+    rig.propose(26, 30)
+    return rig
+
+
+class TestPermission:
+    def test_shadow_mode_writes_nothing_even_in_an_emergency(self):
+        rig = warming_rig()
+        rig.permits = rig.permits._replace(control=False)
+        assert rig.poll() == {}
+        rig.inlet_c[0] = 35
+        rig.live[T][0] = 24
+        assert rig.poll() == rig.poll() == {}
+        assert not rig.state.held and not rig.state.overridden
+
+    def test_a_unit_that_is_not_under_control_is_only_watched(self):
+        rig = warming_rig(site(control=False))
+        rig.poll()
+        rig.inlet_c[0], rig.live[T][0] = 35, 24
+        assert rig.poll() == {}
+        assert not rig.state.overridden
+
+    def test_a_hold_outranks_an_emergency(self):
+        rig = Rig()
+        rig.permits = rig.permits._replace(on_hold=frozenset({0}))
+        rig.inlet_c[0] = 35
+        assert rig.poll() == both(18, 90, units=[1])
+
+    def test_fire_stops_every_write_and_heartbeat(self):
+        rig = warming_rig()
+        rig.poll()
+        assert rig.verdict.heartbeats == {0, 1}
+        rig.inlet_c[0], rig.readings["fire"] = 35, True
+        assert rig.poll() == {}
+        assert not rig.verdict.heartbeats
+        assert rig.state.held == {0, 1}
+
+    def test_a_leak_stops_warming_and_leaves_a_stopped_unit_alone(self):
+        rig = warming_rig()
+        rig.readings = {"leak": True, "running": np.array([False, True])}
+        assert rig.poll() == {}
+        assert rig.reasons() == {"a leak alarm is on"}
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(19, 70, units=[1])
+
+    def test_warming_waits_for_the_record_and_cooling_does_not(self):
+        rig = Rig()
+        rig.permits = rig.permits._replace(recorded=frozenset())
+        rig.propose(21)
+        assert rig.poll() == {}
+        assert rig.state.held == {0, 1}
+        assert not rig.reasons()
+        rig.propose(21, 70)
+        assert rig.poll() == both(fan_pct=70)
+
+    def test_a_unit_is_held_from_the_first_write(self):
+        rig = Rig()
+        rig.propose(20, 60)
+        assert rig.poll() == {}
+        assert not rig.state.held and not rig.verdict.heartbeats
+        rig.propose(19)
+        rig.poll()
+        assert rig.state.held == {0, 1}
+
+
+class TestRange:
+    @pytest.mark.parametrize(("proposed", "written"), [((-40, 250), (16, 100)), ((19.27, 70.2), (19.2, 71))])
+    def test_values_fit_the_range_and_round_towards_cooling(self, proposed, written):
+        rig = Rig()
+        rig.propose(*proposed)
+        assert rig.poll() == both(*written)
+        assert rig.reasons() == ({"the unit's range"} if proposed[0] < 0 else set())
+
+    @pytest.mark.parametrize("nonsense", [NAN, math.inf, -math.inf])
+    def test_what_is_not_finite_is_not_written(self, nonsense):
+        rig = Rig()
+        rig.propose(nonsense, nonsense)
+        assert rig.poll() == {}
+
+    def test_a_fahrenheit_register_stays_inside_a_celsius_range(self):
+        knob = Knob(low=16, high=26, fallback=18, resolution=5 / 9, origin=-160 / 9)
+        assert moves.fit(T, knob, 0) * 1.8 + 32 == pytest.approx(61)
+        assert moves.fit(T, knob, 99) * 1.8 + 32 == pytest.approx(78)
+        assert moves.fit(F, Knob(low=30, high=99.5, fallback=90, resolution=1), 200) == 99
+
+    def test_a_setpoint_left_colder_than_the_range_is_not_warmed_into_it(self):
+        rig = Rig(supply_c=14)
+        rig.propose(20)
+        assert rig.poll() == {}
+        rig.inlet_c[0] = 35
+        assert {kind for _ in range(3) for _, kind in rig.poll()} == {F}
+
+    def test_supply_stays_two_kelvin_above_the_dew_point_even_in_an_emergency(self):
+        rig = Rig()
+        rig.readings["dew_point_c"] = 15.2
+        rig.propose(16)
+        assert rig.poll() == both(17.5)
+        assert rig.reasons() == {"supply stays above the dew point"}
+        rig.inlet_c[0] = 35
+        rig.poll(), rig.poll()
+        assert list(rig.live[T]) == [17.5, 17.5]
+
+    def test_a_rising_dew_point_raises_supply_by_steps_and_noise_moves_nothing(self):
+        rig = Rig(supply_c=17)
+        rig.propose(17)
+        rig.readings["dew_point_c"] = 16
+        assert [rig.poll(300) for _ in range(3)] == [both(17.5), both(18), {}]
+        for dew_point_c in (15.1, NAN, 16):
+            rig.readings["dew_point_c"] = dew_point_c
+            assert rig.poll(300) == {}
+        rig.readings["dew_point_c"] = 15
+        assert rig.poll(300) == both(17)
+
+    def test_the_dew_point_takes_no_cooling_from_a_hall_that_was_just_hot(self):
+        rig = Rig(supply_c=17)
+        rig.readings["dew_point_c"] = 16
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(fan_pct=70)
+        rig.inlet_c[0] = 22
+        assert rig.poll() == {}
+
+    def test_the_dew_point_bounds_the_supply_of_a_unit_on_return_air(self):
+        rig = Rig(site(controls_on="return"), supply_c=25)
+        rig.readings = {"dew_point_c": 12, "return_offset_k": np.full(2, 8.0)}
+        rig.propose(16)
+        assert rig.poll() == both(22)
+
+
+class TestWarming:
+    def test_one_step_an_interval(self):
+        rig = warming_rig()
+        assert rig.poll() == both(20.5, 55)
+        assert rig.reasons() == {"one step a control interval"}
+        assert rig.poll(299.9) == {}
+        assert not rig.reasons()
+        assert rig.poll(0.1) == both(21, 50)
+
+    def test_a_move_within_the_limits_is_no_intervention(self):
+        rig = Rig()
+        rig.propose(20.3, 58)
+        assert rig.poll() == both(20.3, 58)
+        assert not rig.reasons()
+        assert {ruling.reason for ruling in rig.verdict.writes} == {"the policy asked"}
+
+    def test_a_coarse_register_moves_one_count_every_few_intervals(self):
+        rig = Rig(site(temperature=Knob(low=16, high=26, fallback=18, resolution=1)))
+        rig.propose(26)
+        assert [rig.poll(300) for _ in range(4)] == [{}, both(21), {}, both(22)]
+
+    @pytest.mark.parametrize(("inlet_c", "writes"), [(26.4, both(20.3)), (26.6, both(20.1)), (26.65, {}), (26.9, {})])
+    def test_the_headroom_bounds_it(self, inlet_c, writes):
+        rig = warming_rig()
+        rig.inlet_c[2, 1] = inlet_c
+        assert rig.poll() == writes
+        assert rig.reasons() == {"the headroom under the redline"}
+
+    def test_air_and_fan_share_the_headroom_for_an_interval(self):
+        rig = warming_rig()
+        rig.inlet_c[0] = 25.8
+        assert rig.poll() == both(20.5, 58)
+        rig = warming_rig()
+        rig.inlet_c[0] = 26.2
+        assert (rig.poll(), rig.poll(290)) == (both(20.5), {})
+        rig.propose(20.5, 30)
+        assert rig.poll() == both(fan_pct=58)
+
+    def test_a_rack_has_its_own_redline(self):
+        hall = site()
+        racks = (hall.racks[0].model_copy(update={"redline_c": 22.5}), *hall.racks[1:])
+        assert warming_rig(hall.model_copy(update={"racks": racks})).poll() == both(20.2)
+
+    @pytest.mark.parametrize(("rise_k", "supply_c"), [(-3, 20.5), (0, 20.5), (0.7, 20.5), (1.4, 20.2), (9, None)])
+    def test_the_model_only_tightens(self, rise_k, supply_c):
+        rig = Rig()
+        rig.inlet_c[0] = 26
+        rig.propose(26, rise_k=np.array([rise_k, 1, 1, 1]))
+        assert rig.poll() == both(supply_c)
+        assert rig.reasons() == {"one step a control interval" if rise_k < 1 else "the model predicts a hot inlet"}
+
+    def test_the_model_judges_the_move_that_was_asked(self):
+        rig = Rig()
+        rig.inlet_c[0] = 26
+        rig.propose(20.2, rise_k=np.array([1.4, 0, 0, 0]))
+        assert rig.poll() == both(20.1)
+
+    def test_cooling_is_never_delayed_or_limited(self):
+        rig = warming_rig()
+        rig.obeys = False
+        rig.poll()
+        rig.propose(16, 100)
+        assert rig.poll(0) == both(16, 100)
+
+    def test_a_proposal_expires(self):
+        rig = Rig()
+        rig.propose(26, lasts_s=320)
+        assert [rig.poll(), rig.poll(300), rig.poll(300)] == [both(20.5), both(21), {}]
+        rig.propose(16, lasts_s=10)
+        assert rig.poll(10) == {}
+
+    def test_the_budget_blocks_only_warming_and_only_for_a_day(self):
+        rig = Rig(site(limits={"writes_per_day": 2}))
+        rig.propose(26)
+        assert [rig.poll(300) for _ in range(3)] == [both(20.5), both(21), {}]
+        assert rig.reasons() == {"the day's writes are used up"}
+        assert rig.poll(86_400 - 601) == {}
+        assert rig.poll(1) == both(21.5)
+        rig.propose(17)
+        assert rig.poll() == both(17)
+
+
+class TestHot:
+    def test_the_redline_brings_colder_air_and_more_fan_on_the_same_poll(self):
+        rig = Rig()
+        rig.propose(20, 60)
+        rig.inlet_c[3, 1] = 26.99
+        assert rig.poll() == {}
+        rig.inlet_c[3, 1] = 27
+        assert rig.poll() == both(19, 70)
+        assert rig.reasons() == {"an inlet is at its redline"}
+        assert (rig.poll(59), rig.poll(1)) == ({}, both(18, 80))
+
+    def test_each_new_crossing_is_answered_and_a_short_interval_repeats_sooner(self):
+        rig = Rig(site(control_interval_s=5))
+        for inlet_c, after_s, writes in (
+            (27, 1, both(19, 70)),
+            (26, 1, {}),
+            (27, 1, both(18, 80)),
+            (27, 5, both(17, 90)),
+        ):
+            rig.inlet_c[0] = inlet_c
+            assert rig.poll(after_s) == writes
+
+    def test_the_policy_may_add_more_and_cannot_undo_it_for_an_interval(self):
+        rig = Rig()
+        rig.inlet_c[0] = 27
+        rig.propose(17, 30)
+        assert rig.poll() == both(17, 70)
+        rig.inlet_c[0] = 20
+        rig.propose(26, 30)
+        assert (rig.poll(299), rig.poll(1)) == ({}, both(17.5, 65))
+
+    def test_nothing_warms_while_an_inlet_stays_hot(self):
+        rig = warming_rig(site(humidity=HUMIDITY))
+        rig.propose(humidity_pct=50)
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(19, 70)
+        assert rig.reasons() == {"an inlet is at its redline"}
+
+    def test_two_kelvin_over_falls_back_then_goes_to_full_cooling(self):
+        rig = warming_rig(supply_c=24)
+        rig.inlet_c[0, 0] = 28.99
+        assert rig.poll() == both(23, 70)
+        rig.inlet_c[0, 0] = 29
+        assert rig.poll() == both(18, 90)
+        rig.inlet_c[0, 0] = 27
+        assert (rig.poll(9), rig.poll(1)) == ({}, both(16, 100))
+        rig.inlet_c[0, 0] = 26.9
+        rig.poll()
+        assert rig.state.room.emergency_since is None
+
+    def test_an_emergency_cools_units_that_are_at_their_fallback(self):
+        rig = Rig(supply_c=17.5, fan_pct=90)
+        rig.inlet_c[0] = 80
+        assert rig.poll() == both(16.5, 100)
+
+    def test_staying_hot_is_an_emergency(self):
+        rig = Rig(site(limits={"hot_for_s": 30}), supply_c=24)
+        rig.inlet_c[0] = 27.5
+        assert [rig.poll(), rig.poll(29), rig.poll(1)] == [both(23, 70), {}, both(18, 90)]
+
+    @pytest.mark.parametrize(("air_c", "fan_pct"), [(27, 70), (27.1, 60)])
+    def test_a_unit_that_blows_hot_air_is_not_sped_up(self, air_c, fan_pct):
+        rig = Rig()
+        rig.readings["supply_c"] = np.array([air_c, 20])
+        rig.inlet_c[0] = 27
+        rig.poll()
+        assert list(rig.live[F]) == [fan_pct, 70]
+
+    def test_a_unit_that_blows_hot_air_may_be_slowed(self):
+        rig = Rig()
+        rig.readings["supply_c"] = np.array([28, 28])
+        rig.propose(fan_pct=57)
+        assert rig.poll() == both(fan_pct=57)
+
+
+class TestMissing:
+    def test_one_lost_sensor_does_not_stop_the_saving(self):
+        rig = warming_rig()
+        rig.inlet_c[0, 0] = NAN
+        assert rig.poll() == both(20.5, 55)
+
+    def test_an_unread_rack_stops_warming_and_too_many_fall_back(self):
+        rig = warming_rig(fan_pct=95)
+        rig.poll()
+        rig.inlet_c[0] = NAN
+        assert rig.poll(300) == {}
+        assert rig.reasons() == {"a reading is missing"}
+        rig.live[F][:] = 90
+        rig.inlet_c[1] = NAN
+        assert rig.poll() == both(18)
+        assert rig.reasons() == {"too many racks are unread"}
+
+    def test_falling_back_takes_no_cooling_away(self):
+        rig = Rig(supply_c=17, fan_pct=100)
+        rig.poll()
+        rig.inlet_c[:] = NAN
+        assert rig.poll() == {}
+        assert [moves.fall_back(*case) for case in ((T, SUPPLY, NAN), (F, FAN, 50), (H, HUMIDITY, 30))] == [18, 90, 45]
+
+    def test_a_hot_inlet_among_the_blind_still_adds_cooling(self):
+        rig = Rig(supply_c=18, fan_pct=90)
+        rig.poll()
+        rig.inlet_c[1:], rig.inlet_c[0] = NAN, 27
+        assert rig.poll() == both(17, 100)
+
+    def test_sensors_get_time_to_answer_at_start_up(self):
+        rig = Rig()
+        rig.inlet_c[:] = NAN
+        assert [rig.poll(), rig.poll(59), rig.poll(1)] == [{}, {}, both(18, 90)]
+
+    def test_a_missed_poll_stops_warming(self):
+        rig = warming_rig()
+        rig.readings["doubtful"] = True
+        assert rig.poll() == {}
+
+    def test_an_unread_setpoint_is_only_cooled_and_only_if_we_hold_it(self):
+        rig = Rig()
+        rig.poll()
+        rig.propose(19)
+        rig.live[T][1] = NAN
+        assert rig.poll() == both(19, units=[0])
+        rig.poll()
+        rig.live[T][0] = NAN
+        rig.propose(25)
+        assert rig.poll(300) == {}
+        assert rig.reasons() == {"a reading is missing"}
+        rig.propose(17)
+        assert rig.poll() == both(17, units=[0])
+
+    def test_a_setpoint_that_was_never_read_is_never_written(self):
+        rig = Rig(supply_c=NAN)
+        rig.propose(17, 70)
+        assert (rig.poll(), rig.poll()) == (both(fan_pct=70), {})
+
+
+class TestOverride:
+    def test_a_panel_change_frees_the_whole_unit(self):
+        rig = warming_rig()
+        rig.poll(), rig.poll()
+        rig.live[T][0] = 23
+        assert rig.poll(300) == both(21, 50, units=[1])
+        assert (rig.state.overridden, rig.state.held, rig.verdict.heartbeats) == ({0}, {1}, {1})
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(20, 60, units=[1])
+
+    def test_an_emergency_cools_an_overridden_unit_and_the_policy_does_not(self):
+        rig = Rig(site(humidity=HUMIDITY), humidity_pct=70)
+        rig.poll()
+        rig.live[T][0] = 23
+        rig.propose(16)
+        rig.inlet_c[0] = 29
+        assert rig.poll() == both(18, 90, units=[0]) | both(16, 90, units=[1])
+        assert rig.state.held == {1}
+
+    def test_less_than_half_a_count_is_no_change(self):
+        rig = Rig()
+        rig.poll()
+        rig.live[T] += [0.049, 0.051]
+        rig.poll()
+        assert rig.state.overridden == {1}
+
+    def test_lag_is_pending_then_not_applied_and_never_an_override(self):
+        rig = Rig()
+        rig.obeys = False
+        rig.propose(20.5)
+        assert rig.poll() == both(20.5)
+        assert rig.poll(59) == {}
+        assert not rig.state.tracks[0].ignored
+        assert rig.poll(1) == {}
+        assert rig.state.tracks[0].ignored and not rig.state.room.failing
+        rig.live[T][:] = 20.5
+        rig.poll()
+        assert not rig.state.tracks[0].ignored and not rig.state.overridden
+
+    def test_no_second_step_is_taken_on_one_that_is_pending(self):
+        rig = warming_rig(site(control_interval_s=5))
+        rig.obeys = False
+        assert (rig.poll(), rig.poll(59), rig.poll(1)) == (both(20.5, 55), {}, both(20.5, 55))
+
+    def test_a_slow_unit_may_show_our_writes_in_turn(self):
+        rig = Rig()
+        rig.obeys = False
+        for supply_c in (20.5, 20, 19):
+            rig.propose(supply_c)
+            assert rig.poll(1) == both(supply_c)
+        for supply_c in (20.5, 20, 19):
+            rig.live[T][:] = supply_c
+            assert rig.poll(1) == {}
+        assert not rig.state.overridden
+        rig.live[T][0] = 20.5
+        rig.poll(1)
+        assert rig.state.overridden == {0}
+
+    def test_a_slow_unit_may_skip_to_our_last_write(self):
+        rig = Rig()
+        rig.obeys = False
+        for supply_c in (20.5, 19):
+            rig.propose(supply_c)
+            rig.poll(1)
+        rig.live[T][:] = 19
+        assert rig.poll(1) == {}
+        assert not rig.state.overridden and rig.state.tracks[0].sent == ()
+
+    def test_a_write_that_was_taken_back_is_not_missed(self):
+        rig = Rig()
+        rig.obeys = False
+        for supply_c in (20.5, 20):
+            rig.propose(supply_c)
+            rig.poll(1)
+        assert rig.poll(60) == {}
+        assert rig.state.tracks[0].sent == () and not rig.state.tracks[0].ignored
+
+    def test_failed_cooling_is_tried_again_on_the_next_poll_and_costs_no_budget(self):
+        rig = Rig()
+        rig.obeys = False
+        rig.inlet_c[0] = 27
+        rig.poll()
+        rig.fail_writes()
+        rig.inlet_c[0] = 26
+        assert (rig.poll(9), rig.poll(1), rig.poll(10)) == ({}, both(19, 70), {})
+        assert (rig.state.tracks[0].sent, len(rig.state.tracks[0].written_at)) == ((19,), 1)
+
+
+class TestUnits:
+    def test_the_others_fall_back_when_a_unit_stops_and_may_save_again_later(self):
+        rig = Rig(supply_c=24, fan_pct=85)
+        rig.poll()
+        rig.readings["running"] = np.array([False, True])
+        assert rig.poll() == both(18, 95)
+        rig.propose(26)
+        assert rig.poll(300) == both(18.5)
+
+    def test_a_unit_on_standby_costs_nothing(self):
+        rig = Rig()
+        rig.readings = {"running": np.array([False, True]), "supply_c": np.array([30, 20])}
+        assert rig.poll() == rig.poll(600) == {}
+
+    @pytest.mark.parametrize(("air_c", "writes"), [(23, {}), (23.1, both(19, 70))])
+    def test_air_that_stays_warm_brings_cooling_once(self, air_c, writes):
+        rig = Rig()
+        rig.readings["supply_c"] = np.array([air_c, 20])
+        assert [rig.poll(), rig.poll(599), rig.poll(1), rig.poll(600)] == [{}, {}, writes, {}]
+
+    def test_a_unit_on_return_air_is_judged_by_that_air(self):
+        rig = Rig(site(controls_on="return"))
+        rig.poll(), rig.poll(600)
+        assert rig.state.room.failing == {0, 1}
+
+    def test_ignored_cooling_brings_cooling_from_the_others(self):
+        rig = Rig()
+        rig.propose(19)
+        rig.poll()
+        rig.live[T][0] = 20
+        assert rig.poll(60) == both(19, 70, units=[0]) | both(18, 70, units=[1])
+        assert rig.state.room.failing == {0}
+
+
+class TestHumidity:
+    def rig(self, return_c=24.0, **keys):
+        rig = Rig(site(humidity=HUMIDITY), **keys)
+        rig.readings["return_c"] = np.full(2, return_c)
+        return rig
+
+    @pytest.mark.parametrize(("proposed", "written"), [(46, 46), (55, 47), (25, 43)])
+    def test_it_moves_by_steps_either_way_and_needs_no_headroom(self, proposed, written):
+        rig = self.rig()
+        rig.inlet_c[0] = 26.9
+        rig.propose(humidity_pct=proposed)
+        assert (rig.poll(), rig.poll()) == (both(humidity_pct=written), {})
+
+    @pytest.mark.parametrize(
+        ("return_c", "live", "proposed", "written"), [(24, 56, 70, 57), (10, 27, 20, 26), (24, 21, 5, 20)]
+    )
+    def test_it_stays_inside_the_dew_point_limits_and_the_range(self, return_c, live, proposed, written):
+        rig = self.rig(return_c, humidity_pct=live)
+        rig.propose(humidity_pct=proposed)
+        assert rig.poll() == both(humidity_pct=written)
+        assert rig.reasons() == {"the dew-point limits or the range"}
+
+    def test_warmer_air_lowers_it_only_on_a_held_unit(self):
+        rig = self.rig(32)
+        assert rig.poll() == {}
+        rig.propose(19)
+        assert rig.poll() == both(19, humidity_pct=43)
+        assert rig.poll(300) == both(humidity_pct=41)
+        rig.readings["return_c"][:] = 24
+        assert rig.poll(300) == {}
+
+    def test_it_rests_without_the_air_temperature(self):
+        rig = self.rig(NAN)
+        rig.propose(humidity_pct=46)
+        assert rig.poll() == {}
+
+    def test_an_ignored_one_is_no_cooling_fault(self):
+        rig = self.rig()
+        rig.obeys = False
+        rig.propose(humidity_pct=44)
+        rig.poll(), rig.poll(60)
+        assert not rig.state.room.failing

@@ -1,0 +1,159 @@
+"""Promises 1 to 5, 8 and 9, on the real process and real sockets."""
+
+import time
+from itertools import pairwise
+
+from support.live_site import FALLBACK, FIRE
+from support.modbus_server import ModbusServer, wait_until
+
+
+def test_shadow_mode_proposes_and_never_writes(live):
+    live.units.set("holding", 0, 240, 40)
+    live.racks.set("input", 0, 400)
+    del live.site["mode"]
+    live.start()
+    wait_until(lambda: live.ask()["cracs"][0]["setpoints"]["temperature"]["proposed"] == 99)
+    assert live.ask()["safety"] == "emergency"
+    assert (live.stop(), live.command("release").returncode) == (0, 0)
+    assert live.units.writes == []
+
+
+def test_a_reckless_policy_gets_steps_inside_the_range_and_then_no_more_writes(live):
+    times = []
+    live.units.on_write = lambda write: write.address == 0 and times.append(time.monotonic())
+    live.start()
+    wait_until(lambda: live.setpoints() == [260, 30, 260, 30])
+    live.wait_polls()
+    assert live.written(0) == list(range(185, 261, 5))
+    assert live.written(1) == list(range(85, 29, -5))
+    # The first write also waits for history to open.
+    assert times[-1] - times[1] > 0.2 * (len(times) - 3)
+
+
+def test_headroom_bounds_warming_and_the_budget_blocks_only_warming(live):
+    live.racks.set("input", 3, 265)
+    live.site["limits"]["writes_per_day"] = 3
+    live.start(policy={"name": "reckless", "fan_pct": 90}).warm_up(186).wait_polls()
+    assert live.written(0) == [182, 184, 186]
+    live.racks.set("input", 3, 270)
+    wait_until(lambda: live.written(0)[3:4] == [176] and live.written(1)[:1] == [100])
+
+
+def test_supply_stays_above_the_dew_point(live):
+    live.units.set("input", 5, 460)  # 46 % at 28 °C is a dew point of 15.3 °C
+    live.site["cracs"]["crac-1"]["humidity"] = {"input": 5, "scale": 0.1}
+    live.start(policy={"name": "reckless", "supply_c": 10})
+    wait_until(lambda: live.written(0))
+    assert live.written(0) == [175]
+
+
+def test_an_emergency_falls_back_and_goes_on_to_full_cooling(live):
+    live.start().warm_up()
+    live.racks.set("input", 5, 550)
+    wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
+    assert live.written(0)[-2:] == [180, 160]
+    assert "emergency" in live.alarms()
+
+
+def test_bad_readings_never_count_as_cool(live):
+    live.racks.set("input", 0, 0x7FFF)
+    live.start().warm_up(190)
+    assert live.alarms() == {"sensor-lost"}
+    live.racks.set("input", 1, 40)
+    live.wait_polls()
+    frozen = live.setpoints()
+    live.wait_polls()
+    assert live.setpoints() == frozen != FALLBACK
+    live.racks.set("input", 2, 0, 0)
+    wait_until(lambda: live.setpoints() == FALLBACK)
+    assert "blind" in live.alarms()
+
+
+def test_a_dropped_connection_falls_back_is_logged_once_and_recovers(live):
+    live.racks.stop()
+    live.start()
+    wait_until(lambda: "device-unreachable" in live.alarms())
+    assert not live.units.writes
+    live.racks.start()
+    live.warm_up()
+    live.racks.stop()
+    wait_until(lambda: live.setpoints() == FALLBACK)
+    live.racks.start()
+    live.warm_up()
+    assert len(live.logged(alarm="device-unreachable")) == len(live.logged(event="racks has recovered.")) == 2
+
+
+def test_a_silent_device_does_not_delay_cooling(live):
+    with ModbusServer() as silent:
+        live.site["devices"]["third"] = silent.device(timeout_s=60)
+        live.site["racks"]["a01"]["power"] = {"device": "third", "input": 0}
+        live.start().warm_up(190)
+        live.racks.set("input", 0, 300)
+        wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
+        assert "device-unreachable" not in live.alarms()
+
+
+def test_a_panel_change_is_respected_across_a_restart_until_resume(live):
+    live.start(policy={"name": "reckless", "supply_c": 19, "fan_pct": 80}).warm_up(190).wait_polls()
+    live.units.set("holding", 0, 215)
+    wait_until(lambda: "override" in live.alarms())
+    assert live.stop() == 0
+    assert live.setpoints() == [215, 80, 180, 90]
+    live.start().warm_up(190).wait_polls()
+    assert live.setpoints()[0] == 215
+    assert live.command("resume").returncode == 0
+    wait_until(lambda: live.setpoints()[0] == 190)
+    assert not live.alarms()
+
+
+def test_a_write_that_is_not_applied_is_no_override(live):
+    live.units.fail("ignore-write", address=0)
+    live.start()
+    wait_until(lambda: "not-applied" in live.alarms())
+    assert set(live.written(0)) == {185}
+    live.units.mend()
+    live.warm_up()
+    assert not live.alarms()
+
+
+def test_a_write_that_is_not_acknowledged_is_no_override(live):
+    live.units.fail("drop-ack", address=0, times=1)
+    live.start().warm_up()
+    assert all(0 <= later - earlier <= 5 for earlier, later in pairwise(live.written(0)))
+    assert not live.logged(alarm="override")
+
+
+def test_a_stopped_unit_brings_cooling_from_the_other(live):
+    live.units.set("input", 6, 1)
+    live.site["cracs"]["crac-1"]["running"] = {"input": 6}
+    live.start().warm_up()
+    live.units.set("input", 6, 0)
+    wait_until(lambda: 180 in live.written(2))
+    assert "unit-stopped" in live.alarms()
+
+
+def test_a_fire_interlock_stops_every_write_even_release(live):
+    live.start().warm_up()
+    live.units.set("input", FIRE, 1)
+    wait_until(lambda: "fire" in live.alarms())
+    live.wait_polls(4)
+    writes = len(live.units.writes)
+    live.racks.set("input", 0, 500)
+    live.wait_polls()
+    assert live.stop() == 1
+    assert "fire interlock" in live.command("release").stdout
+    assert len(live.units.writes) == writes
+    live.units.set("input", FIRE, 0)
+    assert live.command("release").returncode == 0
+    assert live.setpoints() == FALLBACK
+
+
+def test_a_heartbeat_runs_only_while_its_unit_is_held(live):
+    live.units.set("holding", 7, 0)
+    live.site["cracs"]["crac-1"]["heartbeat"] = {"holding": 7, "every_s": 0.1, "values": [1, 2]}
+    live.start()
+    wait_until(lambda: live.written(7)[:4] == [1, 2, 1, 2])
+    live.ask("set_mode", mode="shadow")
+    beats = len(live.written(7))
+    live.wait_polls()
+    assert len(live.written(7)) == beats

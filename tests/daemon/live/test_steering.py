@@ -1,0 +1,81 @@
+"""Steering from the command line, and reloads."""
+
+import json
+import signal
+from itertools import pairwise
+
+from support.live_site import FALLBACK
+from support.modbus_server import wait_until
+
+
+def reload(live):
+    reloads = len(live.logged(who="SIGHUP"))
+    live.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: len(live.logged(who="SIGHUP")) > reloads)
+
+
+def test_a_policy_swap_makes_no_jump_and_a_bad_one_changes_nothing(live):
+    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    refused = live.command("policy", "trim-respnd")
+    assert refused.returncode == 1 and "Did you mean trim-respond?" in refused.stderr
+    assert "a bug in the constructor" in live.command("policy", "breaks").stderr
+    assert live.ask()["policy"] == "reckless"
+    assert live.command("policy", "trim-respond").returncode == 0
+    live.warm_up(205)
+    assert all(0 < later - earlier <= 5 for earlier, later in pairwise(live.written(0)))
+    status = json.loads(live.command("status", "--json").stdout)
+    assert (status["policy"], status["mode"]) == ("trim-respond", "control")
+    assert "rig: SAFE, in control mode, policy trim-respond" in live.command("status").stdout
+
+
+def test_shadow_mode_hands_back_and_outlasts_a_restart(live):
+    live.start().warm_up()
+    assert "crac-1: handed back, confirmed" in live.command("mode", "shadow").stdout
+    assert live.setpoints() == FALLBACK
+    writes = len(live.units.writes)
+    live.kill()
+    live.start().wait_polls()
+    assert len(live.units.writes) == writes and live.alarms() == {"handed-back"}
+    live.command("mode", "control")
+    live.warm_up()
+    assert not live.alarms()
+
+
+def test_a_hold_outlasts_a_restart_and_expires(live):
+    live.start().warm_up(185)
+    assert "no unit 'crac-3'" in live.command("hold", "crac-3").stderr
+    assert live.command("hold", "crac-1", "--reason", "new <filters>", "--for", "2h").returncode == 0
+    live.wait_polls(4)
+    live.kill()
+    writes = len(live.written(0))
+    live.start().wait_polls()
+    assert len(live.written(0)) == writes
+    assert "new <filters>" in live.command("status").stdout
+    live.units.set("holding", 0, 180)
+    wait_until(lambda: "override" in live.alarms())
+    live.ask("resume", crac="crac-1")
+    live.ask("hold", crac="crac-1", reason="a moment", hours=0.5 / 3600)
+    live.warm_up(190)
+    assert live.logged(event="the hold on crac-1 expired")
+
+
+def test_a_reload_applies_a_good_file_and_leaves_the_old_one_for_a_bad(live):
+    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    live.save(poll_intervl_s=1)
+    live.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: live.alarms() == {"reload-failed"})
+    del live.site["poll_intervl_s"]
+    live.site["cracs"]["crac-2"]["control"] = False
+    live.save(policy={"name": "reckless", "supply_c": 21})
+    reload(live)
+    wait_until(lambda: live.setpoints()[::2] == [210, 180])
+    assert live.written(0) == list(range(185, 211, 5)) and not live.alarms()
+    live.save(mode="shadow")
+    reload(live)
+    wait_until(lambda: live.setpoints() == FALLBACK)
+
+
+def test_a_command_with_no_daemon_says_so(live):
+    live.save()
+    done = live.command("status")
+    assert done.returncode == 1 and "No daemon is running" in done.stderr

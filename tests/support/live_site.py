@@ -1,0 +1,136 @@
+"""The real daemon as a process, on a small hall behind two real Modbus servers: one for the units, one for the racks."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import yaml
+
+from coolward.daemon import control
+from support.modbus_server import ModbusServer, wait_until
+
+COOLWARD = str(Path(sys.executable).with_name("coolward"))
+PLUGIN_PATH = str(Path(__file__).with_name("faulty_plugin"))
+FALLBACK = [180, 90, 180, 90]  # each unit's supply in tenths, and its fan
+FIRE = 9
+
+
+def tenths(table, address):
+    return {table: address, "type": "int16", "scale": 0.1}
+
+
+class LiveSite(ExitStack):
+    def __init__(self, folder, racks=4):
+        super().__init__()
+        self.units, self.racks = self.enter_context(ModbusServer()), self.enter_context(ModbusServer())
+        self.units.set("holding", 0, *FALLBACK)
+        self.units.set("input", 0, 170, 280, 170, 280)
+        self.units.set("input", FIRE, 0)
+        self.racks.set("input", 0, *[220] * 2 * racks)
+        self.path, self.state_dir = folder / "site.yaml", folder / "state"
+        self.env = os.environ | {"PYTHONPATH": PLUGIN_PATH}
+        self.process, self.log, self.notices = None, [], []
+        self.site = {
+            "name": "rig",
+            "mode": "control",
+            "policy": "reckless",
+            "state_dir": str(self.state_dir),
+            "poll_interval_s": 0.05,
+            "control_interval_s": 0.2,
+            "http": {"listen": "127.0.0.1:0"},
+            "limits": {"stale_after_s": 3, "settle_s": 3},
+            "devices": {"units": self.units.device(timeout_s=1), "racks": self.racks.device(timeout_s=1)},
+            "cracs": {f"crac-{unit + 1}": self._crac(2 * unit) for unit in range(2)},
+            "racks": {
+                f"a{rack + 1:02}": {"device": "racks", "inlets": [tenths("input", 2 * rack + n) for n in range(2)]}
+                for rack in range(racks)
+            },
+            "interlocks": {"device": "units", "fire": [{"input": FIRE}]},
+        }
+        self._listen_as_systemd()
+        self.callback(self.kill)
+
+    @staticmethod
+    def _crac(first):
+        return {
+            "device": "units",
+            "supply": tenths("input", first),
+            "return": tenths("input", first + 1),
+            "supply_setpoint": tenths("holding", first) | {"min_c": 16, "max_c": 26, "fallback_c": 18},
+            "fan_setpoint": {"holding": first + 1, "min_pct": 30, "max_pct": 100, "fallback_pct": 90},
+        }
+
+    def _listen_as_systemd(self):
+        channel = self.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        channel.bind("")
+        self.env["NOTIFY_SOCKET"] = "@" + channel.getsockname()[1:].decode()
+
+        def listen():
+            with suppress(OSError):
+                while notice := channel.recv(100):
+                    self.notices.append(notice.decode())
+
+        threading.Thread(target=listen, daemon=True).start()
+        self.callback(channel.shutdown, socket.SHUT_RD)
+
+    def save(self, **keys):
+        self.site |= keys
+        self.path.write_text(yaml.safe_dump(self.site, sort_keys=False))
+
+    def start(self, stderr=subprocess.PIPE, preexec_fn=None, **keys):
+        self.save(**keys)
+        self.notices.clear()
+        command = [COOLWARD, "run", "-c", self.path]
+        self.process = process = subprocess.Popen(
+            command, env=self.env, stderr=stderr, text=True, preexec_fn=preexec_fn
+        )
+        if process.stderr:
+            threading.Thread(target=lambda: self.log.extend(process.stderr), daemon=True).start()
+        wait_until(lambda: "READY=1" in self.notices or process.poll() is not None, 60)
+        assert process.poll() is None, self.log
+        return self
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(60)
+
+    def kill(self):
+        if self.process and self.process.poll() is None:
+            self.stop(signal.SIGKILL)
+
+    def command(self, name, *words):
+        command = [COOLWARD, name, "-c", self.path, *words]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=100)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def ask(self, request="status", **arguments):
+        return control.ask(self.state_dir, request, **arguments)
+
+    def alarms(self):
+        return {alarm["code"] for alarm in self.ask()["alarms"]}
+
+    def logged(self, **fields):
+        events = [json.loads(line) for line in self.log if line.startswith("{")]
+        return [event for event in events if fields.items() <= event.items()]
+
+    def setpoints(self):
+        return [self.units.get("holding", address) for address in range(4)]
+
+    def written(self, address):
+        return [write.values[0] for write in self.units.writes if write.address == address]
+
+    def warm_up(self, supply=200):
+        wait_until(lambda: min(self.setpoints()[::2]) >= supply)
+        return self
+
+    def wait_polls(self, count=12):
+        """Twelve polls are three control intervals."""
+        seen = len(self.racks.requests)
+        wait_until(lambda: len(self.racks.requests) >= seen + count)
