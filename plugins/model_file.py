@@ -2,7 +2,6 @@
 
 import uuid
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from os import fsync
@@ -15,7 +14,7 @@ from pydantic import BaseModel
 
 from coolward.plugins.errors import CoolwardError
 from coolward.plugins.loader import Registry
-from coolward.plugins.model import Columns, ThermalModel
+from coolward.plugins.model import Columns, Conditions, ThermalModel
 from coolward.plugins.site import Site
 
 VERSION = 1
@@ -63,19 +62,13 @@ def load_model(path: Path, registry: Registry) -> ThermalModel:
             raise CoolwardError(f"{path} is a model file of version {version}, and this is version {VERSION}. {_REFIT}")
         header = _Header.model_validate_json(text)
         model: ThermalModel = registry.load("models", header.kind).restore(header.columns, arrays)
+        _try_out(model)
     except OSError as error:
         raise CoolwardError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        LookupError,
-        MemoryError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as e:
-        raise CoolwardError(f"{path} is not a coolward model file, or is damaged. {_REFIT}") from e
+    except CoolwardError:
+        raise
+    except Exception as error:  # each kind, and the library behind it, has errors of its own
+        raise CoolwardError(f"{path} is not a coolward model file, or is damaged. {_REFIT}") from error
     return model
 
 
@@ -101,11 +94,11 @@ def check_fits(model: ThermalModel, site: Site) -> None:
 
 
 def _check_order(what: str, fitted: Sequence[str], present: Sequence[str]) -> None:
-    places = {name: place for place, name in enumerate(fitted, 1)}
+    places = {name.casefold(): place for place, name in enumerate(fitted, 1)}
     for place, name in enumerate(present, 1):
-        if places.get(name, place) != place:
+        if (fitted_place := places.get(name.casefold(), place)) != place:
             raise CoolwardError(
-                f"The {what} {name} is number {places[name]} in the model but number {place} in the site file. "
+                f"The {what} {name} is number {fitted_place} in the model but number {place} in the site file. "
                 "List them in the same order in the site file and the data set."
             )
 
@@ -119,6 +112,15 @@ def _read_arrays(path: Path) -> dict[str, NDArray[Any]]:
             member.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(member), allow_pickle=False)
             for member in members
         }
+
+
+def _try_out(model: ThermalModel) -> None:
+    """A model whose arrays do not go together fails now, and not in the middle of the night."""
+    ones, racks = np.ones((1, len(model.columns.cracs))), np.ones((1, len(model.columns.racks)))
+    with np.errstate(all="ignore"):
+        inlet_c = model.predict(Conditions(20 * ones, 80 * ones, 5 * racks, 45 * ones)).inlet_c
+    if inlet_c.shape != (1, len(model.columns.inlets)) or not np.isfinite(inlet_c).all():
+        raise ValueError("it does not predict its inlets")
 
 
 def _limits() -> str:

@@ -9,6 +9,8 @@ from coolward.plugins import Array, Columns, Conditions, CoolwardError, Mask, Sa
 LEAST_CASES = 20
 SLACK = 0.1  # of its range: how far beyond the data an input still counts as inside
 HELD_OUT = 12  # one case in this many is kept from a fit, to measure its error
+ENOUGH_HELD_OUT = 96  # cases
+RUNS = 8
 COVERAGE = 0.95
 
 
@@ -48,16 +50,16 @@ def usable(samples: Samples) -> Samples:
         )
     if (unread := np.isnan(samples.inlet_c).all(axis=0)).any():
         raise CoolwardError(f"{samples.columns.inlets[unread.argmax()]} has no readings. Fill it in, or leave it out.")
-    if np.ptp(samples.conditions.supply_c, axis=0).max() < 0.5:
-        raise CoolwardError(
-            "The supply temperatures never move, so these cases cannot teach a model. Add some that do."
-        )
+    supply_c, fan_pct, _, _ = parts(samples.columns, flatten(samples.columns, samples.conditions))
+    if not any((np.fmax.reduce(values) - np.fmin.reduce(values) > 0.5).any() for values in (supply_c, fan_pct)):
+        raise CoolwardError("Neither supplies nor fans move in these cases, so they cannot teach a model. Add others.")
     return samples
 
 
 def held_out(cases: int, turn: int = 0) -> Mask:
     """Runs of cases from all over the data. Neighbours in a trend are nearly alike, so single ones would flatter."""
-    return np.arange(cases) // max(1, cases // (8 * HELD_OUT)) % HELD_OUT == turn
+    turns = max(HELD_OUT, cases // ENOUGH_HELD_OUT)
+    return np.arange(cases) * (RUNS * turns) // max(cases, RUNS * turns) % turns == turn
 
 
 class Envelope(NamedTuple):

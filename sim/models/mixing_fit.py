@@ -7,9 +7,10 @@ from coolward.plugins import Array
 from coolward.sim.models.flows import Encoded, Encoder
 from coolward.sim.models.mixing import Single, Weights, forward, gradient
 
-WIDTH, DEPTH = 64, 6
+WIDTH, DEPTH = 64, 10
 DROPOUT = 0.1
-ROBUST_K = 0.5  # larger errors, such as those of a flow with two states, count less than their square
+# Larger errors count less than their square: a reading's, and a whole case's, as when a flow has two states.
+ROBUST_K, ROBUST_CASE_K = 0.8, 0.5
 MUON_RATE, ADAM_RATE = 0.02, 0.015
 DECAY = {"entry": 0.06, "hidden": 0.2, "head": 0.2}
 WARM_UP_STEPS = 20
@@ -48,7 +49,9 @@ def train(
         done = forward(weights, batch, kept)
         error_k = done.above_k * chosen.scale - above_k[:, cases]
         error_k[np.isnan(error_k)] = 0
-        slopes = gradient(weights, batch, kept, done, chosen.scale * error_k / np.sqrt(error_k**2 + ROBUST_K**2))
+        error_k2 = error_k**2
+        trust = chosen.scale / np.sqrt(error_k2.mean(axis=0) + ROBUST_CASE_K**2)
+        slopes = gradient(weights, batch, kept, done, trust * error_k / np.sqrt(error_k2 + ROBUST_K**2))
 
         pace = min(1, step / WARM_UP_STEPS, 1.5 * (1 - (step - 1) / len(plan)))
         for name, values, slope, momentum, square in zip(
@@ -71,7 +74,9 @@ def _orthogonalised(matrices: Single, size: float) -> Single:
     gram /= norm
     identity = np.eye(WIDTH, dtype=np.float32)
     turn = identity * (size / np.sqrt(norm))
-    for _ in range(4):
+    for left in range(2, -1, -1):
         factor = 3.4445 * identity - 4.775 * gram + 2.0315 * (gram @ gram)
-        turn, gram = turn @ factor, factor @ gram @ factor
+        turn = turn @ factor
+        if left:
+            gram = factor @ gram @ factor
     return matrices @ turn  # type: ignore[no-any-return]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from coolward.plugins import Array, Columns, Conditions, Prediction, Samples
 from coolward.sim.models import mixing_fit
 from coolward.sim.models.bound import Bound
-from coolward.sim.models.envelope import HELD_OUT, Envelope, flatten, held_out, parts, usable
+from coolward.sim.models.envelope import Envelope, flatten, held_out, parts, usable
 from coolward.sim.models.flows import Encoded, Encoder, Flows, linear_reach
 from coolward.sim.models.mixing import Weights, forward
 from coolward.sim.models.moisture import Moisture
@@ -18,10 +18,10 @@ from coolward.sim.models.packing import Arrays, pack, unpack
 
 # The work of a fit follows from the size of its data alone, so that the same data and seed give the same model.
 PASSES = 200  # over the data, by each network
-STEPS = (400, 3000)  # the fewest and the most
-BATCH_READINGS, BATCH_CASES = 12_000, (32, 192)
-MOST_MEMBERS = 8
-ENSEMBLE_STEPS = 12_000
+STEPS = (400, 1800)  # the fewest and the most
+BATCH_READINGS, BATCH_CASES = 16_000, (32, 256)
+MOST_MEMBERS = 6
+ENSEMBLE_STEPS = 9000
 ENSEMBLE_INLETS = 600  # members × inlets: every member costs each prediction its time
 GOOD_ENOUGH_K = 0.15  # a network this close to a sensor's own noise needs no others
 CHUNK_READINGS = 50_000  # a larger prediction is made in parts that fit the processor's cache
@@ -36,6 +36,8 @@ class Blindness(NamedTuple):
 
 @dataclass(frozen=True)
 class PhysicalModel:
+    """The default: small networks that mix the supplies and add the racks' heat, with a bound for each reading."""
+
     columns: Columns
     envelope: Envelope
     encoder: Encoder
@@ -58,7 +60,7 @@ class PhysicalModel:
 
         batch = int(np.clip(BATCH_READINGS // inlets, *BATCH_CASES))
         steps = int(np.clip(PASSES * cases // BATCH_CASES[1], *STEPS))
-        count = max(1, min(most_members, HELD_OUT, ENSEMBLE_STEPS // steps, ENSEMBLE_INLETS // inlets))
+        count = max(1, min(most_members, ENSEMBLE_STEPS // steps, ENSEMBLE_INLETS // inlets))
         members, rise_k, error_k = [], np.zeros_like(above_k), np.full_like(above_k, np.nan)
         for turn, rng in enumerate(np.random.default_rng(seed).spawn(count)):
             unseen = held_out(cases, turn)
