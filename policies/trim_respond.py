@@ -11,24 +11,25 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field
 
-from coolward.plugins import Array, Knob, Mask, Options, PolicyContext, Setpoints, Snapshot
+from coolward.plugins import Array, Knob, Mask, Options, PolicyContext, Setpoints, Site, Snapshot
 
 _RECHECK_S = 30
+_ON_GRID = 1e-6  # 0.5 / 0.1 must count as 5
 _REQUEST_EVERY_K = 0.2  # a rack sends one more request for each such step past the threshold
 _SUPPLY_ONLY = 2  # so many requests are the rule's own sawtooth; more are a jump, which the fans answer too
-_TREND_S = 60  # a rack's trend is its distance from its mean over about this long
-_QUIET_K = 0.25  # a trend that noise and trimming explain
+_QUIET_K = 0.15  # a trend that noise and trimming explain
 _QUIET_LOAD = 0.04  # a rise in load that the air in hand absorbs
+_FAN_TRIM_PCT, _PCT_PER_K = 2, 5  # the fans' trim with no headroom to spare, and what each kelvin of trim adds
 _LEAD_K = 1.0  # a unit this much warmer than the others waits for them, so that units do not fight
 _CATCH_UP_K = 0.1  # and one that much colder is trimmed by this much more
 
 
 class TrimRespondOptions(Options):
     request_k: float = Field(1.0, ge=0, le=10, description="a rack this near its redline requests cooling")
-    foresight: float = Field(3, ge=0, le=20, description="how many minutes ahead a warming rack is judged")
+    foresight: float = Field(4, ge=0, le=100, description="how many minutes ahead a warming rack is judged")
     trim_share: float = Field(0.4, gt=0, le=1, description="the share of the spare headroom that one trim takes")
-    respond_c: float = Field(0.1, gt=0, le=5, description="colder supply for each cooling request")
-    respond_pct: float = Field(2, gt=0, le=50, description="more fan for each cooling request past the second")
+    respond_c: float = Field(0.2, gt=0, le=5, description="colder supply for each cooling request")
+    respond_pct: float = Field(3, gt=0, le=50, description="more fan for each cooling request past the second")
     rise_k: float = Field(
         3,
         gt=0,
@@ -45,12 +46,33 @@ class _Register:
         self._owed = np.zeros_like(self._resolution)
 
     def trim(self, amount: Array) -> Array:
-        counts, self._owed = np.divmod(self._owed + np.nan_to_num(amount), self._resolution)
-        return counts * self._resolution
+        self._owed += np.nan_to_num(amount)
+        move: Array = np.floor(self._owed / self._resolution + _ON_GRID) * self._resolution
+        self._owed -= move
+        return move
 
     def respond(self, amount: Array | float) -> Array:
         self._owed *= np.equal(amount, 0)
-        return np.ceil(amount / self._resolution - 1e-6) * self._resolution
+        move: Array = np.ceil(amount / self._resolution - _ON_GRID) * self._resolution
+        return move
+
+
+class _Trend:
+    """How fast each rack is warming: its reading's lead over its recent mean, less what noise and one count explain."""
+
+    def __init__(self, site: Site) -> None:
+        self._memory_s = min(60, 3 * site.control_interval_s)
+        self._mean_c = self._last_c = np.full(len(site.racks), np.nan)
+        self._count_k = np.full(len(site.racks), np.inf)  # the least change seen: many sensors show whole degrees
+        self._last_s = -math.inf
+
+    def k_per_minute(self, snapshot: Snapshot) -> Array:
+        rack_c = snapshot.rack_c
+        change_k = np.abs(rack_c - self._last_c)
+        np.minimum(self._count_k, change_k, out=self._count_k, where=change_k > 0)
+        lead_k = np.nan_to_num(rack_c - self._mean_c) * math.exp((self._last_s - snapshot.time_s) / self._memory_s)
+        self._mean_c, self._last_c, self._last_s = rack_c - lead_k, rack_c, snapshot.time_s
+        return np.asarray(np.maximum(lead_k - self._count_k - _QUIET_K, 0))
 
 
 class TrimRespond:
@@ -65,50 +87,45 @@ class TrimRespond:
         self._fan = _Register(crac.fan for crac in context.site.cracs)
         self._answered = 0  # cooling requests, since the last full decision
         self._served_kw = math.nan  # the load that the fans were last set for
-        self._recent_c = np.full(len(context.site.racks), np.nan)
-        self._seen_s = -math.inf
+        self._trend = _Trend(context.site)
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
-        supply_c, fan_pct = snapshot.setpoints.supply_c, snapshot.setpoints.fan_pct
+        site, supply_c, fan_pct = self._site, snapshot.setpoints.supply_c, snapshot.setpoints.fan_pct
         assert fan_pct is not None
-        headroom_k = self._site.redline_c - self._foreseen_c(snapshot)
-        if np.isnan(headroom_k).all():
+        foreseen_c = snapshot.rack_c + self._options.foresight * self._trend.k_per_minute(snapshot)
+        if np.isnan(foreseen_c).all():
             return Setpoints(supply_c, fan_pct, reason="no rack can be read", recheck_s=_RECHECK_S)
-        worst = int(np.nanargmin(headroom_k))
-        spare_k = float(headroom_k[worst]) - self._options.request_k
-        low_c, high_c = self._site.supply_range_c(snapshot.return_offset_k)
+        worst = int(np.nanargmin(site.redline_c - foreseen_c))
+        spare_k = float(site.redline_c[worst] - foreseen_c[worst]) - self._options.request_k
+        low_c, high_c = site.supply_range_c(snapshot.return_offset_k)
         working = snapshot.movable & snapshot.running
+        can_cool, can_warm = working & (supply_c > low_c + 0.05), working & (supply_c < high_c - 0.05)
 
-        colder_k, faster_pct = self._response(snapshot, spare_k, can_cool=(working & (supply_c > low_c + 0.05)).any())
-        faster_pct = np.fmax(faster_pct, fan_pct * self._load_jump(snapshot))
+        colder_k, boost_pct = self._response(snapshot, spare_k, bool(can_cool.any()))
+        faster_pct = np.fmax(boost_pct, fan_pct * self._load_jump(snapshot))
         action = "responding" if colder_k or faster_pct.any() else "waiting"
-        if not (snapshot.early or faster_pct.any() or np.isnan(headroom_k).any()):
-            can_warm = working & (supply_c < high_c - 0.05)
-            trim_k = max(spare_k, 0) * self._options.trim_share
-            short_pct = (self._needed_fan_pct(snapshot, worst) if can_warm.any() or spare_k <= 0 else 0) - fan_pct
-            step_pct = self._site.limits.fan_step_pct
-            faster_pct = np.fmin(np.fmax(np.floor(short_pct / 2), 0), step_pct)
+        if not (snapshot.early or faster_pct.any() or np.isnan(foreseen_c).any()):
+            # Headroom that the supply can no longer use goes to the fans.
+            needed_pct = self._needed_fan_pct(snapshot, worst) if can_warm.any() or spare_k <= 0 else 0
+            step_pct = site.limits.fan_step_pct
+            halfway_pct = np.clip(np.nan_to_num(needed_pct - fan_pct) / 2, -step_pct, step_pct)
+            faster_pct = np.floor(np.maximum(halfway_pct, 0))
             if not colder_k:
-                action = "trimming"
-                fan_pct = fan_pct - self._fan.trim(np.clip(-short_pct / 2, 0, min(step_pct, 2 + 5 * trim_k)))
+                action, trim_k = "trimming", max(spare_k, 0) * self._options.trim_share
+                fan_pct = fan_pct - self._fan.trim(np.clip(-halfway_pct, 0, _FAN_TRIM_PCT + _PCT_PER_K * trim_k))
                 supply_c = supply_c + self._supply_trim_k(supply_c, can_warm, trim_k)
-        rack, under_k = self._site.racks[worst], self._site.redline_c[worst] - snapshot.rack_c[worst]
+        under_k = site.redline_c[worst] - snapshot.rack_c[worst]
+        where = f"{site.racks[worst].name} is {abs(under_k):.1f} K {'over' if under_k < 0 else 'under'} its redline"
         return Setpoints(
             np.clip(supply_c - self._supply.respond(colder_k), low_c, high_c),
-            np.clip(fan_pct + self._fan.respond(faster_pct), *self._site.fan_range_pct),
-            reason=f"{action}: {rack.name} is {abs(under_k):.1f} K {'over' if under_k < 0 else 'under'} its redline",
+            np.clip(fan_pct + self._fan.respond(faster_pct), *site.fan_range_pct),
+            reason=f"{action}: {where}",
             recheck_s=_RECHECK_S,
         )
 
-    def _foreseen_c(self, snapshot: Snapshot) -> Array:
-        kept = math.exp((self._seen_s - snapshot.time_s) / _TREND_S)
-        trend_k = np.nan_to_num(snapshot.rack_c - self._recent_c) * kept
-        self._recent_c, self._seen_s = snapshot.rack_c - trend_k, snapshot.time_s
-        return snapshot.rack_c + self._options.foresight * np.maximum(trend_k - _QUIET_K, 0)
-
     def _response(self, snapshot: Snapshot, spare_k: float, can_cool: bool) -> tuple[float, float]:
         """The last response is still on its way through the room, so an early call answers only new requests."""
-        requests = max(math.ceil(-spare_k / _REQUEST_EVERY_K - 1e-6), 0)
+        requests = max(math.ceil(-spare_k / _REQUEST_EVERY_K - _ON_GRID), 0)
         before = self._answered if snapshot.early else 0
         self._answered = max(requests, before)
         for_fans = requests - max(before, _SUPPLY_ONLY if can_cool else 0)
