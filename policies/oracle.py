@@ -68,7 +68,7 @@ class _Problem:
             method="SLSQP",
             options={"maxiter": _ITERATIONS, "ftol": 1e-3},
         )
-        return np.clip(found.x[:-1], self._low, self._high)
+        return np.asarray(found.x[:-1], float)
 
 
 class Oracle:

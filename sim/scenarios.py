@@ -11,6 +11,7 @@ from coolward.plugins import Array, CoolwardError, Mask, Options, PlantLayout
 from coolward.plugins.loader import choices
 
 _DRIFT_K_PER_H = 0.5
+_ENDLESS_START_S = 900  # when a fault begins in a run with no end
 _FAULTY_SENSORS = 0.1  # of all inlet sensors
 
 
@@ -134,7 +135,8 @@ def open_scenario(text: str | None, layout: PlantLayout, run_s: float) -> Scenar
         if chosen and chosen > count:
             raise CoolwardError(f"Scenario {name}: the room has no {what} {chosen}. Choose from 1 to {count}.")
     fault = FAULTS[name]
-    start_s = run_s / 3 if options.at_h is None else options.at_h * 3600
+    usual_start_s = run_s / 3 if run_s < np.inf else _ENDLESS_START_S
+    start_s = usual_start_s if options.at_h is None else options.at_h * 3600
     if start_s >= run_s:
         raise CoolwardError(f"Scenario {name} would begin after the run ends. Give at_h under {run_s / 3600:g}.")
     lasts_s = min(fault.usual_s, run_s / 3) if options.for_h is None else options.for_h * 3600

@@ -32,6 +32,10 @@ class Case:
     hours: float = 24
     warm_up_hours: float = 6
 
+    @property
+    def without(self) -> set[Signal]:
+        return set() if self.rack_meters else {Signal.RACK_POWER}
+
     def plant(self) -> Plant:
         return open_room(self.room, self.seed, registry())
 
@@ -52,7 +56,7 @@ def play(case: Case, choice: PolicyChoice, model: Path | None) -> Result:
         case.hours * 3600,
         scenario=case.scenario,
         warm_up_s=case.warm_up_hours * 3600,
-        without=() if case.rack_meters else (Signal.RACK_POWER,),
+        without=case.without,
     )
     try:
         asyncio.run(run.play(run.installation(choice, model)))

@@ -15,10 +15,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from coolward.daemon.policy.host import policy_options
 from coolward.plugins import CoolwardError
 from coolward.sim.bench.case import Case, Result, play, registry, trace_of
 from coolward.sim.bench.journal import Journal
-from coolward.sim.bench.tuning import TUNED_POLICY, tuned, tuning_day
+from coolward.sim.bench.tuning import TUNED_POLICY, rehearsal, tuned
 from coolward.sim.scenarios import open_scenario
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.models import model_for
@@ -32,12 +33,7 @@ def run_cases(cases: Sequence[Case], journal: Journal, processes: int) -> list[R
     left = [case for case in cases if case not in journal.results]
     _check(left)
     with tempfile.TemporaryDirectory(prefix="coolward-") as scratch, _workers(min(processes, len(left))) as work:
-        day_of = cache(tuning_day)
-        days = {
-            case: Case(case.policy, case.room, day_of(Case("", case.room, case.workload, case.seed)), case.seed)
-            for case in left
-            if case.policy == TUNED_POLICY
-        }
+        days = {case: rehearsal(case) for case in left if case.policy == TUNED_POLICY}
         tunings = dict(_shown("tuning", work, {day: partial(tuned, day) for day in days.values()}))
 
         jobs, paths = {}, cache(lambda room: Path(tempfile.mkdtemp(dir=scratch), "room.model"))
@@ -54,7 +50,11 @@ def run_cases(cases: Sequence[Case], journal: Journal, processes: int) -> list[R
 def _check(cases: Sequence[Case]) -> None:
     """A slip in any name is reported before the first run."""
     for case in {case.policy: case for case in cases}.values():
-        case.choice()
+        choice = case.choice()
+        try:
+            policy_options(registry().load("policies", choice.name), choice)
+        except CoolwardError as error:
+            raise CoolwardError(f"The policy {choice.name} cannot start: {error}") from error
     for workload in {case.workload for case in cases}:
         trace_of(workload)
     for case in {replace(case, policy="", workload="", rack_meters=True) for case in cases}:

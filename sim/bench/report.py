@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -14,7 +15,7 @@ from matplotlib.figure import Figure
 from coolward.sim.bench.case import Result
 from coolward.sim.bench.results import LEGEND, failures, groups, rows
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -43,7 +44,7 @@ def write_report(results: Sequence[Result], path: Path) -> None:
 def _charts(runs: Runs) -> str:
     bars_in = 0.8 + 0.24 * len(runs)
     figure = Figure((11, bars_in + 3.8), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[bars_in, 3.8])
+    top, bottom = np.ravel(figure.subfigures(2, 1, squeeze=False, height_ratios=[bars_in, 3.8]))
     energy, racks = top.subplots(1, 2, sharey=True)
     colours = [_REFERENCES.get(policy, f"C{index}") for index, policy in enumerate(runs)]
     _energy(energy, runs, colours)

@@ -35,11 +35,17 @@ _WORTHWHILE = 0.002  # of the energy: less is the day's luck
 Tuning = dict[str, float]
 
 
-def tuning_day(case: Case) -> str:
-    """The synthetic day whose sharpest rise in load is most like that of the case's workload."""
+def rehearsal(case: Case) -> Case:
+    """The case's room and meters, on the synthetic day whose sharpest rise in load is most like its workload's."""
     layout = case.plant().layout
     sharpness = _sharpest_rise(case.workload, layout)
-    return min(SYNTHETIC, key=lambda day: abs(math.log(_sharpest_rise(day, layout) / sharpness)))
+    day = min(SYNTHETIC, key=lambda day: abs(math.log(_sharpest_rise(day, layout) / sharpness)))
+    # The flat day has no jump that meters would show.
+    return Case(TUNED_POLICY, case.room, day, case.seed, rack_meters=case.rack_meters or day == "synthetic")
+
+
+def label(room: Case) -> str:
+    return room.workload if room.rack_meters else f"{room.workload}, no meters"
 
 
 def _sharpest_rise(workload: str, layout: PlantLayout) -> float:
@@ -50,9 +56,9 @@ def _sharpest_rise(workload: str, layout: PlantLayout) -> float:
 
 
 def tuned(room: Case) -> Tuning:
-    """`room.workload` is the tuning day. Searches only if the answer is neither shipped nor in the user's cache."""
+    """For a `rehearsal`. Searches only if the answer is neither shipped nor in the user's cache."""
     if room.room == "paper":
-        return dict(json.loads(SHIPPED.read_text())["days"][room.workload])
+        return dict(json.loads(SHIPPED.read_text())["days"][label(room)])
     path = Path(
         os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "coolward", f"tuned-{_fingerprint(room)}.json"
     )
@@ -71,7 +77,7 @@ def _fingerprint(room: Case) -> str:
         Path(inspect.getfile(each)).read_text("utf-8") for each in (registry().load("policies", TUNED_POLICY), search)
     ]
     trial = _play(room, {}, 0, 2 * 3600).score
-    return hashlib.sha256(repr((sources, room.workload, trial.curves, trial.hottest_rack_c)).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr((sources, label(room), trial.curves, trial.hottest_rack_c)).encode()).hexdigest()[:24]
 
 
 class _Trial(NamedTuple):
@@ -119,6 +125,6 @@ def _play(room: Case, options: Tuning, warm_up_s: float, seconds: float) -> Run:
     """Polling once a minute costs a sixth, and errs on the safe side: the rule answers later than it will."""
     plant = room.plant()
     site = site_of(plant.layout, room.room).model_copy(update={"poll_interval_s": _POLL_S})
-    run = Run(plant, site, SYNTHETIC[room.workload], _SEED, seconds, warm_up_s=warm_up_s)
+    run = Run(plant, site, SYNTHETIC[room.workload], _SEED, seconds, warm_up_s=warm_up_s, without=room.without)
     asyncio.run(run.play(run.installation(PolicyChoice(TUNED_POLICY, options))))
     return run

@@ -10,6 +10,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from coolward.plugins import CoolwardError
 from coolward.sim.bench.case import Case
@@ -77,7 +78,7 @@ def _cases(args: Namespace) -> list[Case]:
             f"--hours and --jobs must be above 0, --warm-up at least 0, and a run at most {MOST_HOURS:,} h."
         )
     scenarios = _items(args.scenario, "none")
-    axes = (
+    axes: tuple[list[Any], ...] = (
         _items(args.room, "paper"),
         _items(args.workload, "synthetic"),
         list(FAULTS) if scenarios == ["all"] else scenarios,

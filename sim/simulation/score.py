@@ -61,7 +61,7 @@ class Score(Observer):
         self._supply_cs += np.multiply(seconds, state.supply_c)
         self._fan_pcts += seconds * fan_pct
         if now_s >= len(self.curves["hour"]) * _CURVE_EVERY_S:
-            now = (now_s / 3600, simulation.rack_kw.sum(), np.mean(state.supply_c), fan_pct.mean())
+            now = (now_s / 3600, simulation.rack_kw.sum(), state.supply_c.mean(), fan_pct.mean())
             for curve, value in zip(self.curves.values(), now, strict=True):
                 curve.append(round(float(value), 2))
 

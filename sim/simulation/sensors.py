@@ -37,16 +37,17 @@ class Sensors:
         self._random = np.random.default_rng([seed, 3])
 
     def measure(self, truth: Mapping[Signal, Array]) -> Array:
-        values = np.concatenate(list(truth.values()), axis=None)
+        values: Array = np.concatenate(list(truth.values()), axis=None)
         values += self._noise * self._random.standard_normal(len(values))
         values *= self._counts_per_unit
         np.rint(values, out=values)
         values /= self._counts_per_unit
-        return np.maximum(values, 0, out=values)  # a stopped unit's meter does not read below zero
+        np.maximum(values, 0, out=values)  # a stopped unit's meter does not read below zero
+        return values
 
     def index(self, signal: Signal, owner: int, inlet: int) -> int:
         """Where a reading lies in what `measure` returns. Raises `LookupError` if the room has no such sensor."""
         owners, inlets = (*self.shapes[signal], 1)[:2]
         if owner >= owners or inlet >= inlets:
             raise IndexError(signal, owner, inlet)
-        return self.places[signal].start + owner * inlets + inlet
+        return int(self.places[signal].start + owner * inlets + inlet)

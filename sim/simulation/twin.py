@@ -6,7 +6,7 @@ import numpy as np
 
 from coolward.plugins import Array, CoolwardError, Plant, PlantState
 
-_STEPS_S = (1e5, 600, 60, 10)
+_STEPS_S = (100_000, 600, 60, 10)
 _MOST_STEPS = 2000
 _STILL_K = 1e-5
 

@@ -53,7 +53,7 @@ class Simulation:
             self.setpoints[kind][unit] = knob.fallback
         self.fallbacks = self.setpoints[Kind.TEMPERATURE].copy(), self.setpoints[Kind.FAN].copy()
         self._obeyed = self.setpoints  # as they were when a unit went deaf
-        self._running = np.ones(units)
+        self._running: Array = np.ones(units)
         for _ in range(_SETTLING_STEPS):
             self._step(_SETTLING_STEP_S)
         self.sensors = Sensors(self._truth(), seed)
@@ -122,7 +122,7 @@ class Simulation:
             self._obeyed = {kind: values.copy() for kind, values in self.setpoints.items()}
         else:
             self.fault = self._no_fault
-        self._running = 1.0 - self.fault.stopped
+        self._running = np.where(self.fault.stopped, 0.0, 1.0)
         if self._breakable:
             self._breakable.break_units(self.fault.stopped, self.fault.uncooled)
             vars(self).pop("_settler", None)  # a twin knows nothing of the change

@@ -18,7 +18,7 @@ _ALPHA, _BETA, _BEST_UTILISATION = 0.5, 10, 0.7  # equation 5 of the DQN paper
 
 def power_share(utilisation: Array) -> Array:
     """How far a server's power lies from idle (0) to peak (1)."""
-    dynamic = _ALPHA * utilisation + _BETA * np.maximum(utilisation - _BEST_UTILISATION, 0) ** 2
+    dynamic: Array = _ALPHA * utilisation + _BETA * np.maximum(utilisation - _BEST_UTILISATION, 0) ** 2
     return dynamic / (_ALPHA + _BETA * (1 - _BEST_UTILISATION) ** 2)
 
 
@@ -114,4 +114,4 @@ class Series:
 
 
 def _pick_day_s(times_s: Array, random: np.random.Generator) -> float:
-    return float(DAY_S * random.integers(max(period_s(times_s) // DAY_S, 1)))
+    return float(DAY_S * random.integers(max(int(period_s(times_s)) // DAY_S, 1)))
