@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from coolward.daemon.audience import Audience
+from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Bus, Drivers
 from coolward.daemon.clock import Clock
 from coolward.daemon.events import Intervened, Polled, Steered
@@ -39,7 +40,7 @@ class Controller:
         self.bus.on_reading = self.woken.set
         self.consultation = Consultation(installation, advisor, audience, clock, self.woken.set)
         self.ledger = Ledger(installation, leftovers, self.woken.set)
-        self.writer = Writer(installation, self.bus.devices, audience, clock, self._write_failed)
+        self.writer = Writer(installation, self.bus.devices, Auditor(audience, clock), self._write_failed)
         self.mode: Mode = "shadow"
         self.guard = State((Track(),) * len(self.site.knobs), overridden=self.units(orders.overridden))
         self.releasing = False

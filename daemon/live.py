@@ -1,6 +1,7 @@
 """The daemon in real time: polling, signals, the watchdog, and a stop that hands the units back."""
 
 import asyncio
+import gc
 import signal
 import time
 from collections.abc import Callable
@@ -119,6 +120,7 @@ class LiveDaemon:
                     mode=supervisor.controller.mode,
                     policy=installation.policy.name,
                 )
+                gc.freeze()  # a full collection over the libraries' objects would stall the loop for 40 ms
                 systemd.notify("READY=1")
                 await starting
             finally:

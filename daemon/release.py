@@ -5,65 +5,77 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
-from coolward.daemon.audience import Audience
+from pydantic import ValidationError
+
+from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Device, Drivers
-from coolward.daemon.clock import Clock
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.track import same
 from coolward.daemon.ledger import HeldSetpoint, HeldUnit, StoredAddress
 from coolward.daemon.wiring import PLAUSIBLE, SETPOINT_SIGNALS
-from coolward.daemon.writer import audited
 from coolward.plugins import Array, CoolwardError, DeviceError, Kind, PointConfig
 
 CONFIRM_WITHIN_S = 20.0  # two releases, the daemon's and ExecStopPost's, fit in systemd's time to stop
 _CONFIRM_EVERY_S = 0.25
-_REASON = "release"
+_PAUSES_S = (0, 0.5, 0.5)  # before each try
+ON_FIRE = "the fire interlock is on, so nothing was written"
+
+# A record may name a driver that is gone, or keys that it no longer takes.
+_FAULTS = (DeviceError, CoolwardError, ValidationError)
 
 
-async def release(units: Sequence[HeldUnit], drivers: Drivers, audience: Audience, clock: Clock) -> list[str | None]:
+async def release(units: Sequence[HeldUnit], drivers: Drivers, auditor: Auditor) -> list[str | None]:
     """For each unit, None if it confirmed, or else what went wrong."""
     devices = _Devices(units, drivers)
-
-    async def attempt(unit: HeldUnit) -> str | None:
-        for fire in unit.fire:
-            if abs(await devices.read_or_nan(fire)) > 0:
-                return "the fire interlock is on, so nothing was written"
-        faults = []
-        for outcome in await asyncio.gather(
-            *(hand_back(unit, point) for point in unit.setpoints), return_exceptions=True
-        ):
-            if isinstance(outcome, DeviceError | CoolwardError | ValueError):
-                faults.append(str(outcome))
-            elif outcome:
-                raise outcome
-        return "; ".join(dict.fromkeys(faults)) or None
-
-    async def hand_back(unit: HeldUnit, setpoint: HeldSetpoint) -> None:
-        kind, knob = setpoint.kind, setpoint.knob
-        device, point = devices.device(setpoint.write), devices.point(setpoint.write)
-        if await device.relinquish(point):
-            await audited(audience, clock, unit.name, kind, math.nan, math.nan, "release: relinquished", None)
-            return
-        live = await devices.read(setpoint.live)
-        low, high = PLAUSIBLE[SETPOINT_SIGNALS[kind]]
-        live = live if low <= live <= high else math.nan
-        if kind is Kind.TEMPERATURE and unit.dew_floor_c is not None:
-            knob = knob.model_copy(update={"fallback": max(knob.fallback, knob.ceil(unit.dew_floor_c))})
-        target = moves.fall_back(kind, knob, live)
-        if same(knob, target, live) and not (setpoint.in_flight and same(knob, live, knob.fallback)):
-            return
-        await audited(audience, clock, unit.name, kind, live, target, _REASON, lambda: device.write(point, target))
-        deadline = time.monotonic() + min(unit.settle_s, CONFIRM_WITHIN_S)
-        while not same(knob, live := await devices.read(setpoint.live), target):
-            if time.monotonic() > deadline:
-                raise DeviceError(f"its {kind} setpoint shows {live:g}, not {target:g}")
-            await asyncio.sleep(_CONFIRM_EVERY_S)
-
     try:
-        return await asyncio.gather(*map(attempt, units))
+        return await asyncio.gather(*(_release_unit(unit, devices, auditor) for unit in units))
     finally:
         await devices.close()
+
+
+async def _release_unit(unit: HeldUnit, devices: "_Devices", auditor: Auditor) -> str | None:
+    for fire in unit.fire:
+        with suppress(*_FAULTS):
+            if abs(await devices.read(fire)) > 0:
+                return ON_FIRE
+    faults = await asyncio.gather(*(_persist(unit, setpoint, devices, auditor) for setpoint in unit.setpoints))
+    return "; ".join(dict.fromkeys(filter(None, faults))) or None
+
+
+async def _persist(unit: HeldUnit, setpoint: HeldSetpoint, devices: "_Devices", auditor: Auditor) -> str | None:
+    """One lost reply must not leave a unit held."""
+    for pause_s in _PAUSES_S:
+        await asyncio.sleep(pause_s)
+        try:
+            return await _hand_back(unit, setpoint, devices, auditor)
+        except _FAULTS as error:
+            fault = str(error)
+    return fault
+
+
+async def _hand_back(unit: HeldUnit, setpoint: HeldSetpoint, devices: "_Devices", auditor: Auditor) -> str | None:
+    kind, knob = setpoint.kind, setpoint.knob
+    device, point = devices.device(setpoint.write), devices.point(setpoint.write)
+    if await device.relinquish(point):
+        await auditor.write(unit.name, kind, math.nan, math.nan, "release: relinquished", None)
+        return None
+    live = await devices.read(setpoint.live)
+    low, high = PLAUSIBLE[SETPOINT_SIGNALS[kind]]
+    live = live if low <= live <= high else math.nan
+    if kind is Kind.TEMPERATURE and unit.dew_floor_c is not None:
+        knob = knob.model_copy(update={"fallback": max(knob.fallback, knob.ceil(unit.dew_floor_c))})
+    target = moves.fall_back(kind, knob, live)
+    if same(knob, target, live) and not (setpoint.in_flight and same(knob, live, knob.fallback)):
+        return None
+    await auditor.write(unit.name, kind, live, target, "release", lambda: device.write(point, target))
+    deadline = time.monotonic() + min(unit.settle_s, CONFIRM_WITHIN_S)
+    while not same(knob, live := await devices.read(setpoint.live), target):
+        if time.monotonic() > deadline:
+            return f"its {kind} setpoint shows {live:g}, not {target:g}"
+        await asyncio.sleep(_CONFIRM_EVERY_S)
+    return None
 
 
 class _Devices:
@@ -93,12 +105,6 @@ class _Devices:
         if key not in self._reads or self._reads[key].done():
             self._reads[key] = asyncio.create_task(self.device(address).read())
         return float((await self._reads[key])[self._polled[key].index(address)])
-
-    async def read_or_nan(self, address: StoredAddress) -> float:
-        try:
-            return await self.read(address)
-        except (DeviceError, CoolwardError, ValueError):
-            return math.nan
 
     async def close(self) -> None:
         await asyncio.gather(*(device.link.close() for device in self._open.values()), return_exceptions=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from coolward.daemon.alarms import AlarmBoard
 from coolward.daemon.audience import Audience
+from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import Clock
 from coolward.daemon.controller import Controller
@@ -15,7 +16,7 @@ from coolward.daemon.events import Observer, Steered
 from coolward.daemon.installation import Installation, Mode
 from coolward.daemon.ledger import HeldUnit
 from coolward.daemon.policy.advisor import Advisor
-from coolward.daemon.release import release
+from coolward.daemon.release import ON_FIRE, release
 from coolward.daemon.standing_orders import StandingOrders
 from coolward.daemon.status import Status
 from coolward.daemon.wiring import SETPOINT_SIGNALS
@@ -173,10 +174,10 @@ class Supervisor:
         controller, ledger = self.controller, self.controller.ledger
         units = list(ledger.leftovers)
         if self.snapshot and self.snapshot.fire:
-            faults: list[str | None] = ["the fire interlock is on, so nothing was written"] * len(units)
+            faults: list[str | None] = [ON_FIRE] * len(units)
         else:
             controller.releasing = True
-            faults = await release(units, controller.drivers, self.audience, self._clock)
+            faults = await release(units, controller.drivers, Auditor(self.audience, self._clock))
             controller.releasing = False
         ledger.leftovers = [unit for unit, fault in zip(units, faults, strict=True) if fault]
         await asyncio.gather(*ledger.saving)

@@ -2,46 +2,20 @@
 
 import asyncio
 import math
-import uuid
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 
-from coolward.daemon.audience import Audience
+from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Device
-from coolward.daemon.clock import Clock
-from coolward.daemon.events import Writing, Written
 from coolward.daemon.guard.decide import Ruling, Verdict
-from coolward.daemon.guard.moves import warming
 from coolward.daemon.installation import Installation
 from coolward.daemon.wiring import Heartbeat
-from coolward.plugins import DeviceError, Kind, Relinquishing
-
-# How long a write waits for its row in the audit trail.
-_COOLING_WAITS_S = 0.03
-_WARMING_WAITS_S = 1.0
+from coolward.plugins import DeviceError, Relinquishing
 
 
-async def audited(
-    audience: Audience,
-    clock: Clock,
-    crac: str,
-    kind: Kind,
-    old: float,
-    new: float,
-    reason: str,
-    write: Callable[[], Awaitable[float]] | None,
-) -> None:
-    """Tells of a write before it goes out, and of its outcome after."""
-    write_id = uuid.uuid4().hex
-    audience.tell(Writing(clock.wall(), write_id, crac, kind, old, new, reason))
-    await audience.flushed(_WARMING_WAITS_S if warming(kind, old, new) > 0 else _COOLING_WAITS_S)
-    try:
-        read_back = await write() if write else math.nan
-    except DeviceError as error:
-        audience.tell(Written(clock.wall(), write_id, math.nan, str(error)))
-        raise
-    audience.tell(Written(clock.wall(), write_id, read_back, None))
+class _DroppedError(DeviceError):
+    pass
 
 
 class Writer:
@@ -49,15 +23,14 @@ class Writer:
         self,
         installation: Installation,
         devices: Mapping[str, Device],
-        audience: Audience,
-        clock: Clock,
+        auditor: Auditor,
         on_failure: Callable[[int, DeviceError], None],
     ) -> None:
         self.tasks: set[asyncio.Task[None]] = set()
         self.refusals: dict[int, str] = {}  # why the last write failed, by knob
         self.commanded: frozenset[int] = frozenset()  # units that keep our values until they are withdrawn
         self._site, self._wiring = installation.site, installation.wiring
-        self._devices, self._audience, self._clock, self._on_failure = devices, audience, clock, on_failure
+        self._devices, self._auditor, self._clock, self._on_failure = devices, auditor, auditor.clock, on_failure
         self._queued: dict[int, Ruling] = {}
         self._turns: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._beat_due: dict[int, float] = defaultdict(float)
@@ -100,22 +73,14 @@ class Writer:
         unit, kind, _ = self._site.knobs[ruling.knob]
         device, point = self._wiring.outputs[unit, kind]
 
-        async def write() -> float:
-            if self._queued.get(ruling.knob) is not ruling:
-                raise _DroppedError("not sent: the guard has since decided otherwise")
-            return await self._devices[device].write(point, ruling.new)
+        async def send() -> float:
+            async with self._turns[ruling.knob]:
+                if self._queued.get(ruling.knob) is not ruling:
+                    raise _DroppedError("not sent: the guard has since decided otherwise")
+                return await self._devices[device].write(point, ruling.new)
 
         try:
-            await audited(
-                self._audience,
-                self._clock,
-                self._site.cracs[unit].name,
-                kind,
-                ruling.old,
-                ruling.new,
-                ruling.reason,
-                lambda: self._in_turn(ruling.knob, write),
-            )
+            await self._auditor.write(self._site.cracs[unit].name, kind, ruling.old, ruling.new, ruling.reason, send)
         except _DroppedError:
             pass
         except DeviceError as error:
@@ -123,10 +88,6 @@ class Writer:
             self._on_failure(ruling.knob, error)
         else:
             self.refusals.pop(ruling.knob, None)
-
-    async def _in_turn(self, knob: int, write: Callable[[], Awaitable[float]]) -> float:
-        async with self._turns[knob]:
-            return await write()
 
     async def _relinquish(self, knob: int) -> None:
         device, point = self._wiring.outputs[self._site.knobs[knob][:2]]
@@ -144,7 +105,3 @@ class Writer:
         except DeviceError:
             wait_s = min(wait_s, self._site.poll_interval_s)
         self._beat_due[unit] = started + wait_s
-
-
-class _DroppedError(DeviceError):
-    pass

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from coolward.daemon import control
 from coolward.daemon.audience import Audience
+from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import Clock
 from coolward.daemon.commands.steer import add_site, print_outcomes
@@ -59,4 +60,4 @@ def _held(site_file: Path, state_dir: Path, registry: Registry) -> list[HeldUnit
 
 async def _release(units: list[HeldUnit], state_dir: Path, registry: Registry) -> list[str | None]:
     async with auditing(state_dir) as audit:
-        return await release(units, Drivers(registry), Audience([audit]), Clock())
+        return await release(units, Drivers(registry), Auditor(Audience([audit]), Clock()))

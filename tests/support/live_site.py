@@ -1,4 +1,4 @@
-"""The real daemon as a process, on a small hall behind two real Modbus servers: one for the units, one for the racks."""
+"""The real daemon as a process, on a small hall behind two real Modbus servers: the units' and the racks'."""
 
 import json
 import os
@@ -14,6 +14,7 @@ import yaml
 
 from coolward.daemon import control
 from support.modbus_server import ModbusServer, wait_until
+from support.shared import missing_peer
 
 COOLWARD = str(Path(sys.executable).with_name("coolward"))
 PLUGIN_PATH = str(Path(__file__).with_name("faulty_plugin"))
@@ -26,9 +27,9 @@ def tenths(table, address):
 
 
 class LiveSite(ExitStack):
-    def __init__(self, folder, racks=4):
+    def __init__(self, folder, server=ModbusServer, racks=4):
         super().__init__()
-        self.units, self.racks = self.enter_context(ModbusServer()), self.enter_context(ModbusServer())
+        self.units, self.racks = self.enter_context(server()), self.enter_context(server())
         self.units.set("holding", 0, *FALLBACK)
         self.units.set("input", 0, 170, 280, 170, 280)
         self.units.set("input", FIRE, 0)
@@ -46,7 +47,7 @@ class LiveSite(ExitStack):
             "http": {"listen": "127.0.0.1:0"},
             "limits": {"stale_after_s": 3, "settle_s": 3},
             "devices": {"units": self.units.device(timeout_s=1), "racks": self.racks.device(timeout_s=1)},
-            "cracs": {f"crac-{unit + 1}": self._crac(2 * unit) for unit in range(2)},
+            "cracs": {f"crac-{unit + 1}": self.crac(2 * unit) for unit in range(2)},
             "racks": {
                 f"a{rack + 1:02}": {"device": "racks", "inlets": [tenths("input", 2 * rack + n) for n in range(2)]}
                 for rack in range(racks)
@@ -57,7 +58,7 @@ class LiveSite(ExitStack):
         self.callback(self.kill)
 
     @staticmethod
-    def _crac(first):
+    def crac(first):
         return {
             "device": "units",
             "supply": tenths("input", first),
@@ -78,6 +79,21 @@ class LiveSite(ExitStack):
 
         threading.Thread(target=listen, daemon=True).start()
         self.callback(channel.shutdown, socket.SHUT_RD)
+
+    def fake_the_wall_clock(self):
+        library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or missing_peer("libfaketime")
+        self.step_the_wall_clock("+0")
+        self.env |= {
+            "LD_PRELOAD": str(library),
+            "FAKETIME_TIMESTAMP_FILE": str(self.path.with_name("clock")),
+            "FAKETIME_CACHE_DURATION": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        }
+
+    def step_the_wall_clock(self, offset):
+        draft = self.path.with_name("clock.new")
+        draft.write_text(offset)
+        draft.replace(self.path.with_name("clock"))
 
     def save(self, **keys):
         self.site |= keys

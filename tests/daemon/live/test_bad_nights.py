@@ -3,13 +3,11 @@
 import fcntl
 import os
 import resource
-from pathlib import Path
 
 import pytest
 
 from support.live_site import FALLBACK
 from support.modbus_server import wait_until
-from support.shared import missing_peer
 
 
 def fill_disk(live, full=True):
@@ -40,21 +38,13 @@ def test_a_dead_log_sink_stops_nothing(live, reader):
     assert (live.stop(), live.setpoints()) == (0, FALLBACK)
 
 
-def test_the_wall_clock_may_step_an_hour_back_and_fifty_years_forward(live, tmp_path):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None) or missing_peer("libfaketime")
-    offset = tmp_path / "offset"
-    offset.write_text("+0")
-    live.env |= {
-        "LD_PRELOAD": str(library),
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_CACHE_DURATION": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
+def test_the_wall_clock_may_step_an_hour_back_and_fifty_years_forward(live):
+    live.fake_the_wall_clock()
     live.site["limits"]["supply_step_c"] = 0.1
     began = live.start().ask()["at"]
     live.ask("hold", crac="crac-2", reason="filters", hours=1)
     for step, seconds in (("-1h", -3600), ("+50y", 50 * 365 * 86_400)):
-        offset.write_text(step)
+        live.step_the_wall_clock(step)
         wait_until(lambda seconds=seconds: abs(live.ask()["at"] - began - seconds) < 600)
         # Only new proposals keep these steps coming: an old one expires within two.
         writes = len(live.written(0))

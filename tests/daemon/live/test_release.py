@@ -72,6 +72,18 @@ def test_release_names_units_out_of_reach_and_never_takes_cooling_away(live):
     assert (live.command("release").returncode, live.setpoints()) == (0, [165, 100, 180, 90])
 
 
+def test_release_outlasts_a_lost_reply_and_reports_a_write_that_is_ignored(live):
+    live.site["limits"]["settle_s"] = 1
+    live.start().warm_up().kill()
+    live.units.fail("reset", functions=(3,), times=1)
+    live.units.fail("ignore-write", address=2)
+    lines = live.command("release").stdout.splitlines()
+    assert lines[0] == "crac-1: handed back, confirmed"
+    assert lines[1].startswith("crac-2: NOT handed back: its temperature setpoint shows")
+    live.units.mend()
+    assert live.command("release").stdout == "crac-2: handed back, confirmed\n"
+
+
 def test_a_restart_begins_from_live_values_and_still_holds_the_units(live):
     live.start().warm_up().kill()
     left = live.setpoints()
