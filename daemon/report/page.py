@@ -54,6 +54,9 @@ def render_page(findings: Findings, periods: Periods, pairs: Pairs | None) -> st
 
 
 def number(value: float, decimals: int = 0) -> str:
+    """What is small keeps two digits, so that a few seconds over a redline never read as none."""
+    if 1e-3 <= abs(value) < 10 ** (1 - decimals):
+        return f"{value:.2g}"
     return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
 
 

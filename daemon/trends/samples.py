@@ -57,8 +57,13 @@ def _preferring(first: Array | None, second: Array | None) -> Array | None:
 
 
 def _moved(settings: Array, least: float) -> bool:
-    known = (column[~np.isnan(column)] for column in settings.T)
-    return any(np.ptp(np.percentile(column, (1, 99))) >= least for column in known if column.size)
+    """A measured supply that jitters has to move further, up to three times as far."""
+    for column in settings.T:
+        if (known := column[~np.isnan(column)]).size > 1:
+            jitter = np.diff(known).std() / np.sqrt(2)
+            if np.ptp(np.percentile(known, (1, 99))) >= np.clip(6 * jitter, least, 3 * least):
+                return True
+    return False
 
 
 def _settled(recording: Recording, settings: Array, least: float) -> Mask:

@@ -6,6 +6,7 @@ import pytest
 
 from coolward.daemon.cli import main
 from coolward.daemon.history.recorder import Recorder
+from coolward.daemon.report.page import number
 from coolward.plugins.physics import cop
 from support.operator import make_installation, make_poll, make_site
 from support.shared import shared
@@ -109,6 +110,10 @@ def test_a_trend_export(report, tmp_path):
     saved_kw = 100 / cop(15) - 100 / cop(18.7)
     assert found["overcooling"]["per_year"]["money"]["value"] == pytest.approx(saved_kw * 8766 * 2)
     assert "not overcooled" in report("t.csv", "--points", "map.csv", "--date-order", "dmy", "--redline-c", "22.5")
+
+
+def test_small_figures_do_not_read_as_none():
+    assert [number(value) for value in (0, 0.0167, 1.26, 1234.5, np.nan)] == ["0", "0.017", "1.3", "1,234", "–"]
 
 
 def test_listing_a_real_export(report):

@@ -64,6 +64,9 @@ def test_every_shape_gives_the_same_steady_samples(samples, rows, name):
 def test_setpoints_that_never_moved_teach_nothing(samples):
     with pytest.raises(CoolwardError, match="never moved"):
         samples(WIDE[:6])
+    flickering = [[at, 59 + 2 * (row % 3 == 0), 22, 20] for row, at in enumerate(TIMES)]
+    with pytest.raises(CoolwardError, match="never moved"):
+        samples([WIDE[0], *flickering])
 
 
 @pytest.mark.parametrize(
