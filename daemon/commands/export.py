@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,12 @@ def run(args: argparse.Namespace) -> int:
         file = (
             stack.enter_context(args.output.open("w", encoding="utf-8-sig", newline="")) if args.output else sys.stdout
         )
-        csv.writer(file, lineterminator="\n").writerows(_rows(db, args.table, (args.since, args.until)))
+        rows, writer = _rows(db, args.table, (args.since, args.until)), csv.writer(file)
+        writer.writerow(next(rows))
+        if args.table == "readings":  # millions of cells, none of which needs quoting
+            file.writelines(",".join(row) + "\r\n" for row in rows)
+        else:
+            writer.writerows(rows)
     return 0
 
 
@@ -90,6 +96,7 @@ def _point_columns(
     return list(columns), places
 
 
+@lru_cache(maxsize=2**14)
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
         return safe_text(value)

@@ -90,6 +90,8 @@ class Recorder:
         return []
 
     def _commit(self) -> None:
+        if not (self._state_dir / store.FILE_NAME).exists():
+            self.close()  # someone has removed it, and what went to the open file would be lost
         fresh = self._db is None
         db = self._db = self._db or store.open_to_write(self._state_dir)
         rollup = self._rollup

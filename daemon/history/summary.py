@@ -43,10 +43,10 @@ class Summariser:
         estimate_kw = self._cooling_kw(snapshot, heat_kw, supply_c, fan_pct)
         cooling_kw = estimate_kw if math.isnan(snapshot.cooling_kw) else snapshot.cooling_kw
 
-        # Shifting the measured air keeps a sensor's offset out of the saving; falling back never takes cooling away.
-        colder_k = np.fmax(live.supply_c + snapshot.return_offset_k - self._fallback_c, 0) * self._controlled
-        faster_pct = np.maximum(fan_pct, self._fallback_pct * (self._controlled & snapshot.running))
-        fallback_kw = self._cooling_kw(snapshot, heat_kw, supply_c - colder_k, faster_pct)
+        # Shifting the measured air by the setpoint's distance keeps a sensor's offset out of the saving.
+        raised_k = np.nan_to_num(live.supply_c + snapshot.return_offset_k - self._fallback_c) * self._controlled
+        fallback_pct = np.where(self._controlled, self._fallback_pct, fan_pct)
+        fallback_kw = self._cooling_kw(snapshot, heat_kw, supply_c - raised_k, fallback_pct)
 
         inlet_c = snapshot.inlet_c[~np.isnan(snapshot.inlet_c)]
         return Summary(
@@ -67,7 +67,7 @@ class Summariser:
         rise_k = np.maximum(snapshot.return_c - supply_c, 0)
         heat_kw = AIR_KJ_PER_M3K * flow_m3s * np.where(np.isnan(rise_k), _mean(rise_k), rise_k)
         if math.isnan(snapshot.it_kw):
-            return heat_kw
+            return np.asarray(heat_kw)
         shares = heat_kw if heat_kw.sum() > 0 else flow_m3s
         return np.asarray(shares * snapshot.it_kw / (shares.sum() or math.nan))
 

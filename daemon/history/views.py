@@ -36,13 +36,15 @@ class TrendPoint(BaseModel):
 
 
 def read_trend(state_dir: Path, since: float, until: float) -> list[TrendPoint]:
-    table = "readings" if until - since <= _EVERY_POLL_S else "periods"
     means = ", ".join(f"sum({name} * seconds) / sum(seconds * ({name} IS NOT NULL))" for name in _MEANS)
     with reading(state_dir) as db:
-        # The steps divide what was recorded, so that a young history is drawn in full detail.
         span = "at BETWEEN :since AND :until"
         bounds = {"since": since, "until": until}
-        [first] = db.execute(f"SELECT ifnull(min(at), :since) FROM {table} WHERE {span}", bounds).fetchone()
+        # The steps divide what was recorded, so that a young history is drawn in full detail.
+        for table in ("periods", "readings"):
+            [first] = db.execute(f"SELECT ifnull(min(at), :until) FROM {table} WHERE {span}", bounds).fetchone()
+            if until - first > _EVERY_POLL_S:
+                break
         rows = db.execute(
             f"SELECT min(at), sum(seconds), max(max_inlet_c), {means},"
             " total((fallback_kw - cooling_kw) * seconds * (mode = 'control')) / 3600"

@@ -40,7 +40,7 @@ def reading_routes(feed: Feed) -> APIRouter:
             status=view.status.model_copy(update={"details": details}),
             healthy=feed.is_healthy(view.status),
             faults=feed.faults,
-            inlet_c=view.snapshot.inlet_c.round(2).tolist() if view.snapshot else [],
+            inlet_c=view.snapshot.inlet_c[installation.site.has_inlet].round(2).tolist() if view.snapshot else [],
             rack_kw=view.snapshot.rack_kw.round(2).tolist() if view.snapshot else [],
             power=_power(view),
         )

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from coolward.daemon.web.access import Access
 from coolward.daemon.web.api import reading_routes, steering_routes
 from coolward.daemon.web.feed import Feed, UnavailableError
-from coolward.daemon.web.metrics import exposition
+from coolward.daemon.web.metrics import Metrics
 from coolward.daemon.web.schemas import Problem
 from coolward.plugins import CoolwardError
 
@@ -29,6 +29,8 @@ def build_app(feed: Feed, token: str | None) -> ASGIApp:
     for kind in (CoolwardError, UnavailableError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
 
+    collector = Metrics(feed)
+
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_STATIC / "index.html")
@@ -43,7 +45,7 @@ def build_app(feed: Feed, token: str | None) -> ASGIApp:
     @app.get("/metrics", tags=["monitoring"], response_class=Response)
     async def metrics() -> Response:
         """Prometheus's text format."""
-        return Response(exposition(feed, await feed.view()), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(await collector.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return Access(app, feed.installation.operator.http, token)
 

@@ -1,6 +1,7 @@
 """The daemon in Prometheus's terms and base units. A figure that is not known has no sample."""
 
 import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
@@ -11,9 +12,10 @@ from prometheus_client.registry import Collector
 
 from coolward.daemon.history.summary import Summary
 from coolward.daemon.status import CracStatus, Status
-from coolward.daemon.web.feed import Feed, View
+from coolward.daemon.web.feed import Feed
 from coolward.plugins import Kind, Site, Snapshot
 
+_CPU_SHARE = 0.1  # scrapes that would take more get the last text again: the cycle shares this interpreter
 _SAFETIES = get_args(Status.model_fields["safety"].annotation)
 _CRAC_STATES = get_args(CracStatus.model_fields["state"].annotation)
 _SETPOINT_UNITS = {Kind.TEMPERATURE: ("celsius", 1), Kind.FAN: ("ratio", 100), Kind.HUMIDITY: ("ratio", 100)}
@@ -21,14 +23,19 @@ _SETPOINT_UNITS = {Kind.TEMPERATURE: ("celsius", 1), Kind.FAN: ("ratio", 100), K
 Samples = Iterable[tuple[Sequence[str], float | None]]
 
 
-def exposition(feed: Feed, view: View) -> bytes:
-    return generate_latest(_Families(feed, view))
-
-
-class _Families(Collector):
-    def __init__(self, feed: Feed, view: View) -> None:
+class Metrics(Collector):
+    def __init__(self, feed: Feed) -> None:
         self._feed = feed
-        self._view = view
+        self._text = b""
+        self._fresh_until = -math.inf
+
+    async def text(self) -> bytes:
+        self._view = await self._feed.view()
+        if time.monotonic() > self._fresh_until:
+            began_s = time.thread_time()
+            self._text = generate_latest(self)
+            self._fresh_until = time.monotonic() + (time.thread_time() - began_s) / _CPU_SHARE
+        return self._text
 
     def collect(self) -> Iterator[Metric]:
         status, snapshot, summary = self._view

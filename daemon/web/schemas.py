@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from coolward.daemon.installation import Mode
 from coolward.daemon.operator_settings import Tariff
@@ -14,6 +14,8 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 
 
 class Change(Options):
+    model_config = ConfigDict(defer_build=False)  # built late, FastAPI's wrapper of it logs a warning
+
     who: Name | None = Field(None, description="a name for the audit trail, which also gets the client's address")
 
 
@@ -60,7 +62,7 @@ class Live(BaseModel):
     status: Status = Field(description="without `details.influence`, which is large")
     healthy: bool = Field(description="whether the cycle is polling on time")
     faults: dict[str, str | None] = Field(description="why history or the webhook is failing")
-    inlet_c: list[list[float | None]]
+    inlet_c: list[float | None] = Field(description="rack by rack, as many for each as its `inlets`")
     rack_kw: list[float | None]
     power: Power | None
 

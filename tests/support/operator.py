@@ -1,6 +1,8 @@
 """A hall made of plain values, for testing what watches the daemon."""
 
 import math
+import shutil
+import subprocess
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from coolward.daemon.installation import Installation, PolicyChoice
 from coolward.daemon.operator_settings import OperatorSettings
 from coolward.daemon.wiring import Wiring
 from coolward.plugins import Crac, Knob, Rack, Setpoints, Site, Snapshot
+from support.shared import missing_peer
 
 EPOCH = 1_800_000_000.0
 ALARM = Alarm("hot", "r1", "critical", "r1 is at its redline.", "Cooled every unit.", "Look at the rack.")
@@ -58,3 +61,10 @@ def make_snapshot(site, time_s=0.0, inlet_c=22.0, supply_c=20.0, fan_pct=60.0, *
 
 def make_poll(site, time_s, step_s=0, arm=None, block=None, mode="control", **snapshot):
     return Polled(EPOCH + time_s + step_s, make_snapshot(site, time_s, **snapshot), mode, "fixed", arm, block)
+
+
+def promtool(*arguments, text=None):
+    if not shutil.which("promtool"):
+        missing_peer("promtool")
+    done = subprocess.run(["promtool", *arguments], input=text, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -8,7 +8,7 @@ const READ_TIMEOUT_MS = 6000;
 export class Refusal extends Error {}
 
 function takeTokenFromAddress() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  const token = location.hash.match(/^#token=([\w-]+)/)?.[1];
   if (!token) return;
   sessionStorage.setItem("token", token);
   history.replaceState(null, "", location.pathname);
@@ -22,11 +22,17 @@ async function signIn() {
   const answer = await ask(
     "Sign in",
     [
-      h("p.muted", sessionStorage.getItem("token") && "That token was refused. ",
-        "The token is in the file “token” in the daemon's state folder, unless the site file names another."),
+      h(
+        "p.muted",
+        sessionStorage.getItem("token") && "That token was refused. ",
+        "The token is in the file “token” in the daemon's state folder, unless the site file names another.",
+      ),
       h("label", "Token", h("input", { name: "token", type: "password", required: "", pattern: "\\s*[!-~]+\\s*" })),
-      h("label", "Your name, for the audit trail",
-        h("input", { name: "who", maxlength: 200, value: localStorage.getItem("who") ?? "" })),
+      h(
+        "label",
+        "Your name, for the audit trail",
+        h("input", { name: "who", maxlength: 200, value: localStorage.getItem("who") ?? "" }),
+      ),
     ],
     "Sign in",
   );
@@ -44,7 +50,9 @@ async function request(path, options) {
     if (reply.ok) return reply.json();
     if (reply.status !== 401) {
       const { detail = reply.statusText } = await reply.json().catch(() => ({}));
-      throw new Refusal(Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(" ") : detail);
+      throw new Refusal(
+        Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(" ") : detail,
+      );
     }
     await (signingIn ??= signIn());
   }
@@ -53,4 +61,7 @@ async function request(path, options) {
 export const get = (path) => request(path, () => ({ signal: AbortSignal.timeout(READ_TIMEOUT_MS) }));
 
 export const post = (path, change) =>
-  request(path, () => ({ method: "POST", body: JSON.stringify({ ...change, who: localStorage.getItem("who") || null }) }));
+  request(path, () => ({
+    method: "POST",
+    body: JSON.stringify({ ...change, who: localStorage.getItem("who") || null }),
+  }));

@@ -16,8 +16,8 @@ export function number(value, digits = 1) {
 const inFahrenheit = () => state.scale === "F";
 export const onScale = (celsius) => (celsius != null && inFahrenheit() ? celsius * 1.8 + 32 : celsius);
 export const degrees = (celsius) => `${number(onScale(celsius))} °${state.scale}`;
-export const difference = (kelvin, digits = 1) =>
-  `${number(kelvin != null && inFahrenheit() ? kelvin * 1.8 : kelvin, digits)} °${state.scale}`;
+export const stepOnScale = (kelvin) => (kelvin != null && inFahrenheit() ? kelvin * 1.8 : kelvin);
+export const difference = (kelvin, digits = 1) => `${number(stepOnScale(kelvin), digits)} °${state.scale}`;
 export const amount = (value) => number(value, Math.abs(value) < 100 ? 1 : 0);
 export const percent = (value) => `${number(value, 0)} %`;
 export const setpoint = (kind, value) => (kind === "temperature" ? degrees(value) : percent(value));

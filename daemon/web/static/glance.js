@@ -1,14 +1,30 @@
 // The top of the page: is the hall safe, who is in control, what is being saved, and the alarms.
 
-import { byId, h, press, show } from "./dom.js";
-import { amount, capital, count, degrees, difference, instant, moment, number, percent, power, sentence } from "./format.js";
+import { byId, chip, h, press, show } from "./dom.js";
+import {
+  amount,
+  capital,
+  count,
+  degrees,
+  difference,
+  instant,
+  moment,
+  number,
+  percent,
+  power,
+  sentence,
+} from "./format.js";
 import { state } from "./state.js";
 
 const SAFETY = {
   starting: ["plain", "Starting", "Waiting for the first good poll."],
   safe: ["good", "Safe", "Every rack is under its redline."],
   blind: ["warning", "Blind", "Too many racks have no good reading."],
-  unsure: ["warning", "Partly unread", "The racks that are read are under their redlines. Nothing warms until all are."],
+  unsure: [
+    "warning",
+    "Partly unread",
+    "The racks that are read are under their redlines. Nothing warms until all are.",
+  ],
   hot: ["critical", "Hot", "An inlet is at its redline."],
   emergency: ["critical", "Emergency", "An inlet is far over its redline, or has been over it for too long."],
   fire: ["critical", "Fire", "The fire interlock is active."],
@@ -19,11 +35,18 @@ const FAULTS = {
   webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
 };
 
-const headline = (label, tone, text, aside) => [h("h2", label), h(`p.headline.${tone}`, text, aside && h("small", aside))];
-const facts = (...pairs) => h("div.facts", pairs.map((pair) => pair && h("p", h("b", pair[0]), h("span", pair[1]))));
+const headline = (label, tone, text, aside) => [
+  h("h2", label),
+  h(`p.headline.${tone}`, text, aside && h("small", aside)),
+];
+const facts = (...pairs) =>
+  h(
+    "div.facts",
+    pairs.map((pair) => pair && h("p", h("b", pair[0]), h("span", pair[1]))),
+  );
 const banner = (kind, title, ...text) => h(`p.banner.${kind}`, h("b", title), text);
 
-const racksRead = () => state.live.inlet_c.filter((inlets) => inlets.some((value) => value != null)).length;
+const racksRead = () => state.racks.filter((rack) => rack.hottest != null).length;
 
 function safety() {
   const { safety: said } = state.live.status;
@@ -36,11 +59,14 @@ export function showBanners() {
   const lost = state.lostSince != null;
   document.body.classList.toggle("lost", lost || Boolean(stalled));
   for (const control of document.querySelectorAll(".steers")) control.disabled = lost && control.id !== "hand-back";
-  show(byId("banners"),
+  show(
+    byId("banners"),
     lost && banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`),
     !lost && stalled && banner("lost", "Not polling", `The last poll was ${number(status.poll_age_s, 0)} s ago.`),
-    status?.simulated && banner("simulation", "Simulation", "No real unit is touched", h("span.wide", ` · ${status.simulated}`)),
-    status?.mode === "shadow" && banner("shadow", "Shadow mode", "coolward only watches and proposes. It writes nothing."),
+    status?.simulated &&
+      banner("simulation", "Simulation", "No real unit is touched", h("span.wide", ` · ${status.simulated}`)),
+    status?.mode === "shadow" &&
+      banner("shadow", "Shadow mode", "coolward only watches and proposes. It writes nothing."),
   );
   if (status) document.title = `${lost ? "Connection lost" : safety()[1]} · ${status.site} · coolward`;
 }
@@ -53,14 +79,16 @@ export function showGlance() {
   showSafety(status);
   showControl(status);
   showSaving(status, state.live.power);
-  showAlarms(status);
+  showAlarms();
 }
 
 function showSafety(status) {
   const [tone, word, meaning] = safety();
-  const alarms = status.alarms.length ? count(status.alarms.length, "alarm") : "no alarms";
-  show(byId("safety"),
-    h("div", headline("The hall is", tone, word, alarms), h("p.muted", meaning)),
+  const [worst, ...others] = alarms();
+  const aside = worst ? chip(worst.severity, count(1 + others.length, "alarm")) : "no alarms";
+  show(
+    byId("safety"),
+    h("div", headline("The hall is", tone, word, aside), h("p.muted", meaning)),
     facts(
       [degrees(status.max_inlet_c), "hottest inlet"],
       [difference(status.headroom_k), "least headroom"],
@@ -73,30 +101,39 @@ function showControl(status) {
   let [tone, who, aside] = ["accent", "coolward", status.policy];
   let why = sentence(capital(status.reason));
   if (status.mode === "shadow") [tone, who, aside] = ["shadow", "The units", `${status.policy} only proposes`];
-  else if (["hot", "emergency"].includes(status.safety)) [tone, who, aside] = ["warning", "The guard", "adding cooling"];
-  else if (status.arm === "baseline") [aside, why] = ["trial baseline", "This block of the trial runs at the fallback setpoints."];
+  else if (["hot", "emergency"].includes(status.safety))
+    [tone, who, aside] = ["warning", "The guard", "adding cooling"];
+  else if (status.arm === "baseline")
+    [aside, why] = ["trial baseline", "This block of the trial runs at the fallback setpoints."];
   if (status.policy !== status.chosen_policy) why = `${status.policy} stands in for ${status.chosen_policy}. ${why}`;
   const { learning_pct: learned } = status.details;
-  show(byId("in-control"),
+  show(
+    byId("in-control"),
     headline("In control", tone, who, aside),
     h("p.muted", why, learned < 100 && ` · learning, ${percent(learned)} done`),
   );
   press("mode", status.mode);
   const select = byId("policy");
-  show(select, status.policies.map((name) => h("option", { value: name }, name)));
+  show(
+    select,
+    status.policies.map((name) => h("option", { value: name }, name)),
+  );
   if (document.activeElement !== select) select.value = status.chosen_policy;
 }
 
 function showSaving(status, now) {
-  const total = (name) => state.day.reduce((sum, point) => sum + point[name], 0);
   const { price_per_kwh: price, currency, co2_kg_per_kwh: co2 } = state.tariff;
-  const savedKwh = total("saved_kwh");
-  const hours = Math.min(total("seconds") / 3600, 24);
+  const savedKwh = state.day.reduce((sum, point) => sum + point.saved_kwh, 0);
+  const hours = Math.min((status.at - (state.day[0]?.at ?? status.at)) / 3600, 24);
   const source = (metered) => (metered ? "metered" : "estimated");
-  show(byId("saving"),
+  show(
+    byId("saving"),
     h("div", savingNow(status, now)),
     facts(
-      [`${amount(savedKwh)} kWh`, `in the last ${hours < 1 ? `${number(hours * 60, 0)} min` : `${number(hours, 0)} h`}`],
+      [
+        `${amount(savedKwh)} kWh`,
+        `in the last ${hours < 1 ? `${number(hours * 60, 0)} min` : `${number(hours, 0)} h`}`,
+      ],
       price != null && [`${number(savedKwh * price, 2)} ${currency}`, "worth"],
       co2 != null && [`${amount(savedKwh * co2)} kg`, "CO₂"],
       now && (price == null || co2 == null) && [power(now.it_kw), `IT load, ${source(now.it_metered)}`],
@@ -123,14 +160,29 @@ function savingNow(status, now) {
   ];
 }
 
-function showAlarms(status) {
-  const faults = Object.entries(state.live.faults).filter(([, cause]) => cause).map(([service, cause]) => {
-    const [happened, did, to_do] = FAULTS[service];
-    return { severity: "warning", happened: `${happened}: ${cause}.`, did, to_do };
-  });
-  const alarms = [...status.alarms, ...faults].sort((a, b) => a.severity.localeCompare(b.severity));
-  const part = (label, text) => h("p", h("small", label), sentence(text));
-  show(byId("alarms"), alarms.map(({ severity, happened, did, to_do }) =>
-    h(`article.card.alarm.${severity}`,
-      part(capital(severity), happened), part("What coolward did", did), part("What to do", to_do))));
+// The daemon's alarms and its failing services, the critical ones first.
+function alarms() {
+  const faults = Object.entries(state.live.faults)
+    .filter(([, cause]) => cause)
+    .map(([service, cause]) => {
+      const [happened, did, to_do] = FAULTS[service];
+      return { severity: "warning", happened: `${happened}: ${cause}.`, did, to_do };
+    });
+  return [...state.live.status.alarms, ...faults].sort((a, b) => a.severity.localeCompare(b.severity));
+}
+
+function showAlarms() {
+  const withCommands = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+  const part = (label, text) => h("p", h("small", label), withCommands(sentence(text)));
+  show(
+    byId("alarms"),
+    alarms().map(({ severity, happened, did, to_do }) =>
+      h(
+        `article.card.alarm.${severity}`,
+        part(capital(severity), happened),
+        part("What coolward did", did),
+        part("What to do", to_do),
+      ),
+    ),
+  );
 }

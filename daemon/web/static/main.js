@@ -4,13 +4,14 @@ import { get, Refusal } from "./api.js";
 import { PAGE_LENGTH, showAudit } from "./audit.js";
 import { byId, onButton, press } from "./dom.js";
 import { showBanners, showGlance } from "./glance.js";
-import { showRacks } from "./racks.js";
+import { showRacks, withReadings } from "./racks.js";
 import { state } from "./state.js";
 import * as steer from "./steer.js";
 import { pointAt, showTrends } from "./trends.js";
 import { showUnits } from "./units.js";
 
 const LIVE_EVERY_MS = 1000;
+const LOST_AFTER_MS = 2500; // a reload of the site file takes less
 const HISTORY_EVERY_MS = { real: 10_000, simulated: 1500 };
 
 let heardAt = Date.now();
@@ -27,10 +28,10 @@ async function loadLive() {
   try {
     const live = await get("live");
     if (live.edition !== state.live?.edition) Object.assign(state, await get("site"), { rack: null });
-    Object.assign(state, { live, lostSince: null });
+    Object.assign(state, { live, racks: withReadings(state.site.racks, live.inlet_c), lostSince: null });
     heardAt = Date.now();
   } catch {
-    state.lostSince = heardAt / 1000;
+    if (!state.live || Date.now() - heardAt > LOST_AFTER_MS) state.lostSince = heardAt / 1000;
   }
   render();
 }
@@ -73,6 +74,11 @@ function lookBack(choices) {
   loadHistory();
 }
 
+function pickRack(index) {
+  look({ rack: state.rack === Number(index) ? null : Number(index) });
+  byId("rack").scrollIntoView({ block: "nearest", behavior: "smooth" }); // on a phone it is below the map
+}
+
 async function act(action) {
   await action;
   await loadLive();
@@ -84,7 +90,9 @@ onButton("scale", (scale) => {
   look({ scale });
 });
 onButton("lens", (lens) => look({ lens }));
-for (const id of ["map", "rack"]) onButton(id, (index) => look({ rack: state.rack === Number(index) ? null : Number(index) }));
+onButton("map", pickRack);
+onButton("rack", pickRack);
+onButton("all-units", () => look({ allUnits: !state.allUnits }));
 onButton("span", (hours) => lookBack({ hours: Number(hours) }));
 onButton("trail", (trail) => lookBack({ trail, before: null, entries: [] }));
 onButton("older", () => lookBack({ before: state.entries.at(-1).id }));

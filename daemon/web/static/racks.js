@@ -1,17 +1,29 @@
 // The heat map, and beside it the tightest racks or the chosen one.
 
 import { byId, h, press, show } from "./dom.js";
-import { degrees, difference, number, onScale, percent, power } from "./format.js";
+import { degrees, difference, number, onScale, percent, power, stepOnScale } from "./format.js";
 import { state } from "./state.js";
 
 // Colours by headroom in kelvin. Red is kept for a rack at its redline: running close to it is the aim.
-const RAMP = [[0, [247, 160, 88]], [1, [250, 213, 128]], [2.5, [196, 229, 178]], [5, [137, 211, 214]], [10, [125, 174, 232]]];
+const RAMP = [
+  [0, [247, 160, 88]],
+  [1, [250, 213, 128]],
+  [2.5, [196, 229, 178]],
+  [5, [137, 211, 214]],
+  [10, [125, 174, 232]],
+];
 const WIDEST_K = RAMP.at(-1)[0];
-const LISTED = 6;
+// The largest cells are taken that suit the number of racks and keep each row on one line.
+const SIZES = [
+  { size: "large", racks: 60, px: 58, columns: 10 },
+  { size: "medium", racks: 400, px: 36, columns: 20 },
+  { size: "dense", racks: Infinity, px: 9, columns: 80 },
+];
+const LISTED = 8;
 const NO_INFLUENCE = "Only a policy that learns the hall, such as mpc, can tell which unit cools which rack.";
 
 function headroomColour(kelvin) {
-  if (kelvin <= 0) return "var(--critical)";
+  if (kelvin <= 0) return "var(--over)";
   const within = Math.min(kelvin, WIDEST_K);
   const above = RAMP.findIndex(([stop]) => stop >= within);
   const [[fromK, from], [toK, to]] = [RAMP[above - 1], RAMP[above]];
@@ -27,13 +39,18 @@ export function unitColour(name) {
 export const swatch = (colour) => h("i.swatch", { style: `--tone: ${colour}` });
 export const sharesOf = (rack) => Object.entries(state.influence?.[rack] ?? {}).sort(([, a], [, b]) => b - a);
 
-export function showRacks() {
-  const racks = state.site.racks.map((rack, index) => {
-    const inlets = (state.live.inlet_c[index] ?? []).slice(0, rack.inlets);
+export function withReadings(racks, inletC) {
+  let end = 0;
+  return racks.map((rack, index) => {
+    const inlets = inletC.slice(end, (end += rack.inlets));
     const known = inlets.filter((value) => value != null);
     const hottest = known.length ? Math.max(...known) : null;
     return { ...rack, index, inlets, hottest, headroom: hottest == null ? null : rack.redline_c - hottest };
   });
+}
+
+export function showRacks() {
+  const { racks } = state;
   press("lens", state.lens);
   showLegend();
   showMap(racks);
@@ -42,11 +59,17 @@ export function showRacks() {
 
 function showLegend() {
   const stops = RAMP.map(([kelvin, colour]) => `rgb(${colour}) ${(100 * kelvin) / WIDEST_K}%`);
-  show(byId("legend"), state.lens === "unit" ? "The unit that gives each rack most of its air" : [
-    swatch("#cc2936"), "over", h("span", "· 0"),
-    h("i.ramp", { style: `background: linear-gradient(to right, ${stops})` }),
-    `${difference(WIDEST_K, 0)} under the redline`,
-  ]);
+  show(
+    byId("legend"),
+    state.lens === "unit"
+      ? "The unit that gives each rack most of its air"
+      : [
+          "Headroom: none",
+          swatch("var(--over)"),
+          h("i.ramp", { style: `background: linear-gradient(to right, ${stops})` }),
+          difference(WIDEST_K, 0),
+        ],
+  );
 }
 
 function showMap(racks) {
@@ -58,22 +81,37 @@ function showMap(racks) {
   const rows = new Map();
   for (const rack of racks) (rows.get(rack.row) ?? rows.set(rack.row, []).get(rack.row)).push(rack);
   const named = racks.some((rack) => rack.row != null);
-  const size = racks.length <= 60 ? "large" : racks.length <= 400 ? "medium" : "dense";
   const longest = Math.max(...[...rows.values()].map((row) => row.length));
-  const label = Math.min(Math.max(...[...rows.keys()].map((name) => name?.length ?? 0)), 12);
-  const columns = named ? Math.max(longest, 6) : { large: 10, medium: 20, dense: 80 }[size];
+  const labelPx = 6 + 6.5 * Math.min(Math.max(...[...rows.keys()].map((name) => name?.length ?? 0)), 12);
+  const roomPx = named ? (map.clientWidth - labelPx) / longest : Infinity;
+  const { size, columns } = SIZES.find(({ racks: most, px }) => racks.length <= most && roomPx >= px) ?? SIZES.at(-1);
   map.className = `${size} ${named ? "rows" : ""}`;
-  map.style.cssText = `--columns: ${columns}; --label: ${label * 6.5 + 6}px; --row-width: ${longest * 9 + label * 6.5 + 8}px`;
-  show(map, [...rows].map(([name, row]) =>
-    h("div.row", named && h("span", name), h("div.cells", row.map((rack) => cell(rack, size))))));
+  map.style.cssText = `--columns: ${named ? Math.max(longest, 4) : columns}; --label: ${labelPx}px;
+    --row-width: ${Math.max(longest * SIZES.at(-1).px, 200) + labelPx + 2}px`;
+  show(
+    map,
+    [...rows].map(([name, row]) =>
+      h(
+        "div.row",
+        named && h("span", name),
+        h(
+          "div.cells",
+          row.map((rack) => cell(rack, size)),
+        ),
+      ),
+    ),
+  );
 }
+
+const spare = (kelvin) => `${number(stepOnScale(Math.abs(kelvin)))} ${kelvin < 0 ? "over" : "spare"}`;
 
 function cell(rack, size) {
   const blind = rack.hottest == null;
   const [[unit, share] = []] = state.lens === "unit" ? sharesOf(rack.name) : [];
   const kind = state.lens === "unit" ? (unit ? "" : ".blind") : blind ? ".blind" : rack.headroom <= 0 ? ".over" : "";
   const reading = blind ? "no reading" : `${degrees(rack.hottest)}, ${difference(rack.headroom)} of headroom`;
-  return h(`button.cell${kind}`,
+  return h(
+    `button.cell${kind}`,
     {
       value: rack.index,
       title: `${rack.name}: ${unit ? `${percent(100 * share)} from ${unit}` : reading}`,
@@ -84,7 +122,7 @@ function cell(rack, size) {
     size !== "dense" && [
       h("small", rack.name),
       h("b", unit ? `${number(100 * share, 0)}%` : number(onScale(rack.hottest))),
-      h("small", unit ?? (blind ? "unread" : `${difference(Math.abs(rack.headroom)).split(" ")[0]} ${rack.headroom < 0 ? "over" : "spare"}`)),
+      h("small", unit ?? (blind ? "unread" : spare(rack.headroom))),
     ],
   );
 }
@@ -94,13 +132,30 @@ function tightest(racks) {
   const binding = state.live.status.details.binding_racks;
   return [
     h("h3", "Least headroom"),
-    h("ul", racks.toSorted((a, b) => rank(a) - rank(b)).slice(0, racks.length > 60 ? 10 : LISTED).map((rack) =>
-      h("li", h("button", { value: rack.index },
-        swatch(rack.hottest == null ? "var(--muted)" : headroomColour(rack.headroom)),
-        h("span.name", rack.name),
-        rack.hottest == null ? h("b", "unread") : [h("span.muted", degrees(rack.hottest)), h("b", difference(rack.headroom))],
-      )))),
-    binding?.length > 0 && h("p.muted", `Limiting the saving: ${binding.slice(0, LISTED).join(", ")}`),
+    h(
+      "ul",
+      racks
+        .toSorted((a, b) => rank(a) - rank(b))
+        .slice(0, LISTED)
+        .map((rack) =>
+          h(
+            "li",
+            h(
+              "button",
+              { value: rack.index },
+              swatch(rack.hottest == null ? "var(--muted)" : headroomColour(rack.headroom)),
+              h("span.name", rack.name),
+              rack.hottest == null
+                ? h("b", "unread")
+                : [h("span.muted", degrees(rack.hottest)), h("b", difference(rack.headroom))],
+            ),
+          ),
+        ),
+    ),
+    h(
+      "p.muted",
+      binding?.length ? `Limiting the saving: ${binding.slice(0, 4).join(", ")}` : "Pick a rack to see its sensors.",
+    ),
   ];
 }
 
@@ -110,7 +165,8 @@ function details(rack) {
   const shares = sharesOf(rack.name).slice(0, LISTED);
   return [
     h("h3", rack.name),
-    h("ul",
+    h(
+      "ul",
       rack.inlets.map((value, inlet) => line(`Inlet ${inlet + 1}`, value == null ? "unread" : degrees(value))),
       line("Redline", degrees(rack.redline_c)),
       line("Headroom", difference(rack.headroom)),
@@ -118,7 +174,10 @@ function details(rack) {
     ),
     shares.length > 0 && [
       h("h3", "Cooled by"),
-      h("ul", shares.map(([unit, share]) => line(unit, percent(100 * share), unitColour(unit)))),
+      h(
+        "ul",
+        shares.map(([unit, share]) => line(unit, percent(100 * share), unitColour(unit))),
+      ),
     ],
     h("button", { value: rack.index }, "Close"),
   ];

@@ -4,6 +4,7 @@ export const state = {
   site: null,
   tariff: null,
   live: null,
+  racks: [], // the site's, each with its readings
   influence: null, // {rack: {unit: share}}, from a policy that learns it
   day: [], // the last 24 hours' trend
   trend: [],
@@ -14,6 +15,7 @@ export const state = {
   scale: localStorage.getItem("scale") ?? "C",
   lens: "headroom",
   rack: null, // the chosen one's index
+  allUnits: false,
   hours: 24,
   cursor: null, // how far across the charts the pointer is, from 0 to 1
   trail: "writes",

@@ -29,9 +29,16 @@ export async function handBack() {
   const failed = units.filter(([, error]) => error).length;
   ask(failed ? `${count(failed, "unit")} did not confirm` : "Handed back", [
     h("p", failed ? "Set these at their panels." : units.length ? "Every unit confirmed." : "No unit was held."),
-    h("ul", units.map(([name, error]) =>
-      h("li", h("span", h("b", name), error && h("p", sentence(error))),
-        error ? chip("critical", "Not confirmed") : chip("good", "Confirmed")))),
+    h(
+      "ul",
+      units.map(([name, error]) =>
+        h(
+          "li",
+          h("span", h("b", name), error && h("p", sentence(error))),
+          error ? chip("critical", "Not confirmed") : chip("good", "Confirmed"),
+        ),
+      ),
+    ),
   ]);
 }
 
@@ -46,12 +53,18 @@ export async function swapPolicy(name) {
 }
 
 export async function hold(crac) {
-  const choices = Object.entries(HOLD_HOURS).map(([text, value]) => h("option", { value, selected: value === 4 }, text));
-  const answer = await ask(`Put ${crac} on hold?`, [
-    h("p", "coolward will not write to this unit, not even in an emergency."),
-    h("label", "Reason", h("input", { name: "reason", required: "", maxlength: 500, pattern: ".*\\S.*" })),
-    h("label", "For", h("select", { name: "hours" }, choices)),
-  ], "Hold");
+  const choices = Object.entries(HOLD_HOURS).map(([text, value]) =>
+    h("option", { value, selected: value === 4 }, text),
+  );
+  const answer = await ask(
+    `Put ${crac} on hold?`,
+    [
+      h("p", "coolward will not write to this unit, not even in an emergency."),
+      h("label", "Reason", h("input", { name: "reason", required: "", maxlength: 500, pattern: ".*\\S.*" })),
+      h("label", "For", h("select", { name: "hours" }, choices)),
+    ],
+    "Hold",
+  );
   if (answer) await send("hold", { crac, reason: answer.reason, hours: Number(answer.hours) || null });
 }
 

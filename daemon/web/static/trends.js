@@ -5,40 +5,58 @@ import { amount, day, moment, number, onScale, time } from "./format.js";
 import { state } from "./state.js";
 
 const HEIGHT = 170;
-const MARGIN = { left: 38, right: 4, top: 8, bottom: 20 };
-const TICK_STEPS_S = [60, 300, 900, 1800, 3600, 10800, 21600, 43200, ...[1, 2, 7, 14, 30, 91, 365].map((days) => days * 86400)];
+const MARGIN = { left: 42, right: 4, top: 8, bottom: 20 };
+const TICK_STEPS_S = [
+  60,
+  300,
+  900,
+  1800,
+  3600,
+  10800,
+  21600,
+  43200,
+  ...[1, 2, 7, 14, 30, 91, 365].map((days) => days * 86400),
+];
 
 function charts() {
   const redline = Math.min(...state.site.racks.map((rack) => rack.redline_c));
   const line = (name, tone, value, dashed) => ({ name, tone, value, dashed });
+  const source = (metered) => (state.live.power?.[metered] ? "Metered" : "Estimated");
   return [
-    { title: "Temperatures", unit: `°${state.scale}`, lines: [
-      line("Redline", "critical", () => onScale(redline), true),
-      line("Hottest inlet", "warning", (point) => onScale(point.max_inlet_c)),
-      line("Supply", "accent", (point) => onScale(point.supply_c)),
-    ] },
-    { title: "Cooling power", unit: "kW", floor: 0, shaded: true, lines: [
-      line("At the fallback, estimated", "plain", (point) => point.fallback_kw, true),
-      line(state.live.power?.cooling_metered ? "Metered" : "Estimated", "good", (point) => point.cooling_kw),
-    ] },
-    { title: "Fans and IT load", unit: "%", floor: 0, lines: [
-      line("Fan speed", "shadow", (point) => point.fan_pct),
-      line("IT load, of its peak here", "plain", shareOfPeak("it_kw")),
-    ] },
+    {
+      title: "Temperatures",
+      unit: `°${state.scale}`,
+      lines: [
+        line("Redline", "critical", () => onScale(redline), true),
+        line("Hottest inlet", "warning", (point) => onScale(point.max_inlet_c)),
+        line("Supply", "accent", (point) => onScale(point.supply_c)),
+      ],
+    },
+    {
+      title: "Cooling power",
+      unit: "kW",
+      floor: 0,
+      shaded: true,
+      lines: [
+        line("At the fallback, estimated", "plain", (point) => point.fallback_kw, true),
+        line(source("cooling_metered"), "good", (point) => point.cooling_kw),
+      ],
+    },
+    { title: "Fans", unit: "%", floor: 0, lines: [line("Mean speed", "shadow", (point) => point.fan_pct)] },
+    { title: "IT load", unit: "kW", floor: 0, lines: [line(source("it_metered"), "plain", (point) => point.it_kw)] },
   ];
-}
-
-function shareOfPeak(name) {
-  const peak = Math.max(...state.trend.map((point) => point[name]));
-  return (point) => (point[name] == null || !peak ? null : (100 * point[name]) / peak);
 }
 
 export function showTrends() {
   press("span", state.hours);
   const holder = byId("charts");
-  if (state.trend.length < 2) return show(holder, h("p", state.historyError ?? "Nothing is recorded for this time yet."));
-  const width = parseFloat(getComputedStyle(holder).gridTemplateColumns);
-  show(holder, charts().map((chart) => figure(chart, state.trend, width)));
+  if (state.trend.length < 2)
+    return show(holder, h("p", state.historyError ?? "Nothing is recorded for this time yet."));
+  const widths = getComputedStyle(holder).gridTemplateColumns.split(" ").map(parseFloat);
+  show(
+    holder,
+    charts().map((chart, index) => figure(chart, state.trend, widths[index % widths.length])),
+  );
 }
 
 export function pointAt({ target, clientX }) {
@@ -56,25 +74,48 @@ function figure({ title, unit, floor, shaded, lines }, points, width) {
   const y = (value) => (bottom - ((bottom - MARGIN.top) * (value - ticks[0])) / (ticks.at(-1) - ticks[0])).toFixed(1);
   const trace = (run, value) => run.map((point) => `${x(point.at)} ${y(value(point))}`).join("L");
   const wanted = first + (state.cursor ?? 1) * (last - first);
-  const picked = points.reduce((best, point) => (Math.abs(point.at - wanted) < Math.abs(best.at - wanted) ? point : best));
+  const picked = points.reduce((best, point) =>
+    Math.abs(point.at - wanted) < Math.abs(best.at - wanted) ? point : best,
+  );
   const area = (run) => `M${trace(run, lines[0].value)}L${trace(run.toReversed(), lines[1].value)}Z`;
 
-  return h("figure",
-    h("figcaption",
+  return h(
+    "figure",
+    h(
+      "figcaption",
       h("h3", `${title}, ${unit}`, state.cursor != null && h("span.muted", moment(picked.at))),
-      h("ul", lines.map(({ name, tone, value }) => h("li", h(`i.swatch.${tone}`), `${name} `, h("b", amount(value(picked)))))),
+      h(
+        "ul",
+        lines.map(({ name, tone, value }) => h("li", h(`i.swatch.${tone}`), `${name} `, h("b", amount(value(picked))))),
+      ),
     ),
-    h("svg", { role: "img", "aria-label": title },
+    h(
+      "svg",
+      { role: "img", "aria-label": title },
       ticks.map((tick) => [
         h("line.grid", { x1: MARGIN.left, x2: right, y1: y(tick), y2: y(tick) }),
-        h("text", { x: MARGIN.left - 6, y: y(tick), dy: 4, "text-anchor": "end" }, number(tick, ticks[1] - ticks[0] < 1 ? 1 : 0)),
+        h(
+          "text",
+          { x: MARGIN.left - 6, y: y(tick), dy: 4, "text-anchor": "end" },
+          number(tick, ticks[1] - ticks[0] < 1 ? 1 : 0),
+        ),
       ]),
-      timeTicks(first, last).filter(([at]) => x(at) < right - 18).map(([at, text]) =>
-        h("text", { x: x(at), y: HEIGHT - 4, "text-anchor": "middle" }, text)),
-      shaded && h("path.saved", { d: runs(points, ...lines).map(area).join("") }),
-      lines.map((line) => h(`path.line.${line.tone}${line.dashed ? ".dashed" : ""}`, {
-        d: runs(points, line).map((run) => `M${trace(run, line.value)}h0`).join(""),
-      })),
+      timeTicks(first, last, width / 65)
+        .filter(([at]) => x(at) < right - 18)
+        .map(([at, text]) => h("text", { x: x(at), y: HEIGHT - 4, "text-anchor": "middle" }, text)),
+      shaded &&
+        h("path.saved", {
+          d: runs(points, ...lines)
+            .map(area)
+            .join(""),
+        }),
+      lines.map((line) =>
+        h(`path.line.${line.tone}${line.dashed ? ".dashed" : ""}`, {
+          d: runs(points, line)
+            .map((run) => `M${trace(run, line.value)}h0`)
+            .join(""),
+        }),
+      ),
       state.cursor != null && h("line.cursor", { x1: x(picked.at), x2: x(picked.at), y1: MARGIN.top, y2: bottom }),
     ),
   );
@@ -100,8 +141,8 @@ function valueTicks(low, high) {
   return Array.from({ length: Math.max(Math.ceil(high / step - 1e-6) - start, 1) + 1 }, (_, i) => (start + i) * step);
 }
 
-function timeTicks(first, last) {
-  const step = TICK_STEPS_S.find((seconds) => seconds >= (last - first) / 5) ?? last - first;
+function timeTicks(first, last, most) {
+  const step = TICK_STEPS_S.find((seconds) => seconds >= (last - first) / most) ?? last - first;
   const zone = new Date(first * 1000).getTimezoneOffset() * 60;
   const ticks = [];
   for (let at = Math.ceil((first - zone) / step) * step + zone; at <= last; at += step) {

@@ -14,6 +14,10 @@ const STATES = {
   "not controlled": ["plain", "Read only"],
 };
 
+const LISTED = 12; // until all are asked for; those that need care are chosen first
+
+const isPaused = (crac) => ["on hold", "overridden"].includes(crac.state);
+
 export function showUnits() {
   const { cracs } = state.live.status;
   const tally = Object.entries(STATES).map(([name, [, word]]) => {
@@ -21,15 +25,24 @@ export function showUnits() {
     return units && `${units} ${word.toLowerCase()}`;
   });
   show(byId("unit-count"), tally.filter(Boolean).join(" · "));
-  show(byId("units"), cracs.map((crac, index) => card(crac, state.site.cracs[index])));
+  const needsCare = (crac) => isPaused(crac) || !crac.running;
+  const first = new Set(cracs.toSorted((a, b) => needsCare(b) - needsCare(a)).slice(0, LISTED));
+  show(
+    byId("units"),
+    cracs.map((crac, index) => (state.allUnits || first.has(crac)) && card(crac, state.site.cracs[index])),
+  );
+  byId("all-units").hidden = cracs.length <= LISTED;
+  show(byId("all-units"), state.allUnits ? "Show fewer" : `Show all ${cracs.length}`);
 }
 
 function card(crac, limits) {
-  const paused = ["on hold", "overridden"].includes(crac.state);
-  const action = paused ? "Resume" : "Hold";
+  const action = isPaused(crac) ? "Resume" : "Hold";
   const { hold } = crac;
-  return h("article.unit", { "aria-label": crac.name },
-    h("div.title",
+  return h(
+    "article.unit",
+    { "aria-label": crac.name },
+    h(
+      "div.title",
       state.influence && swatch(unitColour(crac.name)),
       h("h3", crac.name),
       crac.running ? chip(...STATES[crac.state]) : chip("critical", "Stopped"),
@@ -37,20 +50,27 @@ function card(crac, limits) {
     ),
     hold && h("p", h("b", hold.reason), ` · ${hold.who} · until ${hold.until ? moment(hold.until) : "resumed"}`),
     Object.entries(crac.setpoints).map(([kind, values]) =>
-      knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, kind, values, limits[kind])),
+      knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, kind, values, limits[kind]),
+    ),
     h("p.muted", `Supply ${degrees(crac.supply_c)} · return ${degrees(crac.return_c)}`),
   );
 }
 
 function knob(label, kind, { live, proposed, fallback, reason }, { low, high }) {
   const along = (value) => Math.min(Math.max((100 * (value - low)) / (high - low || 1), 2), 100).toFixed(1);
-  const [shown, wanted] = [setpoint(kind, live), setpoint(kind, proposed)];
-  return h("div.setpoint",
-    h("div.values", h("span.muted", capital(label)), h("b", shown)),
-    h("div.bar.accent", { title: `${setpoint(kind, low)} to ${setpoint(kind, high)}; fallback ${setpoint(kind, fallback)}` },
+  const wanted = proposed == null ? "Nothing proposed" : `Proposed ${setpoint(kind, proposed)}`;
+  const why = sentence(reason) || (setpoint(kind, live) === setpoint(kind, proposed) && "reached");
+  const values = h("div.values", h("span.muted", capital(label)), h("b", setpoint(kind, live)));
+  if (kind === "humidity" && proposed == null && !reason) return h("div.setpoint", values); // few policies move it
+  return h(
+    "div.setpoint",
+    values,
+    h(
+      "div.bar.accent",
+      { title: `${setpoint(kind, low)} to ${setpoint(kind, high)}; fallback ${setpoint(kind, fallback)}` },
       live != null && h("i", { style: `width: ${along(live)}%` }),
       proposed != null && h("u", { style: `left: ${along(proposed)}%` }),
     ),
-    h("p.muted", [proposed == null ? "Nothing proposed" : `Proposed ${wanted}`, sentence(reason)].filter(Boolean).join(" · ")),
+    h("p.muted", wanted, why && ` · ${why}`),
   );
 }

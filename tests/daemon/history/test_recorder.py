@@ -135,6 +135,16 @@ def test_a_damaged_file_is_set_aside_whole(tmp_path, intact_bytes):
     assert read_periods(tmp_path).seconds.tolist() == [50]
 
 
+def test_a_removed_file_is_begun_again(tmp_path):
+    recorder = Recorder(tmp_path)
+    recorder.commit()
+    (tmp_path / store.FILE_NAME).unlink()
+    recorder.add(Steered(EPOCH, "me", "later"))
+    recorder.commit()
+    assert query(tmp_path, "SELECT what FROM changes") == [("later",)]
+    recorder.close()
+
+
 def test_a_newer_format_is_left_alone(tmp_path):
     db = sqlite3.connect(tmp_path / store.FILE_NAME)
     db.execute("PRAGMA user_version = 99")

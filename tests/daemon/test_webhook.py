@@ -1,0 +1,68 @@
+import json
+import socket
+import threading
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from structlog.testing import capture_logs
+
+from coolward.daemon import webhook
+from coolward.daemon.events import Alarmed, Steered
+from coolward.daemon.operator_settings import Webhook
+from support.modbus_server import wait_until
+from support.operator import ALARM, EPOCH
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setattr(webhook, "_FIRST_RETRY_S", 0.01)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(server.answers.pop(0) if server.answers else 204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.messages, server.answers = [], []
+        server.url = f"http://127.0.0.1:{server.server_port}/secret-path"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+async def test_an_alarm_says_what_happened_what_was_done_and_what_to_do(receiver, tmp_path):
+    (tmp_path / "url").write_text(f"{receiver.url}\n")
+    async with webhook.AlarmPoster(Webhook(url_file=tmp_path / "url"), "hall <a>") as poster:
+        poster.notice(Steered(EPOCH, "me", "no alarm"))
+        poster.notice(Alarmed(EPOCH, ALARM, True))
+        poster.notice(Alarmed(EPOCH, ALARM, False))
+        wait_until(lambda: len(receiver.messages) == 2)
+    raised, cleared = receiver.messages
+    assert raised["text"] == "hall &lt;a&gt;, critical: r1 is at its redline. Cooled every unit. Look at the rack."
+    assert (raised["site"], raised["time"], raised["to_do"]) == ("hall <a>", "2027-01-15T08:00:00+00:00", ALARM.to_do)
+    assert (raised["active"], cleared["active"]) == (True, False)
+
+
+async def test_alarms_are_repeated_in_order_unless_they_can_never_be_taken(receiver):
+    receiver.answers = [503, 302, 204, 400]
+    with capture_logs() as logs:
+        async with webhook.AlarmPoster(Webhook(url=receiver.url), "hall") as poster:
+            for subject in "abc":
+                poster.notice(Alarmed(EPOCH, replace(ALARM, subject=subject), True))
+            wait_until(lambda: len(logs) == 4)
+    assert [message["subject"] for message in receiver.messages] == list("aaabc")
+    assert [line["log_level"] for line in logs] == ["error", "info", "error", "info"]
+    assert "secret-path" not in str(logs)
+
+
+async def test_a_receiver_that_is_down_is_a_fault_and_its_url_stays_out_of_the_log():
+    with socket.socket() as closed, capture_logs() as logs:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/secret-path"
+        async with webhook.AlarmPoster(Webhook(url=url), "hall") as poster:
+            poster.notice(Alarmed(EPOCH, ALARM, True))
+            wait_until(lambda: poster.fault)
+        wait_until(lambda: logs[-1].get("count") == 1)
+    assert "secret-path" not in str(logs)

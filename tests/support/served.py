@@ -1,0 +1,130 @@
+"""The real services on a loop of their own, around a hall whose state the test sets."""
+
+import asyncio
+import threading
+from contextlib import AsyncExitStack, contextmanager
+
+import httpx
+from structlog.testing import capture_logs
+
+from coolward.daemon.services import serving
+from coolward.daemon.status import CracStatus, Hold, SetpointStatus, Status
+from coolward.plugins import CoolwardError
+from support.modbus_server import wait_until
+from support.operator import EPOCH, make_snapshot
+
+
+class Hall:
+    """Implements `Steering`."""
+
+    def __init__(self, site):
+        self.snapshot = make_snapshot(site)
+        self.orders = []
+        self.unconfirmed = {}
+        temperature = SetpointStatus(live=20, proposed=22, fallback=18, reason="one step at a time")
+        unit = {"controls_on": "supply", "running": True, "supply_c": 20, "return_c": 30, "hold": None}
+        self.state = Status(
+            site=site.name,
+            mode="control",
+            policy="fixed",
+            chosen_policy="fixed",
+            policies=["fixed", "mpc"],
+            simulated=None,
+            arm=None,
+            safety="safe",
+            at=EPOCH + 3600,
+            poll_age_s=1,
+            max_inlet_c=22,
+            headroom_k=5,
+            reason="5.0 K to spare",
+            details={},
+            cracs=[
+                CracStatus(name=crac.name, state="held", setpoints={"temperature": temperature}, **unit)
+                for crac in site.cracs
+            ],
+            alarms=[],
+        )
+
+    def status(self):
+        return self.state.model_copy(deep=True)
+
+    async def set_policy(self, name, options, who):
+        if name not in self.state.policies:
+            raise CoolwardError(f"'{name}' is not installed.")
+        self.state.policy = self.state.chosen_policy = name
+        self.orders.append(("policy", name, options, who))
+
+    async def set_mode(self, mode, who):
+        self.state.mode = mode
+        self.orders.append(("mode", mode, who))
+        return {crac.name: self.unconfirmed.get(crac.name) for crac in self.state.cracs if mode == "shadow"}
+
+    async def hold(self, crac, reason, hours, who):
+        self._set(crac, "on hold", Hold(reason=reason, who=who, until=hours and self.state.at + hours * 3600))
+        self.orders.append(("hold", crac, reason, hours, who))
+
+    async def resume(self, crac, who):
+        self._set(crac, "held", None)
+        self.orders.append(("resume", crac, who))
+
+    def _set(self, name, state, hold):
+        for crac in self.state.cracs:
+            if name in (None, crac.name):
+                crac.state, crac.hold = state, hold
+
+
+class Served:
+    def __init__(self, installation, loop, logs):
+        self.installation, self.loop, self.logs = installation, loop, logs
+        self.hall = Hall(installation.site)
+        self._stack = AsyncExitStack()
+        self._observers = self._run(self._stack.enter_async_context(serving(installation, self.hall)))
+
+    def logged(self, words):
+        """Waits for the line."""
+        wait_until(lambda: any(words in line["event"] for line in self.logs))
+        return next(line for line in self.logs if words in line["event"])
+
+    @property
+    def url(self):
+        return self.logged("serving the page")["url"]
+
+    @property
+    def token(self):
+        self.logged("serving the page")
+        return (self.installation.state_dir / "token").read_text().strip()
+
+    def client(self, token=None, verify=False):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, verify=verify, timeout=30, trust_env=False)
+
+    def tell(self, *events):
+        async def tell():
+            for observer in self._observers:
+                for event in events:
+                    observer.notice(event)
+                await observer.flushed()
+
+        self._run(tell())
+
+    def stop(self):
+        self._run(self._stack.aclose())
+
+    def _run(self, work):
+        return asyncio.run_coroutine_threadsafe(work, self.loop).result(60)
+
+
+@contextmanager
+def served(installation):
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    with capture_logs() as logs:
+        services = Served(installation, loop, logs)
+        try:
+            yield services
+        finally:
+            services.stop()
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
