@@ -98,6 +98,9 @@ class TestRange:
         rig.propose(nonsense, nonsense)
         assert rig.poll() == {}
 
+    def test_a_fallback_off_the_grid_rounds_towards_cooling(self):
+        assert moves.fall_back(F, FAN.model_copy(update={"fallback": 89.5}), 50) == 90
+
     def test_a_fahrenheit_register_stays_inside_a_celsius_range(self):
         knob = Knob(low=16, high=26, fallback=18, resolution=5 / 9, origin=-160 / 9)
         assert moves.fit(T, knob, 0) * 1.8 + 32 == pytest.approx(61)
@@ -527,4 +530,140 @@ class TestHumidity:
         rig.obeys = False
         rig.propose(humidity_pct=44)
         rig.poll(), rig.poll(60)
+        assert not rig.state.room.failing
+
+
+class TestRulings:
+    def test_they_name_the_setpoint_both_values_and_the_reason(self):
+        rig = Rig(site(units=1, humidity=HUMIDITY))
+        rig.propose(20.5, 60, 46)
+        rig.poll()
+        step, asked = "one step a control interval", "the policy asked"
+        assert rig.verdict.writes == [(0, 20, 20.5, asked), (2, 45, 46, asked)]
+        rig.propose(21.1, 60, 46)
+        rig.poll(300)
+        assert rig.verdict.changes == [(0, 21.1, 21, step)]
+
+    @pytest.mark.parametrize(("live", "proposed"), [((16.5, 99, 21), (16, 100, 20)), ((25.5, 31, 69), (26, 30, 70))])
+    def test_the_ends_of_the_range_are_inside_it(self, live, proposed):
+        rig = Rig(site(humidity=HUMIDITY), *live)
+        rig.readings["return_c"] = np.full(2, 18.0)
+        rig.propose(*proposed)
+        assert rig.poll() == both(*proposed)
+        assert {ruling.reason for ruling in rig.verdict.writes} == {"the policy asked"}
+
+    @pytest.mark.parametrize(
+        ("readings", "after_s", "reason"),
+        [
+            ({"inlet_c": np.full((4, 2), 30.0)}, 0, "emergency"),
+            ({"running": np.array([False, True])}, 0, "a unit has stopped"),
+            ({"supply_c": np.array([24, 20])}, 600, "a unit is not following its setpoint"),
+        ],
+    )
+    def test_the_guards_own_cooling_has_its_reason(self, readings, after_s, reason):
+        rig = Rig()
+        rig.poll()
+        rig.readings = readings
+        rig.poll() or rig.poll(after_s)
+        assert {ruling.reason for ruling in rig.verdict.writes} == {reason}
+
+    @pytest.mark.parametrize(
+        ("readings", "proposal", "reason"),
+        [
+            ({"supply_c": np.full(2, 28)}, {"fan_pct": 70}, "the unit's air is hotter than the redline"),
+            ({"return_c": np.full(2, NAN)}, {"humidity_pct": 46}, "a reading is missing"),
+            ({"return_c": np.full(2, 0.0)}, {"humidity_pct": 30}, "the dew-point limits"),
+        ],
+    )
+    def test_a_refusal_has_its_reason(self, readings, proposal, reason):
+        rig = Rig(site(humidity=HUMIDITY), humidity_pct=51)
+        rig.readings = readings
+        rig.propose(**proposal)
+        assert (rig.poll(), rig.reasons()) == ({}, {reason})
+
+    def test_a_proposal_that_the_guard_would_have_made_is_no_intervention(self):
+        rig = Rig()
+        rig.inlet_c[0] = 27
+        rig.propose(19, 70)
+        assert (rig.poll(), rig.reasons()) == (both(19, 70), set())
+
+
+class TestMemory:
+    def test_steps_add_up_while_a_unit_is_out_of_reach_and_an_old_one_is_forgotten(self):
+        rig = Rig()
+        rig.obeys = False
+        rig.inlet_c[0] = 27
+        rig.poll()
+        rig.fail_writes()
+        assert rig.poll(60) == both(18, 80)
+        rig = Rig()
+        rig.inlet_c[0] = 27
+        rig.poll()
+        rig.inlet_c[0] = 22
+        rig.propose(26)
+        rig.poll(300), rig.poll(300)
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(19, 80)
+
+    def test_the_policy_may_cool_a_little_more_than_the_guard(self):
+        rig = Rig()
+        rig.inlet_c[0] = 27
+        rig.propose(18.9)
+        assert rig.poll() == both(18.9, 70)
+
+    def test_the_guards_cooling_never_warms_a_setpoint_into_the_range(self):
+        rig = Rig(supply_c=15.7)
+        rig.inlet_c[0] = 27
+        rig.poll()
+        rig.inlet_c[0] = 22
+        assert rig.poll() == {}
+
+    def test_falling_back_does_not_put_off_the_next_cooling_step(self):
+        rig = Rig(supply_c=18, fan_pct=90)
+        rig.poll()
+        rig.inlet_c[1:], rig.inlet_c[0] = NAN, 27
+        assert [rig.poll(), rig.poll(30), rig.poll(30)] == [both(17, 100), {}, both(16)]
+
+    def test_after_an_override_and_resume_control_begins_from_the_panels_value(self):
+        rig = Rig()
+        rig.obeys = False
+        rig.inlet_c[0] = 27
+        rig.poll()
+        rig.inlet_c[0] = 22
+        rig.poll(60)
+        rig.live[T][0] = 23
+        rig.poll(1)
+        assert rig.state.tracks[0][:2] == (23, ()) and not rig.state.tracks[0].ignored
+        rig.state = rig.state._replace(overridden=frozenset())
+        assert (0, T) not in rig.poll(1) and not rig.state.overridden
+
+    def test_a_unit_that_ignored_a_write_is_cleared_by_one_that_it_shows(self):
+        rig = Rig()
+        rig.obeys = False
+        rig.propose(20.5)
+        rig.poll(), rig.poll(60)
+        rig.state = rig.state._replace(tracks=tuple(track.wrote(track.value, rig.now) for track in rig.state.tracks))
+        rig.poll(1)
+        assert not rig.state.room.failing
+        rig.poll(59)
+        assert not rig.state.tracks[0].ignored and not rig.state.overridden
+
+    def test_the_model_bounds_a_rise_of_under_a_kelvin(self):
+        rig = Rig()
+        rig.inlet_c[0] = 26.2
+        rig.propose(26, rise_k=np.array([0.8, 0, 0, 0]))
+        assert rig.poll() == both(20.3)
+
+    def test_humidity_uses_no_headroom(self):
+        rig = Rig(site(humidity=HUMIDITY))
+        rig.inlet_c[0] = 26.2
+        rig.propose(humidity_pct=47)
+        rig.poll()
+        rig.propose(20.5)
+        assert rig.poll() == both(20.5)
+
+    def test_a_unit_on_return_air_that_holds_its_setpoint_is_following(self):
+        rig = Rig(site(controls_on="return"), supply_c=24)
+        rig.readings["return_offset_k"] = np.full(2, 8.0)
+        rig.poll(), rig.poll(600)
         assert not rig.state.room.failing
