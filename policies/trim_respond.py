@@ -20,6 +20,7 @@ _SUPPLY_ONLY = 2  # so many requests are the rule's own sawtooth; more are a jum
 _QUIET_K = 0.15  # a trend that noise and trimming explain
 _QUIET_LOAD = 0.04  # a rise in load that the air in hand absorbs
 _FAN_TRIM_PCT, _PCT_PER_K = 2, 5  # the fans' trim with no headroom to spare, and what each kelvin of trim adds
+_BURST_WRITES, _PACE = 60, 0.8  # past a burst, trims keep writes to this share of the daily budget
 _LEAD_K = 1.0  # a unit this much warmer than the others waits for them, so that units do not fight
 _CATCH_UP_K = 0.1  # and one that much colder is trimmed by this much more
 
@@ -39,15 +40,26 @@ class TrimRespondOptions(Options):
 
 
 class _Register:
-    """One kind of setpoint on every unit. Trims too small for a unit's resolution add up until they make a count."""
+    """One kind of setpoint on every unit. A trim adds up until it makes a count, and the write budget has room."""
 
-    def __init__(self, knobs: Iterable[Knob | None]) -> None:
+    def __init__(self, knobs: Iterable[Knob | None], step: float, writes_per_day: int) -> None:
         self._resolution = np.array([knob.resolution if knob else 1.0 for knob in knobs])
+        self._most_owed = np.maximum(step, self._resolution)
         self._owed = np.zeros_like(self._resolution)
+        self._most_spare = min(writes_per_day, _BURST_WRITES)
+        self._writes_per_s = _PACE * writes_per_day / 86_400
+        self._spare_writes = np.full_like(self._resolution, self._most_spare)
+        self._live, self._seen_s = np.full_like(self._resolution, np.nan), math.inf
+
+    def watch(self, live: Array, time_s: float) -> None:
+        earned = self._writes_per_s * max(time_s - self._seen_s, 0)
+        written = np.abs(live - self._live) > self._resolution / 2
+        self._spare_writes = np.minimum(self._spare_writes + earned - written, self._most_spare)
+        self._live, self._seen_s = live, time_s
 
     def trim(self, amount: Array) -> Array:
-        self._owed += np.nan_to_num(amount)
-        move: Array = np.floor(self._owed / self._resolution + _ON_GRID) * self._resolution
+        self._owed = np.minimum(self._owed + np.nan_to_num(amount), self._most_owed)
+        move: Array = np.floor(self._owed / self._resolution + _ON_GRID) * self._resolution * (self._spare_writes >= 1)
         self._owed -= move
         return move
 
@@ -83,8 +95,9 @@ class TrimRespond:
     def __init__(self, context: PolicyContext[TrimRespondOptions]) -> None:
         self._site = context.site
         self._options = context.options
-        self._supply = _Register(crac.temperature for crac in context.site.cracs)
-        self._fan = _Register(crac.fan for crac in context.site.cracs)
+        cracs, limits = context.site.cracs, context.site.limits
+        self._supply = _Register((crac.temperature for crac in cracs), limits.supply_step_c, limits.writes_per_day)
+        self._fan = _Register((crac.fan for crac in cracs), limits.fan_step_pct, limits.writes_per_day)
         self._answered = 0  # cooling requests, since the last full decision
         self._served_kw = math.nan  # the load that the fans were last set for
         self._trend = _Trend(context.site)
@@ -92,6 +105,8 @@ class TrimRespond:
     def propose(self, snapshot: Snapshot) -> Setpoints:
         site, supply_c, fan_pct = self._site, snapshot.setpoints.supply_c, snapshot.setpoints.fan_pct
         assert fan_pct is not None
+        self._supply.watch(supply_c + snapshot.return_offset_k, snapshot.time_s)
+        self._fan.watch(fan_pct, snapshot.time_s)
         foreseen_c = snapshot.rack_c + self._options.foresight * self._trend.k_per_minute(snapshot)
         if np.isnan(foreseen_c).all():
             return Setpoints(supply_c, fan_pct, reason="no rack can be read", recheck_s=_RECHECK_S)

@@ -92,6 +92,15 @@ def test_a_register_of_whole_degrees_trims_every_few_intervals_and_responds_at_o
     assert policy.propose(snapshot(26.1, time_s=900)).supply_c[0] == 20
 
 
+def test_trims_wait_while_writes_outrun_the_daily_budget():
+    policy = rule()
+    for minute in range(80):
+        busy = policy.propose(snapshot(25, supply_c=21 + minute % 2 / 10, time_s=60 * minute))
+    assert busy.supply_c == pytest.approx(21.1)
+    assert (policy.propose(snapshot(26.1, time_s=4800)).supply_c < 21).all()
+    assert (policy.propose(snapshot(25, time_s=4 * 3600)).supply_c > 21).all()
+
+
 def test_units_that_were_left_apart_come_together():
     supply_c = rule().propose(snapshot(25.5, supply_c=[17.0, 21, 21, 24])).supply_c - [17, 21, 21, 24]
     assert supply_c[0] > supply_c[1] > supply_c[3] == 0
