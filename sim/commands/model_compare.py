@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
         del trials[name]
 
     results = [_result(name, own[0], own[1:]) for name, own in trials.items()]
-    print(json.dumps(results) if args.json else _table(results, *map(len, parts[0]), args.folds))
+    print(json.dumps(results) if args.json else _table(results, len(parts[0][0]), len(parts[0][1]), args.folds))
     if args.plot:
         plot([(name, own[0]) for name, own in trials.items()], args.plot)
     return 0

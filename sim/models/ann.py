@@ -9,15 +9,15 @@ from coolward.sim.models.packing import Arrays
 from coolward.sim.models.regressor import Regressor
 
 LAYERS = (64, 64)
-PENALTY = 3.0
+PENALTY = 6.0
 EPOCHS = 300
 
 
 class AnnModel(Regressor):
     """The DQN paper's neural network, on the raw inputs."""
 
-    @staticmethod
-    def learn(inputs: Array, outputs: Array, seed: int) -> Arrays:
+    @classmethod
+    def learn(cls, inputs: Array, outputs: Array, seed: int) -> Arrays:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 

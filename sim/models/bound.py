@@ -43,7 +43,8 @@ class Bound(NamedTuple):
 
     def of(self, flows: Flows, rise_k: Array) -> Array:
         terms = zip(_signs(flows, rise_k), self.powers, self.low, self.high, strict=True)
-        return self.inlet_k * np.exp(sum(power * sign.clip(low, high) for sign, power, low, high in terms))
+        factor: Array = np.exp(sum(power * sign.clip(low, high) for sign, power, low, high in terms))
+        return self.inlet_k * factor
 
 
 def _signs(flows: Flows, rise_k: Array) -> tuple[Array, ...]:

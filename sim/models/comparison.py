@@ -9,12 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from coolward.plugins import Array, Samples, ThermalModel
-from coolward.sim.models.envelope import take
+from coolward.sim.models.envelope import Rows, take
 
 TEST_SHARE = 0.2
 MOST_PLOTTED = 20_000  # readings
-
-Rows = np.typing.NDArray[np.intp]
 
 
 class Errors(NamedTuple):

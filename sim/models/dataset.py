@@ -56,11 +56,17 @@ def read_samples(source: Path | Table) -> Samples:
 
 def read_conditions(path: Path, columns: Columns) -> Conditions:
     """The inputs of a model with these columns, wherever in the file they stand."""
-    return _Sheet(path).conditions(columns)
+    sheet = _Sheet(path)
+    conditions = sheet.conditions(columns)
+    if len(gaps := np.argwhere(np.isnan(conditions.supply_c))):
+        row, unit = gaps[0]
+        place = f"{path}, line {sheet.table.lines[row]}"
+        raise CoolwardError(f"{place} has no {_SUPPLY.name(columns.cracs[unit])}. Fill it in, or delete the row.")
+    return conditions
 
 
 def is_data_set(table: Table) -> bool:
-    return any(stem.endswith(_SUPPLY.word) for stem, _ in map(_split, table.names))
+    return any(_stem(name).endswith(_SUPPLY.word) for name in table.names)
 
 
 def input_table(columns: Columns, conditions: Conditions) -> dict[str, Array]:
@@ -96,18 +102,17 @@ def _named(owners: Sequence[str], quantity: _Quantity, values: Array | None) -> 
     return {quantity.name(owner): column for owner, column in zip(owners, values.T, strict=True)}
 
 
-def _split(name: str) -> tuple[str, str]:
-    """ "CRAC 1 Supply (°C)" is crac_1_supply, in c."""
+def _stem(name: str) -> str:
+    """Without its unit, and in one spelling: "CRAC 1 Supply (°C)" is crac_1_supply."""
     words = "_".join(re.findall(r"[^\W_]+(?:[-./][^\W_]+)*", name.lower().replace("%", " pct")))
     words = re.sub(r"[-.](?=(supply|fan|humidity|inlet|low|mid|high|c|pct|kw)(?![^\W_]))", "_", words)
-    ending = _UNIT_ENDING.search(words)
-    return (words[: ending.start()], ending[1]) if ending else (words, "")
+    return _UNIT_ENDING.sub("", words)
 
 
 class _Sheet:
     def __init__(self, source: Path | Table) -> None:
         self.table = source if isinstance(source, Table) else read_table(source)
-        self._stems = [_split(name)[0] for name in self.table.names]
+        self._stems = [_stem(name) for name in self.table.names]
         self._places: dict[str, list[int]] = {}
         for place, stem in enumerate(self._stems):
             self._places.setdefault(name_key(stem), []).append(place)
@@ -121,7 +126,7 @@ class _Sheet:
         for found, example in (cracs, "crac1_supply_c"), (racks, "rack01_inlet_low_c"):
             if not found:
                 raise CoolwardError(f"{self.table.path} has no column named like {example}. Rename its columns.")
-        self._check_owners(_FAN, cracs)
+        self._check_fans(cracs)
         inlets = tuple(inlet for own in racks.values() for inlet in own)
         return Columns(cracs=tuple(cracs), racks=tuple(racks), inlets=inlets)
 
@@ -158,9 +163,9 @@ class _Sheet:
             raise table.error(odd[0], place, complaint)
         return values
 
-    def _check_owners(self, quantity: _Quantity, cracs: Sequence[str]) -> None:
-        known = {name_key(crac + quantity.word) for crac in cracs}
+    def _check_fans(self, cracs: Sequence[str]) -> None:
+        known = {name_key(crac + _FAN.word) for crac in cracs}
         for stem in self._stems:
-            if stem.endswith(quantity.word) and name_key(stem) not in known:
-                supply = _SUPPLY.name(stem.removesuffix(quantity.word))
+            if stem.endswith(_FAN.word) and name_key(stem) not in known:
+                supply = _SUPPLY.name(stem.removesuffix(_FAN.word))
                 raise CoolwardError(f"{self.table.path} has {stem} but no {supply}. Add that, or delete the column.")

@@ -13,6 +13,8 @@ ENOUGH_HELD_OUT = 96  # cases
 RUNS = 8
 COVERAGE = 0.95
 
+Rows = np.typing.NDArray[np.intp]
+
 
 def flatten(columns: Columns, conditions: Conditions) -> Array:
     """Cases × (supplies, fans, humidity setpoints, loads), with NaN for what is not given."""
@@ -34,15 +36,19 @@ def parts(columns: Columns, inputs: Array) -> tuple[Array, Array, Array, Array]:
     )
 
 
-def take(samples: Samples, rows: np.typing.NDArray[np.intp] | Mask) -> Samples:
-    given = {name: None if values is None else values[rows] for name, values in vars(samples.conditions).items()}
+def take_conditions(conditions: Conditions, rows: Rows | Mask | slice) -> Conditions:
+    return Conditions(**{name: values[rows] for name, values in vars(conditions).items() if values is not None})
+
+
+def take(samples: Samples, rows: Rows | Mask) -> Samples:
     humidity_pct = None if samples.inlet_humidity_pct is None else samples.inlet_humidity_pct[rows]
-    return Samples(samples.columns, Conditions(**given), samples.inlet_c[rows], humidity_pct)  # type: ignore[arg-type]
+    return Samples(samples.columns, take_conditions(samples.conditions, rows), samples.inlet_c[rows], humidity_pct)
 
 
 def usable(samples: Samples) -> Samples:
     """The cases with every supply and some inlet, provided that they can teach a model."""
-    samples = take(samples, np.isfinite(samples.conditions.supply_c).all(1) & np.isfinite(samples.inlet_c).any(1))
+    whole = np.isfinite(samples.conditions.supply_c).all(axis=1) & np.isfinite(samples.inlet_c).any(axis=1)
+    samples = take(samples, np.flatnonzero(whole))
     if len(samples.inlet_c) < LEAST_CASES:
         raise CoolwardError(
             f"A model needs at least {LEAST_CASES} cases with every unit's supply temperature, "
@@ -59,7 +65,8 @@ def usable(samples: Samples) -> Samples:
 def held_out(cases: int, turn: int = 0) -> Mask:
     """Runs of cases from all over the data. Neighbours in a trend are nearly alike, so single ones would flatter."""
     turns = max(HELD_OUT, cases // ENOUGH_HELD_OUT)
-    return np.arange(cases) * (RUNS * turns) // max(cases, RUNS * turns) % turns == turn
+    run = np.arange(cases) * (RUNS * turns) // max(cases, RUNS * turns)
+    return np.asarray(run % turns == turn)
 
 
 class Envelope(NamedTuple):
@@ -82,4 +89,4 @@ class Envelope(NamedTuple):
         return ~np.isfinite(inputs) & np.isfinite(self.typical)
 
     def outside(self, inputs: Array) -> Mask:
-        return np.any((inputs < self.low) | (inputs > self.high), axis=1)  # type: ignore[return-value]
+        return np.asarray(((inputs < self.low) | (inputs > self.high)).any(axis=1))

@@ -12,6 +12,7 @@ from coolward.sim.models.mixing import Batch, Single
 NEAR_UNITS = 6  # an inlet takes the air of the others as part of the room's
 NEAR_RACKS = 20  # around its own, in the order of the columns
 STILL_PCT = 1.0
+SCALE_RANGE = (0.1, 30)  # keeps a case with no load, or no air, from swamping a fit
 
 # How loudly the trunk hears the shares, load over flow, load, supply offsets and each rack's share of the load. Given
 # the first two, the flow's pattern is nearly fixed; the rest act on it only through buoyancy and the racks' own draw.
@@ -60,8 +61,8 @@ class Encoded(NamedTuple):
     offset_k: Single
     scale: Single  # what the network's answer is multiplied by, since a rise grows with load over flow
 
-    def take(self, cases: NDArray[np.intp] | slice) -> Self:
-        return self._make(np.ascontiguousarray(values[:, cases]) for values in self)
+    def take(self, cases: NDArray[np.intp] | slice) -> "Encoded":
+        return Encoded._make(np.ascontiguousarray(values[:, cases]) for values in self)
 
 
 class Encoder(NamedTuple):
@@ -97,7 +98,7 @@ class Encoder(NamedTuple):
         """Also how far each case lies outside the data, in standard deviations."""
         raw = np.concatenate(flows.groups(), axis=1)
         inside = raw.clip(self.low, self.high)
-        scale = flows.strain / self.usual_strain
+        scale = (flows.strain / self.usual_strain).clip(*SCALE_RANGE)
         # Over the room's air as a whole, which the network gives a pull of 1, the units start well ahead.
         log_share = np.log(flows.share * (2 * flows.share.shape[1]))
         encoded = (inside - self.centre) * self.gain, log_share, flows.offset_k / scale, scale
@@ -120,7 +121,7 @@ def linear_reach(flows: Flows, above_k: Array) -> Array:
     terms -= terms.mean(axis=0)
     slopes = np.linalg.solve(terms.T @ terms + np.eye(terms.shape[1]), terms.T @ known_k)
     units = flows.share.shape[1]
-    return np.maximum(slopes[:units] + 1 / units, 0.1 / units)
+    return np.asarray(slopes[:units] + 1 / units).clip(0.1 / units, 1)
 
 
 def _least_spreads(flows: Flows) -> tuple[float, ...]:

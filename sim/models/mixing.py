@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Single = NDArray[np.float32]
+Single = NDArray[np.floating]  # float32, which halves the time
 
 
 class Weights(NamedTuple):
@@ -47,7 +47,7 @@ def forward(weights: Weights, batch: Batch, kept: Single | None = None) -> Pass:
     for depth in range(weights.trunk_bias.shape[-3]):
         matrix = weights.hidden[..., depth - 1, :, :] if depth else weights.entry
         total = matrix @ signal + weights.trunk_bias[..., depth, :, :]
-        gate = 0.5 + 0.5 * np.tanh(0.5 * total)
+        gate: Single = 0.5 + 0.5 * np.tanh(0.5 * total)
         signal = total * gate
         layers.append((signal, gate))
     scores = weights.head @ (signal if kept is None else signal * kept)

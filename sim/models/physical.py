@@ -34,7 +34,7 @@ class Blindness(NamedTuple):
     loads_k2: Array
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class PhysicalModel:
     """The default: small networks that mix the supplies and add the racks' heat, with a bound for each reading."""
 
@@ -106,7 +106,9 @@ class PhysicalModel:
         bound_k = self.bound.of(flows, rise_k) * (1 + beyond[:, None])
         outside = (beyond > 0) | self.envelope.outside(given)
         if (missing := self.envelope.missing(given)).any():
-            supplies, fans, _, loads = (part.mean(axis=1, keepdims=True) for part in parts(self.columns, missing * 1.0))
+            supplies, fans, _, loads = (
+                part.mean(axis=1, keepdims=True) for part in parts(self.columns, missing.astype(float))
+            )
             bound_k = np.sqrt(bound_k**2 + fans * self.blindness.fans_k2 + loads * self.blindness.loads_k2)
             outside |= supplies[:, 0] > 0
         if self.moisture is None:

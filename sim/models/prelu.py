@@ -23,8 +23,8 @@ class PreluModel(Regressor):
         """Equation 1, which keeps every output within the reach of tanh."""
         return np.asarray(np.ptp(values, axis=0))
 
-    @staticmethod
-    def learn(inputs: Array, outputs: Array, seed: int) -> Arrays:
+    @classmethod
+    def learn(cls, inputs: Array, outputs: Array, seed: int) -> Arrays:
         try:
             from coolward.sim.models.prelu_fit import as_onnx, train
         except ImportError as error:

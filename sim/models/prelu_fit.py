@@ -14,7 +14,7 @@ LAYERS = (50,) * 5
 # The paper gives none of these.
 STEPS, BATCH = 1500, 128
 RATE = 0.01
-L2 = 2e-5
+L2 = 3e-5
 
 
 def train(inputs: Array, outputs: Array, seed: int) -> nn.Sequential:
@@ -25,7 +25,8 @@ def train(inputs: Array, outputs: Array, seed: int) -> nn.Sequential:
     network = nn.Sequential(*layers, nn.Linear(LAYERS[-1], outputs.shape[1]), nn.Tanh())
 
     matrices, others = ([each for each in network.parameters() if each.ndim == rank] for rank in (2, 1))
-    optimiser = torch.optim.Adam([{"params": matrices, "weight_decay": L2}, {"params": others}], fused=True)
+    optimiser = torch.optim.Adam(others, fused=True)
+    optimiser.add_param_group({"params": matrices, "weight_decay": L2})
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=STEPS)
     given, wanted = torch.tensor(inputs, dtype=torch.float32), torch.tensor(outputs, dtype=torch.float32)
     for cases in torch.randint(len(given), (STEPS, BATCH)):

@@ -30,9 +30,9 @@ class Regressor(ABC):
     ) -> None:
         self.columns, self._envelope, self._scales, self.learnt = columns, envelope, scales, learnt
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def learn(inputs: Array, outputs: Array, seed: int) -> Arrays: ...
+    def learn(cls, inputs: Array, outputs: Array, seed: int) -> Arrays: ...
 
     @abstractmethod
     def apply(self, inputs: Array) -> Array: ...
@@ -61,7 +61,7 @@ class Regressor(ABC):
         if cls.learns_humidity and samples.inlet_humidity_pct is not None:
             readings = np.hstack([readings, samples.inlet_humidity_pct])
         mean = np.ma.masked_invalid(readings).mean(axis=0).filled(np.nan)
-        mean[: len(bound_k)] = np.nan_to_num(mean[: len(bound_k)], nan=np.nanmean(samples.inlet_c))
+        mean[: len(bound_k)] = np.nan_to_num(mean[: len(bound_k)], nan=float(np.nanmean(samples.inlet_c)))
         # A lost reading is taken to move with the rest of its case.
         outputs = np.where(np.isnan(readings - mean), np.nanmean(readings - mean, axis=1)[:, None], readings - mean)
         scales = Scales(used, cls.spread(inputs[:, used]), mean, cls.spread(outputs) + 1e-6, bound_k)

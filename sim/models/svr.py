@@ -6,16 +6,16 @@ from coolward.plugins import Array, CoolwardError
 from coolward.sim.models.packing import Arrays
 from coolward.sim.models.regressor import Regressor
 
-COST, TUBE = 5.0, 0.1
-SHARPNESS = 0.25  # of the Gaussian kernel, per mean squared distance
+COST, TUBE = 10.0, 0.1
+SHARPNESS = 0.05  # of the Gaussian kernel, per mean squared distance
 MOST_CASES = 5000  # time and memory grow with the square
 
 
 class SvrModel(Regressor):
     """The DQN paper's support vector regression, one for each inlet, on the raw inputs."""
 
-    @staticmethod
-    def learn(inputs: Array, outputs: Array, seed: int) -> Arrays:
+    @classmethod
+    def learn(cls, inputs: Array, outputs: Array, seed: int) -> Arrays:
         from sklearn.svm import SVR
 
         if len(inputs) > MOST_CASES:
@@ -28,7 +28,7 @@ class SvrModel(Regressor):
         return {"cases": inputs, "weights": weights, "intercepts": intercepts}
 
     def apply(self, inputs: Array) -> Array:
-        return _kernel(inputs, self.learnt["cases"]) @ self.learnt["weights"] + self.learnt["intercepts"]
+        return np.asarray(_kernel(inputs, self.learnt["cases"]) @ self.learnt["weights"] + self.learnt["intercepts"])
 
 
 def _kernel(these: Array, those: Array) -> Array:

@@ -74,7 +74,7 @@ class Surrogate:
         """How far a case belongs to each leaf."""
         side = np.tanh((features[self.split_feature] - self.split_at) / (2 * _RAMPS[self.split_feature])) / 2
         gates = np.concatenate([0.5 - side, 0.5 + side, [1]])
-        return np.multiply.reduce(gates[self.paths])  # type: ignore[no-any-return]
+        return np.asarray(gates[self.paths].prod(axis=0))
 
     def air(self, fan_pct: Array, rack_kw: Array) -> tuple[Array, Array]:
         """Points × units and points: temperatures are `mixture @ supply_c + rise_k`. All the racks' heat returns."""
@@ -89,7 +89,7 @@ class Surrogate:
         return mixture, rise_k
 
 
-def respond(case: Inputs, scores: Array, load_effect: Array) -> tuple[Array, Array]:
+def respond(case: Inputs, scores: np.typing.NDArray[np.floating], load_effect: Array) -> tuple[Array, Array]:
     pull = case.share[..., None] * np.exp(scores[..., :UNITS, :])
     rise_k = case.room_rise_k * np.logaddexp(0, scores[..., UNITS, :] + case.unevenness @ load_effect)
     return pull / pull.sum(axis=-2, keepdims=True), rise_k
@@ -99,4 +99,4 @@ def _balanced(return_mixture: Array, share: Array) -> Array:
     """Each unit's air must come back exactly once: trim what comes back too often, and deal out what is left."""
     trimmed = return_mixture * np.minimum(1, share / (share @ return_mixture))
     left = np.maximum(share - share @ trimmed, 1e-15)
-    return trimmed + (1 - trimmed.sum(axis=1, keepdims=True)) * (left / left.sum())  # type: ignore[no-any-return]
+    return trimmed + np.outer(1 - trimmed.sum(axis=1), left / left.sum())
