@@ -157,3 +157,27 @@ def test_a_heartbeat_runs_only_while_its_unit_is_held(live):
     beats = len(live.written(7))
     live.wait_polls()
     assert len(live.written(7)) == beats
+
+
+def test_a_unit_that_does_not_follow_brings_cooling_from_the_other(live):
+    live.site["limits"]["settle_s"] = 1
+    live.units.fail("ignore-write", address=0)
+    live.start(policy={"name": "reckless", "supply_c": 17.5, "fan_pct": 90})
+    wait_until(lambda: live.written(2)[:2] == [175, 165])
+    assert "not-following" in live.alarms()
+
+
+def test_a_leak_stops_warming_and_a_units_alarm_is_passed_on(live):
+    live.units.set("input", 6, 1)
+    live.site["interlocks"]["leak"] = live.site["cracs"]["crac-2"]["alarm"] = {"input": 6}
+    live.start().wait_polls()
+    assert live.alarms() == {"leak", "unit-alarm"} and not live.units.writes
+    live.units.set("input", 6, 0)
+    live.warm_up()
+
+
+def test_a_setpoint_that_cannot_be_read_is_left_alone(live):
+    live.units.set("holding", 0, 0x7FFF)
+    live.start()
+    wait_until(lambda: live.setpoints()[2] >= 200)
+    assert live.alarms() == {"setpoint-unread"} and not live.written(0)
