@@ -11,7 +11,7 @@ from coolward.plugins import DeviceConfig, PointConfig, SitePath
 Table = Literal["input", "holding", "coil", "discrete"]
 Type = Literal["int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 Order = Literal["big", "little"]
-WireAddress = Annotated[int, Field(ge=0, le=0xFFFF)]
+WireAddress = Annotated[int, Field(ge=0)]
 
 TABLES: tuple[Table, ...] = get_args(Table)
 BIT_TABLES = ("coil", "discrete")
@@ -32,7 +32,7 @@ class ModbusDevice(DeviceConfig):
     unit_id: int = Field(1, ge=0, le=255, description="the device's address on its line")
     pause_s: float = Field(0, ge=0, le=10, description="the quiet that the device needs before a request")
     max_block: int = Field(125, ge=1, le=125, description="the most registers in one read")
-    max_gap: int = Field(32, ge=0, le=123, description="the most unused registers that one read may cross")
+    max_gap: int | None = Field(None, ge=0, description="the most unused registers that one read may cross")
 
     @field_validator("host")
     @classmethod
@@ -52,6 +52,11 @@ class ModbusDevice(DeviceConfig):
     @property
     def rtu(self) -> bool:
         return self.serial is not None or self.framing == "rtu"
+
+    @property
+    def widest_gap(self) -> int:
+        """Over TCP, a request costs more than any registers. At 9600 baud, it costs as much as about 16."""
+        return self.max_gap if self.max_gap is not None else 16 if self.rtu else self.max_block
 
     @property
     def where(self) -> str:
@@ -77,6 +82,8 @@ class ModbusPoint(PointConfig):
             raise ValueError(f"a `{self.table}` is a single bit; leave out `type` and `bit`")
         if self.bit is not None and self.words > 1:
             raise ValueError("`bit` picks from one register; leave out `type`")
+        if self.address > 100_000 and self.address % 100_000:
+            raise ValueError(f"this is a manual's register number; its wire address is {self.address % 100_000 - 1}")
         if self.address + self.words > 0x10000:
             raise ValueError(f"a {self.type} at {self.address} runs past the last register, 65535")
         if self.write_function not in (None, 6, 16):

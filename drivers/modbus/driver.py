@@ -1,7 +1,7 @@
 """The Modbus driver: block reads that learn their way round holes, and writes that are sent once and read back."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 import numpy as np
 
@@ -12,12 +12,12 @@ from coolward.drivers.modbus.wire import EXCEPTION, Request, write_request
 from coolward.drivers.numbers import nearest
 from coolward.plugins import CoolwardError, DeviceError, Reading
 
-_NO_FUNCTION, _NO_ADDRESS, _BAD_VALUE, _FAILURE = 1, 2, 3, 4
+_NO_FUNCTION, _FAILURE = 1, 4  # the codes up to 4 are about the request; the rest, about the device or its gateway
 _REFUSALS = {
-    _NO_FUNCTION: "the device lacks this function",
-    _NO_ADDRESS: "the device has no such address",
-    _BAD_VALUE: "the device refuses the value or the size",
-    _FAILURE: "the device reports a failure",
+    1: "the device lacks this function",
+    2: "the device has no such address",
+    3: "the device refuses the value or the size",
+    4: "the device reports a failure",
     6: "the device is busy",
 }
 _LINE_KEYS = ("rtu", "baud", "parity", "stop_bits")
@@ -32,33 +32,22 @@ class RefusedError(DeviceError):
 
 
 class ModbusLink:
+    _image: Image
+    _blocks: list[Block]  # in the order of reading, and split where the device has refused one
+    _failing: set[Block]  # those that went unanswered when they were last asked for
+
     def __init__(self, line: Line, device: ModbusDevice, points: Sequence[ModbusPoint]) -> None:
-        self._line, self._device = line, device
-        self._image = Image(device.unit_id, points, device.max_block, device.max_gap)
-        self._blocks = list(self._image.blocks)
-        self._failing: set[Block] = set()
+        self._line, self._device, self._points = line, device, points
+        self._plan(device.widest_gap)
+        self._gaps_proven = not any(block.crosses_gap for block in self._blocks)
         self._single_writes = [6, 16]  # the one that the device last took comes first
         self._closed = False
         line.links += 1
 
     async def read(self) -> Reading:
-        faults: dict[int, str] = {}
-        blocks, done = self._blocks, 0
-        while done < len(blocks):
-            block = blocks[done]
-            try:
-                self._image.store(block, await self._fetch(block))
-                self._failing.discard(block)
-            except DeviceError as error:
-                code = error.code if isinstance(error, RefusedError) else None
-                if code in (_NO_ADDRESS, _BAD_VALUE) and (halves := block.halves()):
-                    blocks[done : done + 1] = halves
-                    continue
-                if code not in (_NO_FUNCTION, _NO_ADDRESS, _BAD_VALUE, _FAILURE):
-                    faults |= self._give_up(done, error)
-                    break
-                faults |= {span.point: str(error) for span in block.spans}
-            done += 1
+        if self._failing and not self._gaps_proven:
+            await self._try_gaps()
+        faults = await self._read_blocks()
         raw = self._image.decode()
         if faults or not np.isfinite(raw).all():
             if len(faults) == len(raw):  # a device that is starting up refuses all, which says nothing of its holes
@@ -88,6 +77,40 @@ class ModbusLink:
             if not self._line.links:
                 self._line.close()
 
+    def _plan(self, max_gap: int) -> None:
+        self._image = Image(self._device.unit_id, self._points, self._device.max_block, max_gap)
+        self._blocks = list(self._image.blocks)
+        self._failing = set()
+
+    async def _try_gaps(self) -> None:
+        """Some devices fall silent at an address that they lack. They answer for one point, and not across a gap."""
+        if wide := next((block for block in self._blocks if block.crosses_gap and block in self._failing), None):
+            [lone] = Image(self._device.unit_id, [self._points[wide.spans[0].point]]).blocks
+            await self._ask(lone.request, urgent=False)
+            try:
+                await self._ask(wide.request, urgent=False)
+            except DeviceError:
+                self._plan(max_gap=0)
+            self._gaps_proven = True
+
+    async def _read_blocks(self) -> dict[int, str]:
+        faults: dict[int, str] = {}
+        blocks, done = self._blocks, 0
+        while done < len(blocks):
+            block = blocks[done]
+            try:
+                self._image.store(block, await self._fetch(block))
+                self._failing.discard(block)
+            except DeviceError as error:
+                if not isinstance(error, RefusedError) or error.code > _FAILURE:
+                    return faults | self._give_up(done, error)
+                if error.code != _NO_FUNCTION and (halves := block.halves()):
+                    blocks[done : done + 1] = halves
+                    continue
+                faults |= {span.point: str(error) for span in block.spans}
+            done += 1
+        return faults
+
     def _give_up(self, done: int, error: DeviceError) -> dict[int, str]:
         """A block that goes unanswered fails the poll. It is then read last, so that next time it fails alone."""
         block = self._blocks.pop(done)
@@ -98,19 +121,19 @@ class ModbusLink:
         return {span.point: str(error) for unread in self._blocks[done:] for span in unread.spans}
 
     async def _send(self, point: ModbusPoint, registers: list[int]) -> None:
-        def request(function: int) -> Request:
-            return write_request(self._device.unit_id, function, point.address, registers)
+        async def send(function: int) -> None:
+            _data(await self._ask(write_request(self._device.unit_id, function, point.address, registers), urgent=True))
 
         if function := 5 if point.table == "coil" else 16 if point.words > 1 else point.write_function:
-            await self._ask(request(function), urgent=True)
+            await send(function)
             return
         usual, other = self._single_writes
         try:
-            await self._ask(request(usual), urgent=True)
+            await send(usual)
         except RefusedError as error:
             if error.code != _NO_FUNCTION:
                 raise
-            await self._ask(request(other), urgent=True)
+            await send(other)
             self._single_writes = [other, usual]
 
     async def _read_back(self, point: ModbusPoint) -> float:
@@ -124,17 +147,20 @@ class ModbusLink:
 
     async def _fetch(self, block: Block, urgent: bool = False) -> bytes:
         try:
-            return (await self._ask(block.request, urgent))[3:]
+            return _data(await self._ask(block.request, urgent))
         except LostError:  # devices close connections that they find idle, and a read is safe to repeat
-            return (await self._ask(block.request, urgent))[3:]
+            return _data(await self._ask(block.request, urgent))
 
-    async def _ask(self, request: Request, urgent: bool) -> bytes:
+    def _ask(self, request: Request, urgent: bool) -> Awaitable[bytes]:
         if self._closed:
             raise DeviceError("the link is closed")
-        reply = await self._line.ask(self._device, request, urgent)
-        if reply[1] & EXCEPTION:
-            raise RefusedError(reply[2])
-        return reply
+        return self._line.ask(self._device, request, urgent)
+
+
+def _data(reply: bytes) -> bytes:
+    if reply[1] & EXCEPTION:
+        raise RefusedError(reply[2])
+    return reply[3:]
 
 
 class ModbusDriver:

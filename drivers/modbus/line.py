@@ -5,8 +5,11 @@ other units, and goes on waiting beside them. A unit that has fallen silent is a
 """
 
 import asyncio
+import math
 from collections import defaultdict
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
+from time import monotonic
 
 from coolward.drivers.modbus.config import ModbusDevice
 from coolward.drivers.modbus.wire import EXCEPTION, Connection, Request
@@ -16,8 +19,10 @@ _LONGEST_REST_S = 15  # so that a unit is read within 30 s of its return
 _LATEST_REPLY_S = 20  # past its timeout
 _DEAF_S = 15  # a connection that has heard nothing for this long is reopened, even with requests under way
 _PATIENCE_TCP_S, _PATIENCE_RTU_S = 0.05, 0.25  # the least; on RTU, a request that talks over a reply spoils both
+_PATIENCE_WRITE_S = 0.5  # before a poll talks over it: a controller may store the value before it answers
 _GATEWAY_FAULTS = {0x0A: "the gateway has no path to it", 0x0B: "it does not answer the gateway"}
 _BITS_PER_BYTE = 11
+_FIRST, _SECOND = -2, -1  # the turns of a write and of one to a silent unit; a poll's turn is the time that it asked
 
 
 class LostError(DeviceError):
@@ -34,7 +39,7 @@ class _Exchange:
     marker: bool  # any reply from its unit will do
     transaction: int = 0
     sent_at: float = 0
-    timer: asyncio.TimerHandle | None = None
+    deadline: float = 0
 
 
 @dataclass(slots=True)
@@ -47,7 +52,7 @@ class _Unit:
 
     def may_answer_late(self, request: Request) -> bool:
         """Whether a reply that would fit `request` is still owed to an earlier one."""
-        long_ago = asyncio.get_running_loop().time() - _LATEST_REPLY_S
+        long_ago = monotonic() - _LATEST_REPLY_S
         self.unanswered = [old for old in self.unanswered if old.sent_at + old.device.timeout_s > long_ago]
         return any(old.request.reply_head == request.reply_head and old.reply.done() for old in self.unanswered)
 
@@ -56,7 +61,6 @@ class Line:
     def __init__(self, device: ModbusDevice) -> None:
         self.device = device
         self.links = 0
-        self._rtu = device.rtu
         self._byte_s = _BITS_PER_BYTE / device.baud if device.serial else 0
         self._units: dict[int, _Unit] = defaultdict(_Unit)
         self._waiting: list[_Exchange] = []
@@ -64,26 +68,34 @@ class Line:
         self._connection: Connection | None = None
         self._opening: asyncio.Task[None] | None = None
         self._wake: asyncio.TimerHandle | None = None
+        self._watch: asyncio.TimerHandle | None = None
+        self._watch_at = math.inf
         self._transaction = 0
         self._numbered = False  # whether replies carry their request's transaction id
         self._heard_at = 0.0
 
-    async def ask(self, device: ModbusDevice, request: Request, urgent: bool = False) -> bytes:
+    def ask(self, device: ModbusDevice, request: Request, urgent: bool = False) -> Awaitable[bytes]:
         """The reply, which may be a refusal. The request is sent once."""
         unit = self._units[request.unit_id]
-        if unit.silences and not urgent and asyncio.get_running_loop().time() < unit.rests_until:
+        if unit.silences and not urgent and monotonic() < unit.rests_until:
             raise DeviceError(unit.why_silent)
-        # Without transaction ids, a late reply would pass for this one. A unit answers in order, so once it has
-        # answered a read of another size, the late reply has come or never will.
-        while unit.unanswered and unit.may_answer_late(request) and request.unlike and not self._numbered:
-            await self._queue(device, request.unlike(), urgent, marker=True)
-        return await self._queue(device, request, urgent)
+        if unit.unanswered:
+            return self._ask_in_step(unit, device, request, urgent)
+        return self._queue(device, request, urgent)
 
     def close(self) -> None:
         if self._opening:
             self._opening.cancel()
         self._fail_waiting("the link is closed")
         self._drop("the link is closed")
+        self._watch_until(math.inf)
+
+    async def _ask_in_step(self, unit: _Unit, device: ModbusDevice, request: Request, urgent: bool) -> bytes:
+        """Without transaction ids, a late reply would pass for this one. A unit answers in order, so once it has
+        answered a read of another size, the late reply has come or never will."""
+        while unit.may_answer_late(request) and request.unlike and not self._numbered:
+            await self._queue(device, request.unlike(), urgent, marker=True)
+        return await self._queue(device, request, urgent)
 
     def _queue(
         self, device: ModbusDevice, request: Request, urgent: bool, marker: bool = False
@@ -91,8 +103,11 @@ class Line:
         loop = asyncio.get_running_loop()
         silent = self._units[request.unit_id].silences > 0
         # A probe is put back by a time, not to the very end, where a busy line would starve it.
-        turn = silent - 2 if urgent else loop.time() + silent * device.timeout_s
+        turn = (_SECOND if silent else _FIRST) if urgent else monotonic() + silent * device.timeout_s
         exchange = _Exchange(device, request, loop.create_future(), turn, silent and not urgent, marker)
+        if self._connection and not (self._waiting or self._flying or silent or device.pause_s or self._byte_s):
+            self._send(self._connection, exchange)  # the usual case, which decides what a poll costs
+            return exchange.reply
         self._waiting.append(exchange)
         if exchange.probe:
             loop.call_soon(self._advance)  # after the neighbours that are polled in the same instant
@@ -119,38 +134,49 @@ class Line:
         if flying:
             if self._connection.partial:  # a reply is on its way in; its end or its timeout leads back here
                 return
-            due = max(due, *map(self._gives_way_at, flying.values()))
-        if due > loop.time():
-            self._wake = loop.call_at(due, self._advance)
+            due = max(due, *(self._gives_way_at(other, to=exchange) for other in flying.values()))
+        if due > monotonic():
+            self._wake = loop.call_later(due - monotonic(), self._advance)
             return
-        self._send(self._connection, exchange, loop)
+        self._waiting.remove(exchange)
+        self._send(self._connection, exchange)
         if self._waiting:
             self._advance()
 
-    def _gives_way_at(self, exchange: _Exchange) -> float:
-        least_s = _PATIENCE_RTU_S if self._rtu else _PATIENCE_TCP_S
+    def _gives_way_at(self, exchange: _Exchange, to: _Exchange) -> float:
+        least_s = _PATIENCE_RTU_S if self.device.rtu else _PATIENCE_TCP_S
+        if exchange.turn == _FIRST and to.turn > _SECOND:
+            least_s = _PATIENCE_WRITE_S
         patience_s = max(least_s, 3 * self._units[exchange.request.unit_id].slowest_s, exchange.device.pause_s)
         return exchange.sent_at + patience_s + self._wire_s(exchange.request)
 
     def _wire_s(self, request: Request) -> float:
         return (len(request.body) + request.reply_size + 4) * self._byte_s
 
-    def _send(self, connection: Connection, exchange: _Exchange, loop: asyncio.AbstractEventLoop) -> None:
+    def _send(self, connection: Connection, exchange: _Exchange) -> None:
         request = exchange.request
-        self._waiting.remove(exchange)
         self._flying[request.unit_id] = exchange
-        self._transaction = exchange.transaction = self._transaction % 0xFFFF + 1
-        exchange.sent_at = loop.time()
-        deadline = exchange.sent_at + exchange.device.timeout_s + self._wire_s(request)
-        exchange.timer = loop.call_at(deadline, self._time_out, exchange)
         self._units[request.unit_id].unanswered.append(exchange)
+        self._transaction = exchange.transaction = self._transaction % 0xFFFF + 1
+        exchange.sent_at = monotonic()
+        exchange.deadline = exchange.sent_at + exchange.device.timeout_s + (self._byte_s and self._wire_s(request))
+        if exchange.deadline < self._watch_at:
+            self._watch_until(exchange.deadline)
         connection.send(exchange.transaction, request.body)
+
+    def _watch_until(self, deadline: float) -> None:
+        """One timer for the line: one for each request is a large part of a poll's cost."""
+        if self._watch:
+            self._watch.cancel()
+        self._watch, self._watch_at = None, deadline
+        if deadline < math.inf:
+            self._watch = asyncio.get_running_loop().call_later(deadline - monotonic(), self._time_out)
 
     async def _open(self) -> None:
         connection = Connection(self.device, self._hear, self._drop)
         try:
             await connection.open()
-            self._connection, self._heard_at = connection, asyncio.get_running_loop().time()
+            self._connection, self._heard_at = connection, monotonic()
         except DeviceError as error:
             self._fail_waiting(str(error))
         finally:
@@ -160,7 +186,7 @@ class Line:
         self._advance()
 
     def _hear(self, transaction: int, reply: bytes) -> None:
-        self._heard_at = now = asyncio.get_running_loop().time()
+        self._heard_at = now = monotonic()
         self._numbered = transaction != 0
         unit, current = self._units[reply[0]], self._flying.get(reply[0])
         answered = None
@@ -180,10 +206,13 @@ class Line:
         if self._waiting:  # after the asker has had the chance to queue its next request
             asyncio.get_running_loop().call_soon(self._advance)
 
-    def _time_out(self, exchange: _Exchange) -> None:
-        self._fall_silent(exchange, f"no reply in {exchange.device.timeout_s:g} s")
-        deaf = asyncio.get_running_loop().time() > self._heard_at + _DEAF_S
-        if self._connection and (not self._flying or self._connection.partial or deaf):
+    def _time_out(self) -> None:
+        overdue = [exchange for exchange in self._flying.values() if exchange.deadline <= monotonic()]
+        for exchange in overdue:
+            self._fall_silent(exchange, f"no reply in {exchange.device.timeout_s:g} s")
+        self._watch_until(min((exchange.deadline for exchange in self._flying.values()), default=math.inf))
+        deaf = monotonic() > self._heard_at + _DEAF_S
+        if overdue and self._connection and (not self._flying or self._connection.partial or deaf):
             if self.device.serial:
                 self._connection.partial = b""
             else:
@@ -194,13 +223,11 @@ class Line:
         unit = self._units[exchange.request.unit_id]
         unit.silences, unit.slowest_s, unit.why_silent = unit.silences + 1, 0, f"{_name(exchange)}: {why}"
         rest_s = min(exchange.device.timeout_s * (unit.silences - 1), _LONGEST_REST_S)
-        unit.rests_until = asyncio.get_running_loop().time() + rest_s if self.links > 1 else 0
+        unit.rests_until = monotonic() + rest_s if self.links > 1 else 0
         self._finish(exchange, DeviceError(unit.why_silent))
 
     def _finish(self, exchange: _Exchange, outcome: bytes | DeviceError) -> None:
         del self._flying[exchange.request.unit_id]
-        if exchange.timer:
-            exchange.timer.cancel()
         if exchange.reply.done():
             return
         if isinstance(outcome, bytes):

@@ -28,8 +28,12 @@ class Block:
         self.count = max(span.end for span in spans) - self.start
         self.request: Request = read_request(unit_id, self.table, self.start, self.count)
 
+    @property
+    def crosses_gap(self) -> bool:
+        return len({at for span in self.spans for at in range(span.start, span.end)}) < self.count
+
     def halves(self) -> list["Block"]:
-        """Cut where a hole in the device's map is likeliest: the widest gap, then the middle. None for one value."""
+        """Cut where a hole in the device's map is likeliest: the widest gap, then the middle. Empty for one value."""
         spans = self.spans
         reach = list(accumulate((span.end for span in spans), max))
         cuts = [i for i, (a, b) in enumerate(pairwise(spans), 1) if (a.start, a.end) != (b.start, b.end)]

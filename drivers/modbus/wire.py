@@ -62,7 +62,7 @@ def write_request(unit_id: int, function: int, address: int, registers: Sequence
     return Request(unit_id, body, body[:6], 6)
 
 
-class Connection(asyncio.Protocol):
+class Connection(asyncio.BufferedProtocol):
     """A socket or serial port. It reports each reply with its transaction id, which is 0 if it has none."""
 
     def __init__(
@@ -72,6 +72,7 @@ class Connection(asyncio.Protocol):
         self._rtu = device.rtu
         self._framer = (FramerRTU if device.rtu else FramerSocket)(False, None)
         self._transport: asyncio.Transport | None = None
+        self._inbox = bytearray(1024)  # or asyncio would allocate 256 KiB for each reply
         self.partial = b""  # the start of a frame
 
     async def open(self) -> None:
@@ -99,7 +100,13 @@ class Connection(asyncio.Protocol):
         if transport:
             transport.abort()
 
-    def data_received(self, data: bytes) -> None:
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return self._inbox
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self.data_received(self._inbox[:nbytes])
+
+    def data_received(self, data: bytes | bytearray) -> None:
         rest, replies = self.partial + data, []
         while rest:
             used, _, transaction, body = self._framer.intern_decode(rest)

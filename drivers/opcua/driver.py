@@ -1,5 +1,6 @@
 """The OPC UA driver: polled reads that heed each status code, and typed writes that are sent once and read back."""
 
+import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -93,7 +94,7 @@ class OpcUaLink:
         if self._had_faults:  # a server that is starting up adds its namespaces one by one
             await self._session.read_namespaces(client)
         if self._resolved_for != self._session.namespaces:
-            self._resolve()
+            await self._resolve()
         raw, faults = np.full(len(self._nodes), np.nan), dict(self._unresolved)
         indexes = iter(self._wanted)
         async for result in self._session.read(client, list(self._wanted.values())):
@@ -105,13 +106,16 @@ class OpcUaLink:
         self._had_faults = bool(faults)
         return Reading(raw, faults)
 
-    def _resolve(self) -> None:
-        self._wanted, self._unresolved, self._resolved_for = {}, {}, self._session.namespaces
+    async def _resolve(self) -> None:
+        self._wanted, self._unresolved, self._resolved_for, namespaces = {}, {}, None, self._session.namespaces
         for index, node in enumerate(self._nodes):
             try:
                 self._wanted[index] = attribute(self._session.resolve(node))
             except DeviceError as error:
                 self._unresolved[index] = str(error)
+            if index % 500 == 499:
+                await asyncio.sleep(0)
+        self._resolved_for = namespaces
 
     async def _type_of(self, client: Client, node: Node) -> ua.VariantType:
         """As declared or, for a subtype or an abstract type such as Number, that of its present value."""

@@ -58,6 +58,7 @@ class Session:
         self._client: Client | None = None
         self._upkeep: asyncio.Task[None] | None = None
         self._opening = asyncio.Lock()
+        self._failure: DeviceError | None = None
 
     @property
     def is_open(self) -> bool:
@@ -66,12 +67,7 @@ class Session:
     @contextlib.asynccontextmanager
     async def use(self) -> AsyncIterator[Client]:
         """Any failure inside ends the session and becomes a `DeviceError`."""
-        async with self._opening:
-            if not self._client or not self.is_open:
-                await self.close()
-                self._client = await self._open()
-                self._upkeep = asyncio.create_task(self._keep_alive(self._client))
-            client = self._client
+        client = await self._connected()
         try:
             yield client
         except DeviceError:
@@ -119,6 +115,23 @@ class Session:
             upkeep.cancel()
         if client:
             await _say_goodbye(client)
+
+    async def _connected(self) -> Client:
+        """Those who wait for an attempt share its failure, so that many writes to a dead server take one timeout."""
+        earlier_failure = self._failure
+        async with self._opening:
+            if self._client and self.is_open:
+                return self._client
+            if self._failure and self._failure is not earlier_failure:
+                raise DeviceError(*self._failure.args)
+            await self.close()
+            try:
+                self._client = await self._open()
+            except DeviceError as error:
+                self._failure = error
+                raise
+            self._upkeep = asyncio.create_task(self._keep_alive(self._client))
+            return self._client
 
     async def _open(self) -> Client:
         device = self._device

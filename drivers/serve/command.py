@@ -8,34 +8,26 @@ import json
 import signal
 import socket
 import sys
-import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from coolward.drivers.reasons import reason
 from coolward.drivers.serve.room import HOST, Room, Served
 from coolward.drivers.serve.site_files import describe, save
 from coolward.plugins import CoolwardError
-from coolward.sim.rooms import ROOM_HELP, open_room
-from coolward.sim.scenarios import FAULTS, open_scenario
-from coolward.sim.simulation import Simulation, site_of
-from coolward.sim.workload import open_workload
+from coolward.sim.rooms import ROOM_HELP
+from coolward.sim.scenarios import FAULTS
+from coolward.sim.simulation.real_time import in_real_time
 
 # Each is a module beside this one, with `serve(room, port)`: an async context manager that yields `Served`.
-PROTOCOLS = {"modbus": (5020, socket.SOCK_STREAM), "opcua": (4840, socket.SOCK_STREAM)}
+PROTOCOLS = {
+    "modbus": (5020, socket.SOCK_STREAM),
+    "opcua": (4840, socket.SOCK_STREAM),
+    "bacnet": (47808, socket.SOCK_DGRAM),
+    "snmp": (1161, socket.SOCK_DGRAM),
+}
 
 _FASTEST = 1000
-_YEAR_S = 366 * 86400
-_FAULT_AT_H = 0.25
-
-
-class _FastClock:
-    def __init__(self, speed: float) -> None:
-        self._speed = speed
-
-    def now(self) -> float:
-        return time.monotonic() * self._speed
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workload", metavar="PATH", help="a PlanetLab day or a CSV; the default is synthetic")
     parser.add_argument("--seed", type=int, default=0, help="for the hall, the load and the sensors' noise")
     parser.add_argument("--speed", type=float, default=1, metavar="N", help="simulated seconds in each real one")
-    scenario = f"one of {', '.join(FAULTS)}; it begins after {_FAULT_AT_H:g} simulated hours, or as in NAME:at_h=2"
+    scenario = f"one of {', '.join(FAULTS)}; it begins after 15 simulated minutes, or as in NAME:at_h=2"
     parser.add_argument("--scenario", metavar="NAME", help=scenario)
     folder = "the folder for the site files and the daemon's state (default: %(default)s)"
     parser.add_argument("-o", "--out", type=Path, default=Path("rehearsal"), metavar="DIR", help=folder)
@@ -56,12 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 1 <= args.speed <= _FASTEST:
         raise CoolwardError(f"--speed is {args.speed:g}. Give 1 to {_FASTEST}.")
-    plant = open_room(args.room, args.seed, args.registry)
-    scenario = args.scenario if not args.scenario or "at_h" in args.scenario else f"{args.scenario}:at_h={_FAULT_AT_H}"
-    played = open_scenario(scenario, plant.layout, _YEAR_S)
-    clock: Any = _FastClock(args.speed)
-    workload = open_workload(args.workload, plant.layout, args.seed)
-    room = Room(Simulation(plant, site_of(plant.layout, args.room), workload, clock, args.seed, played))
+    room = Room(in_real_time(args.room, args.workload, args.seed, args.registry, args.speed, args.scenario))
     asyncio.run(_serve(room, args))
     return 0
 
@@ -75,6 +62,7 @@ async def _serve(room: Room, args: argparse.Namespace) -> None:
         ports: dict[str, int] = {}
         for name in dict.fromkeys(args.protocol or PROTOCOLS):
             try:
+                importlib.import_module(f"coolward.drivers.{name}")  # it names the extra that is missing
                 module = importlib.import_module(f"coolward.drivers.serve.{name}")
             except ImportError as error:
                 if args.protocol:
@@ -103,7 +91,12 @@ def _free(protocol: str, port: int) -> int:
 
 def _write_sites(room: Room, servers: Mapping[str, Served], args: argparse.Namespace) -> dict[str, Path]:
     """They share a state folder, whose lock keeps two daemons off the one room."""
+    if not any(all(served.points) for served in servers.values()):
+        raise CoolwardError(f"{' and '.join(servers)} cannot carry the setpoints. Add --protocol modbus.")
     args.out.mkdir(parents=True, exist_ok=True)
+    for served in servers.values():
+        for name, text in served.files.items():
+            (args.out / name).write_text(text)
     common = {"name": "rehearsal", "mode": "control", "state_dir": "state"}
     if args.room == "paper":
         from coolward.sim.paper.room import MODEL_PATH

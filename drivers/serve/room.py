@@ -33,6 +33,7 @@ class Served(NamedTuple):
 
     device: Mapping[str, Any]
     points: Sequence[Mapping[str, Any] | None]  # like `Room.values`; None for one that the protocol leaves out
+    files: Mapping[str, str] = {}  # the text of each file that `device` names
 
 
 class Room:

@@ -154,8 +154,8 @@ class ModbusServer:
     def _accept(self, listener):
         with listener:
             while self._readable(listener):
-                self._spawn(self._serve_socket, listener.accept()[0])
                 self.connections += 1
+                self._spawn(self._serve_socket, listener.accept()[0])
 
     def _serve_socket(self, client):
         with client, contextlib.suppress(OSError):

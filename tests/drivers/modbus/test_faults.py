@@ -115,6 +115,22 @@ async def test_a_block_that_is_never_answered_fails_alone(server, connect):
     np.testing.assert_equal(raw, [np.nan, np.nan, 20, 21])
 
 
+async def test_a_device_that_falls_silent_at_a_hole_is_read_round_it(server, connect):
+    server.set("input", 9, 19)
+    server.fail("silence", address=5)
+    assert await first_reading(connect(server.device(timeout_s=SHORT_S), *TWO_BLOCKS, {"input": 9})) == [*VALUES, 19]
+
+
+async def test_a_device_that_was_merely_down_keeps_its_wide_blocks(serve, connect):
+    server = serve(holes=False)
+    link = connect(server.device(timeout_s=1), {"input": 0}, {"input": 9})
+    with pytest.raises(DeviceError):
+        await link.read()
+    server.set("input", 0, 10)
+    await first_reading(link)
+    assert server.requests[-1].count == 10
+
+
 @pytest.mark.parametrize(("code", "message"), [(0x0A, "no path"), (0x0B, "not answer the gateway"), (6, "busy")])
 async def test_a_gateways_exception_means_that_the_unit_is_down(server, connect, code, message):
     server.fail("exception", code=code)

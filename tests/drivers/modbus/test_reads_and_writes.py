@@ -59,6 +59,13 @@ async def test_a_hole_costs_only_the_point_in_it_and_is_learned(serve, connect):
     assert len(server.requests) == 3
 
 
+async def test_a_sensor_that_makes_its_device_report_a_failure_is_the_only_bad_point(serve, connect):
+    server = serve()
+    server.set("input", 0, *range(8))
+    server.fail("exception", address=5, code=4)
+    assert list((await connect(server.device(), *({"input": at} for at in range(8))).read()).faults) == [5]
+
+
 async def test_a_device_that_takes_only_small_blocks_is_read_whole(serve, connect):
     server = serve(max_block=16)
     server.set("input", 0, *range(100), type="f")

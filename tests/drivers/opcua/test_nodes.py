@@ -96,6 +96,16 @@ async def test_a_refused_connection_names_the_server(connect):
         await connect({"driver": "opcua", "url": f"opc.tcp://127.0.0.1:{port}", "security": "none"}).read()
 
 
+async def test_many_writes_to_a_deaf_server_wait_for_one_attempt(peer, nodes, connect):
+    [point] = nodes(setpoint={})
+    async with Relay(peer.port) as relay:
+        relay.mute_after = b"HEL"
+        link = connect(peer.device(relay.port, timeout_s=0.3))
+        results = await asyncio.gather(*(link.write(OpcUaPoint(**point), 18) for _ in range(9)), return_exceptions=True)
+        assert all(isinstance(result, DeviceError) for result in results)
+        assert relay.connections <= 1
+
+
 async def test_a_reset_or_a_forgotten_session_costs_no_poll(peer, nodes, connect):
     points = nodes(inlet={"value": 21})
     async with Relay(peer.port) as relay:
