@@ -127,8 +127,11 @@ class TrimRespond:
             faster_pct = np.floor(np.maximum(halfway_pct, 0))
             if not colder_k:
                 action, trim_k = "trimming", max(spare_k, 0) * self._options.trim_share
-                fan_pct = fan_pct - self._fan.trim(np.clip(-halfway_pct, 0, _FAN_TRIM_PCT + _PCT_PER_K * trim_k))
-                supply_c = supply_c + self._supply_trim_k(supply_c, can_warm, trim_k)
+                excess_pct = np.maximum(-halfway_pct, 0) * (working & (fan_pct > site.fan_range_pct[0]))
+                fan_pct = fan_pct - self._fan.trim(np.minimum(excess_pct, _FAN_TRIM_PCT + _PCT_PER_K * trim_k))
+                # Fans that a jump has left too fast have the first claim on the headroom.
+                claimed_k = max(excess_pct.max() - _FAN_TRIM_PCT, 0) / _PCT_PER_K
+                supply_c = supply_c + self._supply_trim_k(supply_c, can_warm, max(trim_k - claimed_k, 0))
         under_k = site.redline_c[worst] - snapshot.rack_c[worst]
         where = f"{site.racks[worst].name} is {abs(under_k):.1f} K {'over' if under_k < 0 else 'under'} its redline"
         return Setpoints(

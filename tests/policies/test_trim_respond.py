@@ -37,6 +37,11 @@ def test_it_trims_from_the_live_values_by_at_most_a_step():
     assert proposal.fan_pct == pytest.approx([85, 75, 75, 85])
 
 
+def test_fans_that_are_too_fast_get_scarce_headroom_first():
+    proposal = rule().propose(snapshot(25, fan_pct=95.0))
+    assert (proposal.supply_c[0], proposal.fan_pct[0]) == (21, 91)
+
+
 def test_one_request_is_answered_and_a_jump_brings_the_fans_in():
     one, many = rule().propose(snapshot(26.1)), rule().propose(snapshot(26.9))
     assert (one.supply_c[0], one.fan_pct[0]) == pytest.approx((20.8, 60))
@@ -88,7 +93,7 @@ def test_an_unread_unit_spoils_no_other():
 def test_a_register_of_whole_degrees_trims_every_few_intervals_and_responds_at_once():
     coarse = Knob(low=16, high=27, fallback=18, resolution=1)
     policy = rule(SITE.model_copy(update={"cracs": [c.model_copy(update={"temperature": coarse}) for c in SITE.cracs]}))
-    assert [policy.propose(snapshot(25)).supply_c[0] for _ in range(3)] == [21, 21, 22]
+    assert [policy.propose(snapshot(25, fan_pct=55.0)).supply_c[0] for _ in range(3)] == [21, 21, 22]
     assert policy.propose(snapshot(26.1, time_s=900)).supply_c[0] == 20
 
 
