@@ -3,14 +3,16 @@
 import math
 
 import numpy as np
+from scipy.optimize import nnls
 
 from coolward.plugins import Array, Site
 from coolward.plugins.physics import cooling_power_kw
 from coolward.policies.mpc.load import Load
 from coolward.policies.mpc.units import Units
 
-_RATING_SD = 0.5  # how far the fan ratings and the CoP curve may be out
-_METER_SD = 0.1  # of one comparison with a meter, most of it heat on its way through the room
+# Scales on the parts of `_parts_kw`: as rated, and how far out they may be.
+_RATED, _RATED_SD = np.array([1.0, 0, 1, 0]), np.array([0.5, 0.3, 0.5, 0.2])
+_METER_SD = 0.05  # of one comparison with a meter, most of it heat on its way through the room
 _METER_MEMORY_S = 3 * 86_400
 _NUDGE = 0.1
 
@@ -19,18 +21,20 @@ class Energy:
     def __init__(self, site: Site, units: Units, load: Load) -> None:
         self._cop, self._units, self._load = site.cop, units, load
         self._fan_kw = np.array([crac.fan_kw for crac in site.cracs])
-        self._scales = np.ones(2)  # on the compressors' power and on the fans'
-        self._evidence = np.zeros((2, 3))
+        self._scales = _RATED
+        self._evidence = np.zeros((len(_RATED), len(_RATED) + 1))
 
     def compare(self, metered_kw: float, seconds: float) -> None:
         if not metered_kw > 0:
             return
-        row = np.r_[self._parts_kw(0 * self._units.settings[None])[0], metered_kw] / metered_kw / _METER_SD
-        self._evidence = self._evidence * math.exp(-seconds / _METER_MEMORY_S) + np.outer(row[:2], row)
-        trust = _RATING_SD**-2
-        self._scales = np.linalg.solve(self._evidence[:, :2] + trust * np.eye(2), self._evidence[:, 2] + trust).clip(
-            0.1
-        )
+        parts_kw = self._parts_kw(0 * self._units.settings[None])[0]
+        expected_kw = parts_kw @ self._scales
+        # A reading far from the expected one, as when a chiller trips, counts for little.
+        row = np.r_[parts_kw, metered_kw] / math.hypot(_METER_SD * expected_kw, metered_kw - expected_kw)
+        self._evidence = self._evidence * math.exp(-seconds / _METER_MEMORY_S) + np.outer(row[:-1], row)
+        trust = _RATED_SD**-2
+        root = np.linalg.cholesky(self._evidence[:, :-1] + np.diag(trust))
+        self._scales = nnls(root.T, np.linalg.solve(root, self._evidence[:, -1] + trust * _RATED))[0]
 
     def power_kw(self, move: Array) -> float:
         return float(self._parts_kw(move[None])[0] @ self._scales)
@@ -52,4 +56,6 @@ class Energy:
         fan_pct = (units.settings + moves)[:, units.count :] * units.running
         compressors_kw = cooling_power_kw(heat_kw, supply_c, fan_pct, 0, self._cop).sum(axis=1)
         total_kw = cooling_power_kw(heat_kw, supply_c, fan_pct, self._fan_kw, self._cop).sum(axis=1)
-        return np.stack([compressors_kw, total_kw - compressors_kw], axis=1)
+        flat_kw = cooling_power_kw(heat_kw, np.array(22.0), fan_pct, 0, self._cop).sum(axis=1)
+        square_kw = (fan_pct / 100) ** 2 @ self._fan_kw
+        return np.stack([compressors_kw, flat_kw, total_kw - compressors_kw, square_kw], axis=1)

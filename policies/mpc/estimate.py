@@ -6,7 +6,7 @@ from coolward.plugins import Array, Site, Snapshot
 from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.policies.mpc.knowledge import CASE_S, Case, Knowledge
 from coolward.policies.mpc.load import Load
-from coolward.policies.mpc.response import Drive
+from coolward.policies.mpc.response import Drive, imbalance
 from coolward.policies.mpc.smooth import Smooth
 from coolward.policies.mpc.tracker import Tracker
 from coolward.policies.mpc.units import USUAL_RISE_K, Units
@@ -26,7 +26,7 @@ class Estimate:
         self.heading_c: Array = np.full(racks, np.nan)  # where each rack will settle if nothing moves
         of_units = dict.fromkeys(("air", "flow", "setpoint", "returned"), units.count)
         self._smooth = Smooth(**of_units, load=racks + 1, inlet=racks)
-        self._hidden_load_k = np.zeros(racks)
+        self._hidden_load_k, self._corrected_k = np.zeros((2, racks))
         self._read_s = self._recorded_s = snapshot.time_s
         self._expected_c, self._expected_for = self.heading_c, units.settings
 
@@ -50,10 +50,12 @@ class Estimate:
         known, tracker = self.known, self.tracker
         tracker.note_surprise(self.settled_c(self._expected_for - self.units.settings) - self._expected_c, seconds)
         self._expected_c, self._expected_for = self.heading_c, self.units.settings
+        tracker.note_drift((tracker.correction_k - self._corrected_k) * (not eager), seconds)
         known.judge(tracker.correction_k, seconds, steered)
         headroom_k = np.nan_to_num(self._site.redline_c - tracker.inlet_c, nan=np.inf).clip(0, 10)
         known.refit(1 / (0.5 + headroom_k) ** 2, len(headroom_k) if eager else _RACKS_REFITTED)
         self._keep_heading()
+        self._corrected_k = tracker.correction_k.copy()
         self._hidden_load_k = known.response.slopes(self.drive(self.still))[2] * (not self.load.metered)
 
     def drive(self, move: Array, load: Array | None = None) -> Drive:
@@ -72,7 +74,7 @@ class Estimate:
 
     def _drive(self, supply_c: Array, flow: Array, load: Array) -> Drive:
         own_load = load[1:, None]
-        return Drive(supply_c, flow, load[:1], own_load, self.known.response.near_load(own_load))
+        return Drive(supply_c, flow, imbalance(flow), load[:1], own_load, self.known.response.near_load(own_load))
 
     def _record(self, snapshot: Snapshot) -> None:
         smooth, response = self._smooth, self.known.response

@@ -10,12 +10,12 @@ from coolward.policies.mpc.units import Units, live_settings
 _K_PER_PCT = 0.2  # what the guard counts a percent of fan as, against the measured headroom
 _MOST_COOLING = 2.0, 20.0  # K and percent in one move; a hall that needs more gets it at the next call
 _SPREAD_K = 2.5  # no supply warms further than this above the mean, so that no unit undoes its neighbour's work
-_LEAST_RISE_K = 3.0  # nor nearer than this to its own return, so that every unit takes heat
+_LEAST_RISE = 0.3  # nor nearer to its own return than this share of the others' distance: every unit takes heat
 _DEW_CLEARANCE_K = 2.5
-_WRITES_PER_DAY = 80
+_WRITES_PER_DAY = 76
 _PRICE = 2e-4  # of a write within the budget, as a share of one setpoint's part of the hall's power
-_DOUBLING_WRITES = 1.5  # the price doubles with each such number beyond the budget…
-_MOST_DOUBLINGS = 12  # …so that a large saving is still taken
+# How often the price has doubled after so many writes beyond it. The way down from the fallbacks must stay open.
+_DEBTS, _DOUBLINGS = (0, 6, 18, 40), (0, 4, 7, 11)
 
 
 class Reach(NamedTuple):
@@ -48,7 +48,7 @@ class Knobs:
         self._debt = np.maximum(self._debt + written - per_day * seconds / 86_400, 0)
 
     def price_kw(self, power_kw: float) -> Array:
-        doublings = np.minimum(self._debt / _DOUBLING_WRITES, _MOST_DOUBLINGS)
+        doublings = np.interp(self._debt, _DEBTS, _DOUBLINGS)
         return np.asarray(_PRICE * power_kw / len(doublings) * 2**doublings)
 
     def all_cooling(self, snapshot: Snapshot) -> Array:
@@ -58,20 +58,21 @@ class Knobs:
         above_dew_k = units.heading_c - snapshot.dew_point_c - _DEW_CLEARANCE_K
         cooling[: units.count] = np.fmin(cooling[: units.count], above_dew_k) * ~units.stuck
         # More of a unit's air helps nobody while that air is hotter than the redline.
-        cooling[units.count :] *= units.heading_c < self._site.redline_c.min()
+        cooling[units.count :] *= units.air_c < self._site.redline_c.min()
         return -self.warmer * self._whole(cooling * self._free(snapshot))
 
     def reach(self, snapshot: Snapshot, pace: float) -> Reach:
-        """`pace` is the share of the guard's step that a setpoint may warm by."""
+        """`pace` is the share of the measured headroom that a unit may warm by."""
         units, free = self._units, self._free(snapshot)
         # Nothing warms while a rack is unread.
         headroom_k = float(np.min(self._site.redline_c - snapshot.rack_c)) - self._site.limits.margin_c
-        headroom_k = headroom_k if headroom_k > 0 and pace and not (snapshot.doubtful or snapshot.leak) else 0.0
+        headroom_k = pace * headroom_k if headroom_k > 0 and not (snapshot.doubtful or snapshot.leak) else 0.0
         warming = np.minimum((self._least - units.settings) * self.warmer, headroom_k / self._guard_k)
-        warming = np.minimum(warming, np.maximum(self._step * pace, self.count))
+        warming = np.minimum(warming, np.maximum(self._step, self.count))
         steered_c = units.heading_c[free[: units.count] & ~units.stuck]
         spread_k = steered_c.sum() / max(len(steered_c), 1) + _SPREAD_K - units.heading_c
-        warming[: units.count] = np.minimum(warming[: units.count], np.minimum(spread_k, units.rise_k - _LEAST_RISE_K))
+        idle_k = units.rise_k - _LEAST_RISE * units.rise_k.mean()
+        warming[: units.count] = np.min([warming[: units.count], spread_k, idle_k], axis=0)
         most = np.maximum(np.repeat(_MOST_COOLING, units.count), self.count)
         return Reach(
             -self.warmer * self._whole(np.minimum(np.abs(self.all_cooling(snapshot)), most)),

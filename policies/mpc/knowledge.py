@@ -1,15 +1,15 @@
 """All that is learned about a hall and kept across restarts: a few hundred cases, and the model fitted to them."""
 
+import logging
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import structlog
 
 from coolward.plugins import Array, Site
 from coolward.policies.mpc.fit import Cases, improve
-from coolward.policies.mpc.response import Drive, Response, prior
+from coolward.policies.mpc.response import Drive, Response, imbalance, prior
 
 FILE_NAME = "mpc.npz"
 CASE_S = 150.0  # cases closer than this tell less than one case each
@@ -24,7 +24,7 @@ _SURE_AFTER_S = 4 * 3600.0
 _CHANGED_K, _CHANGED_ERRORS, _CHANGED_FOR_S = 0.7, 4, 1200.0  # a rack that is off by both for this long has changed
 _BEFORE_A_CHANGE = 0.02  # the weight left to its earlier cases
 
-log = structlog.get_logger()
+log = logging.getLogger(__name__)
 
 
 class Case(NamedTuple):
@@ -87,7 +87,8 @@ class Knowledge:
         weight = self._weight() / (1 + ((shortage - shortage[-_RECENT_CASES // 4 :].mean()) / _NEAR) ** 2)
         weight = weight * np.where(self._age_s > self._unchanged_s[racks, None], _BEFORE_A_CHANGE, 1)
         own_load = load.T[1:]
-        drive = Drive(supply_c, flow, load[:, 0], own_load[racks], self.response.near_load(own_load)[racks])
+        near_load = self.response.near_load(own_load)[racks]
+        drive = Drive(supply_c, flow, imbalance(flow), load[:, 0], own_load[racks], near_load)
         cases = Cases(drive, inlet_c.T[racks], rate.T[racks], weight)
         parameters[racks], self.error_k[racks] = improve(parameters[racks], cases)
         self.response = Response(parameters)
@@ -100,7 +101,7 @@ class Knowledge:
                 np.savez(file, allow_pickle=False, version=_VERSION, names=self._names, **self._arrays())
             draft.replace(folder / FILE_NAME)
         except OSError as error:
-            log.warning("mpc could not save what it has learned", error=str(error))
+            log.warning("mpc could not save what it has learned: %s", error)
 
     def restore(self, folder: Path) -> None:
         """A file that is damaged, or of another hall or version, is passed over, and learning starts again."""
@@ -112,7 +113,7 @@ class Knowledge:
         except FileNotFoundError:
             return
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
-            log.warning("mpc cannot use what it had learned, and starts afresh", file=FILE_NAME, error=str(error))
+            log.warning("mpc starts afresh, because it cannot use %s: %s", folder / FILE_NAME, error)
             return
         self.response = Response(kept["parameters"])
         self.first_kw, self.error_k, self.doubt = kept["first_kw"], kept["error_k"], kept["doubt"]

@@ -15,14 +15,14 @@ _FADE = 0.2  # the last part of the lesson, in which the hall settles at its bes
 
 class Lesson:
     def __init__(self, hours: float, units: int) -> None:
-        self._seconds, self._done_s = hours * 3600, 0.0
+        self.seconds, self._done_s = hours * 3600, 0.0
         self._random = np.random.default_rng(0)
         self._size = np.repeat(_PULL, units)
         self._signs = self._random.choice([-1.0, 1.0], 2 * units + 1)
 
     @property
     def share_done(self) -> float:
-        return min(self._done_s / self._seconds, 1) if self._seconds else 1
+        return min(self._done_s / self.seconds, 1) if self.seconds else 1
 
     @property
     def active(self) -> bool:

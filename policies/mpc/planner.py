@@ -11,6 +11,7 @@ from coolward.policies.mpc.solver import Problem, solve
 # The racks' limits curve, and are taken as straight. Within about this much supply, and this share of the fan speed,
 # a saving is taken to have halved.
 _STRAIGHT_K, _STRAIGHT_SHARE = 3.0, 1 / 6
+_RETURN_STIFFNESS, _RETURN_PULL = 8.0, 0.5
 _TOLERANCE_K = 0.04
 _WATCHED, _WATCHED_PER_UNIT = 40, 6  # the racks nearest their limits; rounding checks them all
 
@@ -25,10 +26,16 @@ def plan(estimate: Estimate, energy: Energy, knobs: Knobs, reach: Reach, room_k:
     watched = np.argsort(room_k)[: _WATCHED + _WATCHED_PER_UNIT * units.count]
     power_kw, slope, curvature = energy.shape()
     straight = np.r_[np.full(units.count, _STRAIGHT_K), _STRAIGHT_SHARE * units.settings[units.count :].clip(10)]
-    curvature = np.maximum(curvature, 0) + np.abs(slope) / (2 * straight) + 1e-6 * power_kw
+    bend = np.abs(slope) / (2 * straight) + 1e-6 * power_kw
+    # Heat that one unit hands to another comes back when they move together, so it may not hold them all back.
+    curvature = curvature.clip(0, 2 * bend) + bend
+    # Units that hold their return fight over the smallest difference, so they are drawn together, and not pulled apart.
+    held = np.tile(units.on_return, 2)
+    stiffness = _RETURN_STIFFNESS * bend * held
+    slope = slope + stiffness * units.apart() - curvature * pull * np.where(held, _RETURN_PULL, 1)
     problem = Problem(
-        slope - curvature * pull,
-        curvature,
+        slope,
+        curvature + stiffness,
         knobs.price_kw(power_kw),
         knobs.count,
         np.minimum(reach.coolest, reach.warmest),

@@ -17,11 +17,13 @@ from coolward.policies.mpc.planner import plan
 from coolward.policies.mpc.reserve import outage
 
 _RECHECK_S = 10.0
-_NOISE_MARGIN_K = 0.1  # beyond the site's margin: one noisy reading at the redline makes the guard cool every unit
+_NOISE_MARGIN_K = 0.08  # beyond the site's margin: one noisy reading at the redline makes the guard cool every unit
 _DOUBT_MARGIN_K = 0.7
+_DOUBT_SLOWS = 0.6  # while unsure, it leaves this share of the headroom untaken, as trim-respond does
+_DRIFT_ERRORS = 2.5
 _SURPRISE_SDS = 3.0
 _UNMETERED_S = 30.0  # the further time that load takes to show in the inlets
-_BAND_K = 0.1  # between where a rack is sent and where it calls for cooling
+_BAND_K = 0.08  # between where a rack is sent and where it calls for cooling
 _LOOK_AHEAD_S = 40.0
 _SAVE_EVERY = 6  # decisions
 
@@ -66,6 +68,7 @@ class _Control:
         self._energy = Energy(site, estimate.units, estimate.load)
         self._knobs = Knobs(site, estimate.units)
         self._decided_s = self._counted_s = snapshot.time_s
+        self._answer_s = 2 * max(_RECHECK_S, site.poll_interval_s)  # one call to notice, and one for the units to act
         self._limit_c = site.redline_c - site.limits.margin_c
         self._settings, self._reason = estimate.units.settings, ""
 
@@ -80,29 +83,31 @@ class _Control:
         lesson.advance(seconds * steered)
 
         usual_limit_c = self._site.redline_c - self._margin_k()
-        lost = outage(estimate, self._knobs.all_cooling(snapshot), self._site.redline_c)
+        lost = outage(estimate, self._knobs.all_cooling(snapshot), self._site.redline_c, self._answer_s)
         self._limit_c = np.fmin(usual_limit_c, lost.limit_c)
         doubt = float(np.median(estimate.known.doubt))
         doing = "learning" if lesson.active else "cautious while unsure of the hall" if doubt else "least power"
-        details = self._plan(snapshot, doing, pace=1 if lesson.active else 1 - doubt / 2)
+        details = self._plan(snapshot, doing, pace=1 if lesson.active else 1 - _DOUBT_SLOWS * doubt)
         details |= explain.details(self._site, estimate.known, lost.limit_c < usual_limit_c, lost.unprotected)
-        if lesson.active:
+        if lesson.seconds:
             details["learning_pct"] = math.floor(100 * lesson.share_done)
         return self._answer(snapshot, details)
 
     def recheck(self, snapshot: Snapshot) -> Setpoints:
         self._count_writes(snapshot)
-        if self._calls_for_cooling(self._limit_c):
+        if self.estimate.units.failing or self._calls_for_cooling(self._limit_c):
             self._plan(snapshot, "adding cooling", pace=0)
         return self._answer(snapshot, {})
 
     def _margin_k(self) -> Array:
         """A surprise has reached part of its size by the time that more cooling answers it."""
         estimate = self.estimate
-        answer_s = 2 * max(_RECHECK_S, self._site.poll_interval_s) + _UNMETERED_S * (not estimate.load.metered)
+        answer_s = self._answer_s + _UNMETERED_S * (not estimate.load.metered)
         exposed_k = _SURPRISE_SDS * estimate.tracker.surprise_k * -np.expm1(-answer_s / estimate.known.response.lag_s)
         doubt_k = _DOUBT_MARGIN_K * estimate.known.doubt
-        return np.asarray(self._site.limits.margin_c + np.hypot(_NOISE_MARGIN_K, exposed_k) + doubt_k)
+        # A rack that has cooled for no known reason may have a failing sensor, and is believed only slowly.
+        drift_k = np.maximum(-estimate.tracker.drift_k - _DRIFT_ERRORS * np.nan_to_num(estimate.known.error_k), 0)
+        return np.asarray(self._site.limits.margin_c + np.hypot(_NOISE_MARGIN_K, exposed_k) + doubt_k + drift_k)
 
     def _calls_for_cooling(self, limit_c: Array) -> bool:
         """A rack that is on its way well under its limit needs no more."""
@@ -110,16 +115,19 @@ class _Control:
         return bool((np.minimum(estimate.soon_c(_LOOK_AHEAD_S), estimate.heading_c + _BAND_K) > limit_c).any())
 
     def _plan(self, snapshot: Snapshot, doing: str, pace: float) -> dict[str, Any]:
-        estimate, lesson = self.estimate, self._lesson
+        estimate, units, lesson = self.estimate, self.estimate.units, self._lesson
         limit_c = self._limit_c - lesson.margin_k * bool(pace)
         heading_c = np.maximum(estimate.heading_c, estimate.settled_c(estimate.still, estimate.load.later))
         # A rack that is already over its limit is sent as far under, to come back sooner.
         room_k = limit_c - _BAND_K - heading_c - np.maximum(estimate.tracker.inlet_c - self._limit_c, 0)
         room_k = np.nan_to_num(room_k if self._calls_for_cooling(limit_c) else np.maximum(room_k, 0), nan=100)
         reach = self._knobs.reach(snapshot, pace)
-        move = plan(estimate, self._energy, self._knobs, reach, room_k, lesson.pull * bool(pace))
+        if units.failing:
+            # Nothing says where this will end, and the guard lets fans speed up only while their air is cool.
+            move, doing = self._knobs.all_cooling(snapshot), "the supply air is warming by itself, so all cooling is on"
+        else:
+            move = plan(estimate, self._energy, self._knobs, reach, room_k, lesson.pull * bool(pace))
 
-        units = estimate.units
         binding = explain.binding_racks(self._site, room_k - estimate.settled_c(move) + estimate.heading_c)
         saving_kw = self._energy.power_kw(units.fallback - units.settings) - self._energy.power_kw(move)
         self._settings, self._reason = units.settings + move, explain.reason(doing, binding, saving_kw)

@@ -2,7 +2,7 @@
 
 A settled inlet is a mixture of the units' supply air, plus recirculated heat that grows as load outruns the air that
 reaches the rack. A rack's parameters are one row: the scalars below, then a logit for each unit's share of its mixture,
-then one for each unit's share of its air. Shares cannot be negative, so warmer air never cools a rack.
+one for its share of the air, and a slope for its imbalance. No share is negative: warmer air never cools a rack.
 """
 
 from typing import NamedTuple
@@ -22,6 +22,7 @@ _PRIOR = np.array([(0.3, 1.5), (1, 0.05), (1.0, 1.5), (1.0, 0.5), (0, 1), (0.2, 
 _LOGIT_SD = 1.5  # shares are log-normal: a few units matter much, and most little
 _AIR_FOLLOWS_MIXTURE = 0.7  # a plenum spreads pressure further than it spreads temperature
 _AIR_LOGIT_SD = 0.7
+_BALANCE_SD = 3.0  # over the root of the number of units
 
 
 class Drive(NamedTuple):
@@ -29,6 +30,7 @@ class Drive(NamedTuple):
 
     supply_c: Array  # cases × units
     flow: Array  # cases × units, as a share of the mean unit's full flow
+    imbalance: Array  # cases × units: see `imbalance`
     hall_load: Array  # cases: the log of the hall's load over its usual one
     own_load: Array  # racks × cases: the log of a rack's share of the load over its usual one
     near_load: Array  # racks × cases: the same for the racks that share its units
@@ -36,10 +38,19 @@ class Drive(NamedTuple):
 
 def prior(units: int) -> tuple[Array, Array]:
     """The mean and the precision matrix of one rack's parameters."""
-    precision = np.diag(np.r_[_PRIOR[:, 1] ** -2, np.full(units, _LOGIT_SD**-2), np.zeros(units)])
+    precision = np.diag(
+        np.r_[
+            _PRIOR[:, 1] ** -2, np.full(units, _LOGIT_SD**-2), np.zeros(units), np.full(units, units / _BALANCE_SD**2)
+        ]
+    )
     departure = np.hstack([-_AIR_FOLLOWS_MIXTURE * np.eye(units), np.eye(units)]) / _AIR_LOGIT_SD
-    precision[SCALARS:, SCALARS:] += departure.T @ departure
-    return np.r_[_PRIOR[:, 0], np.zeros(2 * units)], precision
+    precision[SCALARS:-units, SCALARS:-units] += departure.T @ departure
+    return np.r_[_PRIOR[:, 0], np.zeros(3 * units)], precision
+
+
+def imbalance(flow: Array) -> Array:
+    """Each unit's flow over the mean, less 1. Jets that meet can make one faster fan warm a rack."""
+    return np.asarray(flow * (flow.shape[1] / flow.sum(axis=1, keepdims=True)) - 1)
 
 
 class _Terms(NamedTuple):
@@ -49,6 +60,7 @@ class _Terms(NamedTuple):
     mixture_c: Array
     air: Array
     shortage: Array  # the log of load over air
+    exponent: Array
     rise_k: Array
     inlet_c: Array
 
@@ -61,7 +73,8 @@ class _Terms(NamedTuple):
 class Response:
     def __init__(self, parameters: Array) -> None:
         self.parameters = parameters
-        logits = parameters[:, SCALARS:].reshape(len(parameters), 2, -1)
+        of_units = parameters[:, SCALARS:].reshape(len(parameters), 3, -1)
+        logits, self._balance = of_units[:, :2], of_units[:, 2].copy()
         shares = np.exp(logits - logits.max(axis=2, keepdims=True))
         shares /= shares.sum(axis=2, keepdims=True)
         self.mixture, self.air = shares[:, 0].copy(), shares[:, 1].copy()
@@ -80,9 +93,17 @@ class Response:
         """Derivatives in one case: by each unit's supply and flow (racks × units), and by the hall's load (racks)."""
         terms = self._terms(drive)
         pull = self._scalars[GAIN] * self.mixture / terms.mixed_flow
-        by_flow = pull * (drive.supply_c - terms.mixture_c) - terms.growth_k * self._steepness * self.air / terms.air
+        by_flow = pull * (drive.supply_c - terms.mixture_c) + terms.growth_k * self._exponent_by_flow(drive, terms)
         by_load = terms.growth_k * np.maximum(self._steepness + self._scalars[HALL_LOAD], 0)
         return pull * drive.flow, by_flow, by_load[:, 0]
+
+    def for_lost_units(self, drive: Drive) -> "Response":
+        """Slopes for imbalance hold only near where they were measured, so here they become shares of the air."""
+        terms, parameters, units = self._terms(drive), self.parameters.copy(), self.air.shape[1]
+        parameters[:, -2 * units : -units] = np.log(np.maximum(-self._exponent_by_flow(drive, terms), 1e-6))
+        parameters[:, -units:] = 0
+        parameters[:, LOG_RISE] += (terms.exponent - Response(parameters)._terms(drive).exponent)[:, 0]
+        return Response(parameters)
 
     def jacobian(self, drive: Drive) -> Array:
         """Racks × parameters × cases. The lag does not move a settled inlet, so its row is zero."""
@@ -97,9 +118,16 @@ class Response:
         by[:, OWN_LOAD] = growth_k * drive.own_load
         by[:, NEAR_LOAD] = growth_k * drive.near_load
         pull = self.mixture[..., None] * flow * (self._scalars[GAIN] / terms.mixed_flow)[:, None]
-        by[:, SCALARS:-units] = pull * (drive.supply_c.T - terms.mixture_c[:, None])
-        by[:, -units:] = self.air[..., None] * (1 - flow / terms.air[:, None]) * (growth_k * self._steepness)[:, None]
+        by[:, SCALARS : SCALARS + units] = pull * (drive.supply_c.T - terms.mixture_c[:, None])
+        by[:, -units:] = growth_k[:, None] * drive.imbalance.T
+        by[:, -2 * units : -units] = (
+            self.air[..., None] * (1 - flow / terms.air[:, None]) * (growth_k * self._steepness)[:, None]
+        )
         return by
+
+    def _exponent_by_flow(self, drive: Drive, terms: _Terms) -> Array:
+        balance = self._balance - self._balance @ drive.flow.T / drive.flow.sum()
+        return np.asarray(balance / drive.flow.mean() - self._steepness * self.air / terms.air)
 
     def _terms(self, drive: Drive) -> _Terms:
         scalars = self._scalars
@@ -110,10 +138,11 @@ class Response:
         exponent = (
             scalars[LOG_RISE]
             + self._steepness * shortage
+            + self._balance @ drive.imbalance.T
             + scalars[HALL_LOAD] * drive.hall_load
             + scalars[OWN_LOAD] * drive.own_load
             + scalars[NEAR_LOAD] * drive.near_load
         )
         rise_k = KNEE_K * np.log1p(np.exp(np.minimum(exponent, 50)) / KNEE_K)
         inlet_c = USUAL_SUPPLY_C + scalars[GAIN] * (mixture_c - USUAL_SUPPLY_C) + scalars[OFFSET] + rise_k
-        return _Terms(mixed_flow, mixture_c, air, shortage, rise_k, inlet_c)
+        return _Terms(mixed_flow, mixture_c, air, shortage, exponent, rise_k, inlet_c)

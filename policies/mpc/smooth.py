@@ -6,7 +6,7 @@ import numpy as np
 
 from coolward.plugins import Array
 
-_SMOOTH_S = 50.0
+_SMOOTH_S = 70.0
 _LONGEST_GAP_S = 200.0
 
 

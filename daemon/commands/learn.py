@@ -1,0 +1,156 @@
+"""`coolward learn`: gives `mpc` a lesson, through the running daemon or through one that runs only for it."""
+
+import argparse
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from coolward.daemon import control
+from coolward.daemon.commands import run as run_command
+from coolward.daemon.commands.steer import add_site
+from coolward.daemon.state_dir import find_state_dir
+from coolward.daemon.status import Status
+from coolward.plugins import CoolwardError
+
+_POLICY = "mpc"
+_LOOK_EVERY_S = 0.5
+_BAR = "learning {percentage:3.0f} % |{bar}| {elapsed}{postfix}"
+_NEEDS_CONTROL = "Learning moves setpoints, so it runs only in control mode."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_site(parser)
+    parser.add_argument("--hours", type=run_command.positive, default=6.0, help="how long it takes; the default is 6")
+    parser.add_argument("--json", action="store_true", help="print what was learned as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    state_dir = find_state_dir(args.site, args.registry)
+    before = None
+    with suppress(control.NotRunningError):
+        before = _status(state_dir)
+    learned = _with_own_daemon(args, state_dir) if before is None else _through(state_dir, before, args.hours)
+    print(json.dumps(learned, indent=2) if args.json else _text(learned))
+    return 0
+
+
+def _through(state_dir: Path, before: Status, hours: float) -> dict[str, Any]:
+    if before.mode != "control":
+        raise CoolwardError(f"{_NEEDS_CONTROL} Switch with `coolward mode control`.")
+    if before.details.get("learning_pct", 100) < 100:
+        raise CoolwardError("The daemon is learning already. Follow it with `coolward status`, or on its page.")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": hours})
+        return _follow(state_dir, hours, threading.Event())
+    finally:
+        # A policy that somebody else has chosen meanwhile stays.
+        with suppress(control.NotRunningError):
+            if _status(state_dir).chosen_policy == _POLICY:
+                options = {"learn_hours": 0} if before.chosen_policy == _POLICY else {}
+                control.ask(state_dir, "set_policy", name=before.chosen_policy, options=options)
+                print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
+
+
+def _with_own_daemon(args: argparse.Namespace, state_dir: Path) -> dict[str, Any]:
+    """The daemon keeps the main thread, so that Ctrl-C stops it and hands the units back, as it always does."""
+    from coolward.daemon.site_file.load import load_site
+
+    if load_site(args.site, args.registry).mode != "control":
+        raise CoolwardError(f"{_NEEDS_CONTROL} Set `mode: control` in {args.site}.")
+    parser = argparse.ArgumentParser()
+    run_command.configure(parser)
+    words = [f"--site={args.site}", f"--policy={_POLICY}:learn_hours={args.hours}"]
+    stopped = threading.Event()
+
+    def follow_then_stop() -> dict[str, Any]:
+        try:
+            return _follow(state_dir, args.hours, stopped, own=True)
+        finally:
+            if not stopped.is_set():
+                os.kill(os.getpid(), signal.SIGINT)
+
+    logging.disable(logging.INFO)  # the audit trail has each write
+    with ThreadPoolExecutor(1) as thread:
+        following = thread.submit(follow_then_stop)
+        try:
+            still_held = run_command.run(parser.parse_args(words, argparse.Namespace(registry=args.registry)))
+        finally:
+            stopped.set()
+    if still_held:
+        raise CoolwardError("A unit was not handed back. Run `coolward release`, or set it at its panel.")
+    print("Every unit is handed back.", file=sys.stderr)
+    return following.result()
+
+
+def _follow(state_dir: Path, hours: float, stopped: threading.Event, own: bool = False) -> dict[str, Any]:
+    """`own` is a daemon of this process, which does not listen while it starts and stops."""
+    began_s, begun = time.monotonic(), False
+    with tqdm(total=100, bar_format=_BAR, mininterval=0, miniters=0) as bar:
+        while not stopped.wait(_LOOK_EVERY_S):
+            try:
+                status = _status(state_dir)
+            except CoolwardError:
+                if own:
+                    continue
+                raise
+            _check(status)
+            done_pct = status.details.get("learning_pct")
+            if done_pct is None and begun and status.arm != "baseline":
+                raise CoolwardError("Learning ended early: somebody else set the policy.")
+            # Until the first decision, the details may be those of an earlier lesson.
+            if done_pct is None or not (begun or done_pct < 100 or time.monotonic() - began_s > hours * 3600):
+                continue
+            begun, state = True, _state(status)
+            if done_pct != bar.n or (sys.stderr.isatty() and state != bar.postfix):
+                bar.set_postfix_str(state, refresh=False)
+                bar.update(done_pct - bar.n)
+            if done_pct == 100:
+                return {key: status.details[key] for key in ("influence", "model_error_k", "unprotected_racks")}
+    raise KeyboardInterrupt
+
+
+def _status(state_dir: Path) -> Status:
+    return Status.model_validate(control.ask(state_dir, "status"))
+
+
+def _check(status: Status) -> None:
+    if status.mode != "control":
+        raise CoolwardError(f"{_NEEDS_CONTROL} The daemon has been switched to shadow mode.")
+    if status.safety in ("emergency", "fire"):
+        raise CoolwardError(f"Learning was stopped: the hall's state is '{status.safety}'. See the daemon's alarms.")
+    if status.policy != _POLICY and status.arm != "baseline":
+        raise CoolwardError(f"Learning ended early: {status.policy} has taken over. See the daemon's log.")
+
+
+def _state(status: Status) -> str:
+    if not any(crac.state in ("free", "held") for crac in status.cracs):
+        return "paused: no unit may be moved"
+    return "no rack can be read" if status.headroom_k is None else f"{status.headroom_k:.1f} K of headroom"
+
+
+def _text(learned: dict[str, Any]) -> str:
+    width = max(len(name) for name in ("rack", *learned["influence"]))
+    lines = [f"{'rack':<{width}}  takes its air from"]
+    for rack, shares in learned["influence"].items():
+        units = ", ".join(f"{unit} {100 * share:.0f} %" for unit, share in shares.items())
+        lines.append(f"{rack:<{width}}  {units or 'no unit in particular'}")
+    error_k = learned["model_error_k"]
+    lines += [
+        "",
+        "The model's error is not known yet." if error_k is None else f"The model's error is {error_k} K rms.",
+    ]
+    if racks := learned["unprotected_racks"]:
+        lines.append(f"If one unit stops, the others cannot keep these racks cool enough: {', '.join(racks)}.")
+    return "\n".join(lines)

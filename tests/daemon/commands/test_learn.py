@@ -1,0 +1,78 @@
+import json
+import signal
+import subprocess
+
+import pytest
+
+from support.live_site import COOLWARD, FALLBACK, LiveSite
+from support.modbus_server import wait_until
+
+TWO_SECONDS = str(2 / 3600)
+
+
+@pytest.fixture
+def site(tmp_path):
+    with LiveSite(tmp_path) as site:
+        yield site
+
+
+def learning(site):
+    """A lesson of six hours, once it has moved a unit."""
+    process = subprocess.Popen([COOLWARD, "learn", "-c", site.path], env=site.env, stderr=subprocess.PIPE, text=True)
+    site.callback(process.kill)
+    wait_until(lambda: site.setpoints() != FALLBACK, 60)
+    return process
+
+
+def test_without_a_daemon_it_runs_one_and_hands_the_units_back(site):
+    site.save()
+    done = site.command("learn", "--hours", TWO_SECONDS, "--json")
+    assert done.returncode == 0, done.stderr
+    learned = json.loads(done.stdout)
+    assert list(learned["influence"]) == ["a01", "a02", "a03", "a04"]
+    assert learned["model_error_k"] >= 0
+    assert "100 %" in done.stderr
+    assert min(site.written(1)) < 90
+    assert site.setpoints() == FALLBACK
+    assert (site.state_dir / "mpc.npz").exists()
+
+
+def test_ctrl_c_hands_the_units_back(site):
+    site.save()
+    process = learning(site)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=60)[1].endswith("Every unit is handed back.\n")
+    assert process.returncode == 130
+    assert site.setpoints() == FALLBACK
+
+
+def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson(site):
+    site.start(policy="fixed")
+    process = learning(site)
+    assert "learning already" in site.command("learn").stderr
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert site.ask()["policy"] == "fixed"
+    wait_until(lambda: site.setpoints() == FALLBACK or site.setpoints()[1] == 100)
+
+    done = site.command("learn", "--hours", TWO_SECONDS)
+    assert "a04   crac-" in done.stdout
+    assert "The model's error is" in done.stdout
+    assert site.ask()["policy"] == "fixed"
+
+
+@pytest.mark.slow
+def test_an_emergency_ends_the_lesson(site):
+    site.save()
+    process = learning(site)
+    site.racks.set("input", 0, 300)
+    assert "'emergency'" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+
+
+def test_shadow_mode_is_refused(site):
+    site.save(mode="shadow")
+    done = site.command("learn")
+    assert done.returncode == 1
+    assert "mode: control" in done.stderr
+    assert not site.units.writes
