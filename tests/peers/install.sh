@@ -5,6 +5,7 @@ set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 peers="$here/../../.venv/peers"
 node_opcua=2.182.2 # the last that runs on Node 20
+bacnet_js=3.3.2
 mkdir -p "$peers"
 
 without() {
@@ -17,7 +18,9 @@ if [ ! -x "$peers/modbus-server" ] || [ -n "$(find "$here/modbus_server.c" -newe
         without "The libmodbus peer needs a C compiler and libmodbus-dev."
 fi
 
-if ! grep -qs "\"version\": \"$node_opcua\"" "$peers/node_modules/node-opcua/package.json"; then
-    npm install --prefix "$peers" --no-package-lock --no-audit --no-fund --ignore-scripts "node-opcua@$node_opcua" ||
-        without "The node-opcua peer needs Node.js 20 or later, with npm."
+has() { grep -qs "\"version\": \"$2\"" "$peers/node_modules/$1/package.json"; }
+if ! has node-opcua "$node_opcua" || ! has @bacnet-js/client "$bacnet_js"; then
+    npm install --prefix "$peers" --no-package-lock --no-audit --no-fund --ignore-scripts \
+        "node-opcua@$node_opcua" "@bacnet-js/client@$bacnet_js" ||
+        without "The OPC UA and BACnet peers need Node.js 20 or later, with npm."
 fi

@@ -36,13 +36,17 @@ def libmodbus(*arguments):
         yield [int(port) for port in process.stdout.readline().split()]
 
 
-@contextlib.contextmanager
 def node_opcua(folder):
-    """Yields `call(name, *arguments)`. See tests/peers/opcua_server.js."""
-    if not (shutil.which("node") and (PEERS / "node_modules" / "node-opcua").exists()):
-        missing_peer("The node-opcua peer (tests/peers/install.sh)")
-    environment = os.environ | {"NODE_PATH": str(PEERS / "node_modules"), "XDG_CONFIG_HOME": str(folder)}
-    with _child("node", ROOT / "tests" / "peers" / "opcua_server.js", folder, env=environment) as process:
+    return node_peer("node-opcua", "opcua_server.js", folder, XDG_CONFIG_HOME=str(folder))
+
+
+@contextlib.contextmanager
+def node_peer(package, script, *arguments, **variables):
+    """Yields `call(name, *arguments)`. See the script, in tests/peers."""
+    if not (shutil.which("node") and (PEERS / "node_modules" / package).exists()):
+        missing_peer(f"The {package} peer (tests/peers/install.sh)")
+    environment = os.environ | {"NODE_PATH": str(PEERS / "node_modules"), **variables}
+    with _child("node", ROOT / "tests" / "peers" / script, *arguments, env=environment) as process:
 
         def call(*words):
             print(json.dumps(words), file=process.stdin, flush=True)

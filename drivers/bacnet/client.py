@@ -1,0 +1,157 @@
+"""The three BACnet services that the driver uses, as unsegmented unicast requests to one device.
+
+bacpypes3 does the coding. Its application is left out, because that repeats writes and broadcasts to find routers.
+"""
+
+import itertools
+import random
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from bacpypes3 import apdu, basetypes, constructeddata, errors
+from bacpypes3.ipv4.bvll import LPCI, OriginalUnicastNPDU
+from bacpypes3.npdu import NPDU
+from bacpypes3.pdu import PDU, RemoteStation
+from bacpypes3.primitivedata import Tag, TagClass, TagList
+
+from coolward.drivers.bacnet.config import BacnetDevice
+from coolward.drivers.batches import RefusedError, TooMuchError
+from coolward.drivers.datagrams import Channel, Turns
+from coolward.plugins import DeviceError
+
+Tags = list[Tag]  # a property's value: one tag, or one for each item of an array
+
+_READ, _READ_MULTIPLE, _WRITE = 12, 14, 15
+_ACCEPTS_1476_BYTES = 5
+_ABOUT_THE_VALUE = (basetypes.ErrorClass.object, basetypes.ErrorClass.property)
+_OBJECT, _PROPERTY, _VALUE, _ERROR = 0, 2, 4, 5  # the context tags of a ReadAccessResult
+_UNREADABLE = (errors.DecodingError, errors.RejectException, ValueError, RuntimeError)
+
+
+class Reference(NamedTuple):
+    identifier: int
+    property: int
+
+
+class Client:
+    def __init__(self, device: BacnetDevice, turns: Turns) -> None:
+        self._channel = Channel(device.host, device.port, device.timeout_s, turns)
+        self._station = RemoteStation(device.network, device.station) if device.network else None
+        self._invoke_ids = itertools.count(random.randrange(256))
+
+    async def read(self, references: Sequence[Reference]) -> list[Tags | str]:
+        """One property goes by ReadProperty, which every device has."""
+        if len(references) == 1:
+            tags = await self._ask(_READ, _read_request(references[0]))
+            named = Reference(*map(_number, tags[:2])) if len(tags) >= 4 else None
+            results: dict[Reference | None, Tags | str] = {named: tags[3:-1]}
+        else:
+            results = dict(_results(await self._ask(_READ_MULTIPLE, _multiple_request(tuple(references)))))
+        try:
+            return [results[reference] for reference in references]
+        except KeyError:
+            raise TooMuchError("the device answers with something else than was asked for") from None
+
+    async def write(self, reference: Reference, value: Any, priority: int | None) -> None:
+        request = apdu.WritePropertyRequest(
+            objectIdentifier=reference.identifier,
+            propertyIdentifier=reference.property,
+            propertyValue=constructeddata.Any(value),
+            priority=priority,
+        )
+        await self._ask(_WRITE, bytes(request.encode().pduData))
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def _ask(self, service: int, body: bytes) -> Tags:
+        invoke_id = next(self._invoke_ids) % 256
+        reply, tags = await self._channel.ask(
+            lambda: self._wrap(service, invoke_id, body),
+            lambda datagram: self._unwrap(datagram, service, invoke_id),
+            sends=1 if service == _WRITE else 2,
+        )
+        if isinstance(reply, apdu.ErrorPDU) and len(tags) >= 2:
+            refusal = RefusedError if _number(tags[0]) in _ABOUT_THE_VALUE else TooMuchError
+            raise refusal(_error(tags))
+        if isinstance(reply, apdu.RejectPDU | apdu.AbortPDU):
+            raise TooMuchError(str(reply.apduAbortRejectReason))
+        if not isinstance(reply, apdu.SimpleAckPDU if service == _WRITE else apdu.ComplexAckPDU):
+            raise TooMuchError("the reply makes no sense")
+        return tags
+
+    def _wrap(self, service: int, invoke_id: int, body: bytes) -> bytes:
+        request = apdu.ConfirmedRequestPDU(service, invoke_id, body)
+        request.apduSeg = request.apduMor = request.apduSA = request.apduMaxSegs = 0
+        request.apduMaxResp = _ACCEPTS_1476_BYTES
+        packet = NPDU(request.encode().pduData, expectingReply=True)
+        packet.npduDADR, packet.npduHopCount = self._station, 255
+        return bytes(OriginalUnicastNPDU(packet.encode().pduData).encode().pduData)
+
+    def _unwrap(self, datagram: bytes, service: int, invoke_id: int) -> tuple[Any, Tags] | None:
+        try:
+            data = PDU(datagram)
+            if LPCI.decode(data).bvlciFunction != LPCI.originalUnicastNPDU:
+                return None
+            packet = NPDU.decode(data)
+            if packet.npduNetMessage == NPDU.rejectMessageToNetwork and self._station:
+                raise DeviceError(f"the router {self._channel.name} cannot reach {self._station}")
+            if packet.npduNetMessage is not None or (self._station and str(packet.npduSADR) != str(self._station)):
+                return None
+            reply = apdu.APDU.decode(packet)
+            if getattr(reply, "apduInvokeID", None) != invoke_id or getattr(reply, "apduService", service) != service:
+                return None
+            return reply, TagList.decode(reply).tagList
+        except _UNREADABLE:
+            return None
+
+
+@lru_cache(maxsize=2**15)
+def _read_request(reference: Reference) -> bytes:
+    request = apdu.ReadPropertyRequest(objectIdentifier=reference.identifier, propertyIdentifier=reference.property)
+    return bytes(request.encode().pduData)
+
+
+@lru_cache(maxsize=2**13)
+def _multiple_request(references: tuple[Reference, ...]) -> bytes:
+    objects = [
+        basetypes.ReadAccessSpecification(
+            objectIdentifier=identifier,
+            listOfPropertyReferences=[basetypes.PropertyReference(propertyIdentifier=each.property) for each in group],
+        )
+        for identifier, group in itertools.groupby(references, lambda reference: reference.identifier)
+    ]
+    return bytes(apdu.ReadPropertyMultipleRequest(listOfReadAccessSpecs=objects).encode().pduData)
+
+
+def _results(tags: Tags) -> Iterator[tuple[Reference, Tags | str]]:
+    """Walks a ReadPropertyMultiple reply, which is eight times as fast as having the library build its objects."""
+    identifier = property = depth = start = 0
+    for place, tag in enumerate(tags):
+        if tag.tag_class is TagClass.opening:
+            depth += 1
+            start = place + 1 if depth == 2 else start
+        elif tag.tag_class is TagClass.closing:
+            depth -= 1
+            if depth == 1 and tag.tag_number in (_VALUE, _ERROR):
+                inside = tags[start:place]
+                yield Reference(identifier, property), inside if tag.tag_number == _VALUE else _error(inside)
+        elif depth == 0 and tag.tag_number == _OBJECT:
+            identifier = _number(tag)
+        elif depth == 1 and tag.tag_number == _PROPERTY:
+            property = _number(tag)
+
+
+def _number(tag: Tag) -> int:
+    return int.from_bytes(tag.tag_data)
+
+
+def _error(tags: Tags) -> str:
+    """Such as "unknown-object"."""
+    return _error_name(_number(tags[-1]) if tags else 0)
+
+
+@lru_cache(maxsize=256)
+def _error_name(code: int) -> str:
+    return str(basetypes.ErrorCode(code))

@@ -1,0 +1,56 @@
+"""The SNMP driver: batched gets, in which a missing object spoils only its own point."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from coolward.drivers.batches import Batches
+from coolward.drivers.datagrams import Turns
+from coolward.drivers.snmp.agent import Agent
+from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
+from coolward.plugins import DeviceError, Reading
+
+_BATCH = 40  # objects whose reply fits one Ethernet frame
+
+
+class SnmpLink:
+    def __init__(self, agent: Agent, points: Sequence[SnmpPoint]) -> None:
+        self._agent = agent
+        self._batches = Batches[str, float](agent.get, _BATCH)
+        self._points = points
+        self._oids = list(dict.fromkeys(oid for point in points for oid in (point.oid, *point.only_if)))
+
+    async def read(self) -> Reading:
+        values = dict(zip(self._oids, await self._batches.read(self._oids), strict=True))
+        found = [_judged(point, values) for point in self._points]
+        faults = {index: fault for index, fault in enumerate(found) if isinstance(fault, str)}
+        return Reading(np.array([np.nan if isinstance(value, str) else value for value in found], float), faults)
+
+    async def write(self, point: SnmpPoint, raw: float) -> float:
+        raise DeviceError("coolward only reads over SNMP")
+
+    async def close(self) -> None:
+        await self._agent.close()
+
+
+def _judged(point: SnmpPoint, values: Mapping[str, float | str]) -> float | str:
+    if not isinstance(values[point.oid], str):
+        for oid, good in point.only_if.items():
+            if isinstance(found := values[oid], str):
+                return f"`only_if` needs {oid}, but {found}"
+            if found not in good:
+                return f"{oid} is {found:g}, where `only_if` needs {' or '.join(f'{value:g}' for value in good)}"
+    return values[point.oid]
+
+
+class SnmpDriver:
+    """SNMP v2c and v3, polled and read-only."""
+
+    Device = SnmpDevice
+    Point = SnmpPoint
+
+    def __init__(self) -> None:
+        self._turns = Turns()
+
+    def link(self, device: SnmpDevice, points: Sequence[SnmpPoint]) -> SnmpLink:
+        return SnmpLink(Agent(device, self._turns), points)
