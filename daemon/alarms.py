@@ -84,7 +84,7 @@ def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]
         yield from ((code, site.cracs[unit].name, {}) for unit in units)
     if controller.mode != "control":
         return
-    refusals = controller.writer.refusals
+    refusals = controller.refusals
     for index, (track, live) in enumerate(zip(guard.tracks, live_values(site, snapshot), strict=True)):
         if track.ignored or index in refusals:
             unit, kind, _ = site.knobs[index]
@@ -103,7 +103,7 @@ def _of_daemon(controller: Controller) -> Iterator[Condition]:
         yield "policy-failed", advisor.choice.name, {"why": advisor.failure}
     if ledger.error:
         yield "disk", "", {"why": ledger.error}
-    if ledger.leftovers and not controller.releasing:
+    if ledger.leftovers and math.inf not in controller.released_at.values():
         first = [unit.name for unit in ledger.leftovers[:_NAMES_SHOWN]]
         yield "still-held", "", {"units": _listed(first, len(ledger.leftovers))}
     if controller.orders.damaged:

@@ -23,7 +23,8 @@ class Auditor:
 
     async def write(
         self, crac: str, kind: Kind, old: float, new: float, reason: str, send: Callable[[], Awaitable[float]] | None
-    ) -> None:
+    ) -> float:
+        """Returns the value read back."""
         write_id = uuid.uuid4().hex
         self.audience.tell(Writing(self.clock.wall(), write_id, crac, kind, old, new, reason))
         await self.audience.flushed(_WARMING_WAITS_S if warming(kind, old, new) > 0 else _COOLING_WAITS_S)
@@ -33,3 +34,4 @@ class Auditor:
             self.audience.tell(Written(self.clock.wall(), write_id, math.nan, str(error)))
             raise
         self.audience.tell(Written(self.clock.wall(), write_id, read_back, None))
+        return read_back

@@ -121,14 +121,14 @@ class Bus:
         self.on_reading: Callable[[], None] = lambda: None
         self.outages: dict[str, str] = {}  # why, by device
         self._places = {name: np.array(layout.places(points)) for name, points in inputs.items() if points}
-        self._read_at = dict.fromkeys(self._places, -math.inf)
+        self.read_at = dict.fromkeys(self._places, -math.inf)
         self._values = np.full(layout.size, np.nan)
         self._reads: dict[str, asyncio.Task[None]] = {}
         self._clock = clock
 
-    def poll(self) -> Mapping[str, asyncio.Task[None]]:
+    def poll(self, only: set[str] | None = None) -> Mapping[str, asyncio.Task[None]]:
         """Starts a read of each device that has none under way, and returns all that are."""
-        for name in self._places.keys() - self._reads.keys():
+        for name in (self._places.keys() if only is None else only) - self._reads.keys():
             self._reads[name] = asyncio.create_task(self._read(name))
         return self._reads
 
@@ -140,12 +140,12 @@ class Bus:
     @property
     def all_tried(self) -> bool:
         """Whether every device has answered or failed at least once."""
-        return all(at > -math.inf or name in self.outages for name, at in self._read_at.items())
+        return all(at > -math.inf or name in self.outages for name, at in self.read_at.items())
 
     async def _read(self, name: str) -> None:
         try:
             self._values[self._places[name]] = await self.devices[name].read()
-            self._read_at[name] = self._clock.now()
+            self.read_at[name] = self._clock.now()
             self.outages.pop(name, None)
         except DeviceError as error:
             self.outages[name] = str(error)
@@ -157,7 +157,7 @@ class Bus:
         """The values that are not stale, and which of them come from a device that missed its last poll."""
         oldest = self._clock.now() - stale_after_s
         for name in self.outages.keys() | self._reads.keys():
-            if self._read_at[name] < oldest:
+            if self.read_at[name] < oldest:
                 self._values[self._places[name]] = np.nan
         if not self.outages:
             return self._values, None
@@ -165,9 +165,6 @@ class Bus:
         for name in self.outages:
             late[self._places[name]] = True
         return self._values, late
-
-    def forget(self, places: slice) -> None:
-        self._values[places] = np.nan
 
     async def close(self) -> None:
         reads = list(self._reads.values())

@@ -9,11 +9,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from coolward.daemon.installation import Installation
-from coolward.daemon.state_dir import store
-from coolward.daemon.wiring import SETPOINT_SIGNALS, Address, Signal
+from coolward.daemon.state_dir import HELD_FILE, store
+from coolward.daemon.wiring import Address, Signal
 from coolward.plugins import CoolwardError, Kind, Knob
-
-FILE_NAME = "held.json"
 
 
 class StoredAddress(BaseModel):
@@ -26,7 +24,7 @@ class HeldSetpoint(BaseModel):
     knob: Knob
     write: StoredAddress
     live: StoredAddress
-    in_flight: bool = True  # a write may yet land, so the fallback is written even if the unit shows it
+    in_flight: bool = True  # a write may yet land, so release writes even a value that the unit shows
 
 
 class HeldUnit(BaseModel):
@@ -37,7 +35,10 @@ class HeldUnit(BaseModel):
     dew_floor_c: float | None = None
 
     def same_place(self, other: "HeldUnit") -> bool:
-        return [point.write for point in self.setpoints] == [point.write for point in other.setpoints]
+        def places(unit: HeldUnit) -> list[object]:
+            return [(each.write.device | {"timeout_s": None}, each.write.point) for each in unit.setpoints]
+
+        return self.name == other.name and places(self) == places(other)
 
 
 class Record(BaseModel):
@@ -50,7 +51,7 @@ class DamagedRecordError(CoolwardError):
 
 
 def read_record(state_dir: Path) -> list[HeldUnit]:
-    path = state_dir / FILE_NAME
+    path = state_dir / HELD_FILE
     try:
         return Record.model_validate_json(path.read_bytes()).units
     except FileNotFoundError:
@@ -62,9 +63,9 @@ def read_record(state_dir: Path) -> list[HeldUnit]:
 
 def write_record(state_dir: Path, units: list[HeldUnit]) -> None:
     if units:
-        store(state_dir / FILE_NAME, Record(units=units).model_dump_json(indent=1))
+        store(state_dir / HELD_FILE, Record(units=units).model_dump_json(indent=1))
     else:
-        (state_dir / FILE_NAME).unlink(missing_ok=True)  # this works on a full disk
+        (state_dir / HELD_FILE).unlink(missing_ok=True)  # this works on a full disk
 
 
 def site_units(installation: Installation, *, controlled_only: bool = False) -> list[HeldUnit]:
@@ -76,11 +77,10 @@ def site_units(installation: Installation, *, controlled_only: bool = False) -> 
         device, point = (config.model_dump(mode="json", by_alias=True, exclude_unset=True) for config in configs)
         return StoredAddress(device=device, point=point)
 
-    live = {(point.owner, point.signal): point.address for point in wiring.inputs}
     fire = [stored(point.address) for point in wiring.inputs if point.signal is Signal.FIRE]
     units = [HeldUnit(name=crac.name, setpoints=[], fire=fire, settle_s=site.limits.settle_s) for crac in site.cracs]
     for unit, kind, knob in site.knobs:
-        write, read = wiring.outputs[unit, kind], live[unit, SETPOINT_SIGNALS[kind]]
+        write, read = wiring.outputs[unit, kind], wiring.live[unit, kind]
         units[unit].setpoints.append(HeldSetpoint(kind=kind, knob=knob, write=stored(write), live=stored(read)))
     return [unit for unit, crac in zip(units, site.cracs, strict=True) if crac.control or not controlled_only]
 
@@ -94,7 +94,7 @@ class Ledger:
         self.error: str | None = None
         self.saving: list[asyncio.Task[None]] = []
         self._installation = installation
-        self._units = site_units(installation)
+        self.units = site_units(installation)
         self._on_saved = on_saved
         self._saved: tuple[frozenset[int], float, int] | None = None
 
@@ -103,17 +103,17 @@ class Ledger:
         cracs = self._installation.site.cracs
         adopted = frozenset(
             index
-            for index, unit in enumerate(self._units)
+            for index, unit in enumerate(self.units)
             if cracs[index].control and any(map(unit.same_place, self.leftovers))
         )
-        self.leftovers = [old for old in self.leftovers if not any(old.same_place(self._units[i]) for i in adopted)]
+        self.leftovers = [old for old in self.leftovers if not any(old.same_place(self.units[i]) for i in adopted)]
         return adopted
 
     def entries(self, held: Iterable[int], dew_floor_c: float) -> list[HeldUnit]:
         cracs = self._installation.site.cracs
         floor_c = dew_floor_c if math.isfinite(dew_floor_c) else None
         return [
-            self._units[unit].model_copy(
+            self.units[unit].model_copy(
                 update={"dew_floor_c": floor_c if cracs[unit].controls_on == "supply" else None}, deep=True
             )
             for unit in sorted(held)
@@ -131,7 +131,7 @@ class Ledger:
             if state_dir := self._installation.state_dir:
                 await asyncio.to_thread(write_record, state_dir, self.leftovers + self.entries(held, dew_floor_c))
         except OSError as error:
-            self.error = error.strerror
+            self.error, self._saved = error.strerror, None
         else:
             self.recorded, self.error, self._saved = held, None, wanted
             self._on_saved()

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
@@ -23,7 +22,7 @@ from coolward.plugins import CoolwardError, Registry
 GATHER_S = 0.02  # how long a reading waits for the other devices' before the guard sees it
 IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
 READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
-HOUSEKEEPING_S = 600.0
+SAVE_HOLDS_S = 600.0
 log = structlog.get_logger()
 
 
@@ -51,7 +50,7 @@ class LiveDaemon:
             loop.add_signal_handler(number, event.set)
         supervisor.audience.expect_services()
         self._plan()
-        work = [asyncio.create_task(job) for job in (self._stop.wait(), self._poll(), self._attend())]
+        work = [asyncio.create_task(job) for job in (self._stop.wait(), self._poll(), self._cycle(), self._attend())]
         try:
             for finished in (await asyncio.wait(work, return_when=asyncio.FIRST_COMPLETED))[0]:
                 finished.result()
@@ -68,39 +67,36 @@ class LiveDaemon:
     def _plan(self) -> None:
         controller = self._supervisor.controller
 
-        def decide() -> None:
+        async def decide() -> None:
             controller.consultation.due = True
             controller.woken.set()
 
-        def keep_house() -> None:
-            # Holds are stored as wall-clock times, which go wrong when that clock steps.
+        async def save_holds() -> None:
+            # They are stored as wall-clock times, which go wrong when that clock steps.
             if controller.orders.held_off:
                 controller.orders.save()
 
-        self._schedule.every(controller.site.control_interval_s, "policy", decide)
-        self._schedule.every(HOUSEKEEPING_S, "housekeeping", keep_house)
+        self._schedule.every(controller.site.control_interval_s, decide)
+        self._schedule.every(SAVE_HOLDS_S, save_holds)
+        self._schedule.every(max(controller.site.limits.settle_s, 1), self._supervisor.finish_releases)
 
     async def _poll(self) -> None:
-        idle_s = min(IDLE_S, systemd.watchdog_s() / 3)
         while True:
             controller = self._supervisor.controller
-            next_poll_at = time.monotonic() + controller.site.poll_interval_s
-            controller.bus.poll()
-            recorded = False
-            while time.monotonic() < next_poll_at:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(min(next_poll_at - time.monotonic(), idle_s)):
-                        await controller.woken.wait()
-                if controller.bus.waiting:
-                    await asyncio.sleep(GATHER_S)
-                if controller is not self._supervisor.controller:
-                    break
-                complete = not recorded and (not controller.bus.waiting or time.monotonic() >= next_poll_at)
-                await self._supervisor.cycle(poll_complete=complete)
-                recorded |= complete
-                self._schedule.keep_time()
-                systemd.notify("WATCHDOG=1")
-            await asyncio.sleep(0)
+            controller.start_poll()
+            await asyncio.sleep(controller.site.poll_interval_s)
+
+    async def _cycle(self) -> None:
+        idle_s = min(IDLE_S, systemd.watchdog_s() / 3)
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(idle_s):
+                    await self._supervisor.controller.woken.wait()
+            if self._supervisor.controller.bus.waiting:
+                await asyncio.sleep(GATHER_S)
+            await self._supervisor.cycle()
+            self._schedule.keep_time()
+            systemd.notify("WATCHDOG=1")
 
     async def _attend(self) -> None:
         """Opens the operator's side, says READY, and then reloads whenever it is asked to."""

@@ -67,7 +67,7 @@ async def _hand_back(unit: HeldUnit, setpoint: HeldSetpoint, devices: "_Devices"
     if kind is Kind.TEMPERATURE and unit.dew_floor_c is not None:
         knob = knob.model_copy(update={"fallback": max(knob.fallback, knob.ceil(unit.dew_floor_c))})
     target = moves.fall_back(kind, knob, live)
-    if same(knob, target, live) and not (setpoint.in_flight and same(knob, live, knob.fallback)):
+    if same(knob, target, live) and not (setpoint.in_flight and knob.low <= target <= knob.high):
         return None
     await auditor.write(unit.name, kind, live, target, "release", lambda: device.write(point, target))
     deadline = time.monotonic() + min(unit.settle_s, CONFIRM_WITHIN_S)

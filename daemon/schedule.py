@@ -1,6 +1,6 @@
 """APScheduler's jobs, made to survive a step of the wall clock that it follows."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -24,11 +24,9 @@ class Schedule:
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._scheduler.start()
 
-    def every(self, seconds: float, name: str, job: Callable[[], None]) -> None:
-        async def on_the_loop() -> None:
-            job()
-
-        self._scheduler.add_job(on_the_loop, _Every(seconds), id=name, replace_existing=True, max_instances=100)
+    def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        """Replaces the job of the same name."""
+        self._scheduler.add_job(job, _Every(seconds), id=job.__name__, replace_existing=True, max_instances=100)
 
     def keep_time(self) -> None:
         """Called from the cycle. After a step back, every job would wait for the clock to catch up."""

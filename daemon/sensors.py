@@ -57,8 +57,10 @@ class Sensors:
     def lost_inlets(self) -> Mask:
         return self._inlets.lost
 
-    def assume_fire(self) -> None:
-        self._interlocks[Signal.FIRE] = Signal.FIRE in self._wired
+    def inherit(self, old: "Sensors", same_wiring: bool) -> None:
+        self._interlocks = {signal: on and signal in self._wired for signal, on in old._interlocks.items()}
+        if same_wiring:
+            self._inlets, self._running = old._inlets, old._running
 
     def freeze(self, now: float, values: Array, late: Mask | None, movable: Mask) -> Snapshot:
         """`values` follows the layout. `late` marks those kept from a device that missed its last poll."""
@@ -67,7 +69,7 @@ class Sensors:
         part = {signal: values[where] for signal, where in layout.slices.items()}
         part[Signal.FAN_SETPOINT][self._fixed_fans] = 100
         inlet_c, inlet_humidity_pct = (part[signal].reshape(shape) for signal in _OF_INLETS)
-        rack_c = self._inlets.screen(now, inlet_c)
+        rack_c = self._inlets.screen(now, inlet_c, self._site.redline_c)
         offset_k = self._offset_k(part)
         self._running = np.where(np.isnan(part[Signal.RUNNING]), self._running, part[Signal.RUNNING] != 0)
         doubtful = self._read_interlocks(part) or (late is not None and self._rests_on(late, inlet_c))
@@ -132,7 +134,7 @@ class InletWatch:
     """Compares each inlet with the drift of the whole hall since that inlet last changed."""
 
     def __init__(self, site: Site) -> None:
-        self._site = site
+        self._has_inlet = site.has_inlet
         self.lost = np.zeros_like(site.has_inlet)
         self._drift_k = 0.0
         self._previous_c = np.full(site.has_inlet.shape, np.nan)
@@ -140,26 +142,25 @@ class InletWatch:
         self._drift_at_change_k = np.zeros(site.has_inlet.shape)
         self._changed_at = np.zeros(site.has_inlet.shape)
 
-    def screen(self, now: float, inlet_c: Array) -> Array:
+    def screen(self, now: float, inlet_c: Array, redline_c: Array) -> Array:
         """Blanks the stuck sensors in `inlet_c`, and returns each rack's hottest inlet."""
-        good = ~np.isnan(inlet_c)
-        steps_k = inlet_c - self._previous_c
+        # A hot reading always counts, but says nothing of where its sensor usually is: it may be a last gasp.
+        calm_c = np.where(inlet_c < redline_c[:, None], inlet_c, np.nan)
+        calm = ~np.isnan(calm_c)
+        steps_k = calm_c - self._previous_c
         steps_k = steps_k[~np.isnan(steps_k)]
         self._drift_k += steps_k.sum() / max(steps_k.size, 1)
-        self._previous_c = inlet_c.copy()
+        self._previous_c = calm_c
 
-        changed = good & (inlet_c != self._last_c)
+        changed = calm & (inlet_c != self._last_c)
         np.copyto(self._last_c, inlet_c, where=changed)
         np.copyto(self._drift_at_change_k, self._drift_k, where=changed)
         np.copyto(self._changed_at, now, where=changed)
         drift_k = self._drift_k - self._drift_at_change_k
         if (stuck := np.abs(drift_k) >= STUCK_DRIFT_K).any():
-            # A hot reading always counts.
-            stuck &= (now - self._changed_at >= STUCK_AFTER_S) & (inlet_c < self._site.redline_c[:, None])
-            inlet_c[stuck] = np.nan
-            good &= ~stuck
+            inlet_c[stuck & calm & (now - self._changed_at >= STUCK_AFTER_S)] = np.nan
 
-        self.lost = self._site.has_inlet & ~good
+        self.lost = self._has_inlet & np.isnan(inlet_c)
         rack_c: Array = np.fmax.reduce(inlet_c, axis=1)
         if not self.lost.any():
             return rack_c

@@ -10,6 +10,7 @@ from pathlib import Path
 from coolward.daemon.installation import DEFAULT_STATE_DIR
 from coolward.plugins import CoolwardError, Registry
 
+HELD_FILE = "held.json"
 _STATE_DIR_LINE = re.compile(r"""\bstate_dir["']?[ \t]*:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s#,}][^\n#,}]*))""")
 
 
@@ -58,6 +59,12 @@ def _signpost(site_file: Path) -> Path:
 
 def leave_signpost(site_file: Path, state_dir: Path) -> None:
     """Lets `release` find the state if the site file is lost or edited. Under systemd, STATE_DIRECTORY does that."""
+    if _signpost(site_file).is_dir() and not (former := _signpost(site_file).readlink()).samefile(state_dir):
+        with locked(former):
+            if (former / HELD_FILE).exists():
+                raise CoolwardError(
+                    f"Units are still held from the state folder {former}. Run `coolward release` first."
+                )
     with suppress(OSError):
         _signpost(site_file).unlink(missing_ok=True)
         _signpost(site_file).symlink_to(state_dir)

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from coolward.daemon import handover
 from coolward.daemon.alarms import AlarmBoard
 from coolward.daemon.audience import Audience
-from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import Clock
 from coolward.daemon.controller import Controller
@@ -16,14 +17,13 @@ from coolward.daemon.events import Observer, Steered
 from coolward.daemon.installation import Installation, Mode
 from coolward.daemon.ledger import HeldUnit
 from coolward.daemon.policy.advisor import Advisor
-from coolward.daemon.release import ON_FIRE, release
 from coolward.daemon.standing_orders import StandingOrders
 from coolward.daemon.status import Status
-from coolward.daemon.wiring import SETPOINT_SIGNALS
 from coolward.plugins import CoolwardError, Driver, Registry, Snapshot
 from coolward.plugins.loader import choices
 
 LONGEST_HOLD_HOURS = 24 * 366
+_QUIET_WITHIN_S = 5.0
 
 
 class Supervisor:
@@ -48,11 +48,13 @@ class Supervisor:
         orders = StandingOrders(installation.state_dir, clock)
         drivers = Drivers(registry, driver)
         self.controller = Controller(installation, drivers, advisor, orders, leftovers, self.audience, clock)
-        if installation.mode == "control" and not orders.shadow:
-            self.controller.take_control()
+        # A daemon that has only ever watched must not write, even to hand back what another left.
+        self._has_controlled = installation.mode == "control" and not orders.shadow
+        if self._has_controlled:
+            handover.take_control(self.controller)
 
-    async def cycle(self, *, poll_complete: bool) -> None:
-        await self.controller.cycle(poll_complete=poll_complete)
+    async def cycle(self) -> None:
+        await self.controller.cycle()
         assert self.snapshot
         self.alarms.update(self._clock.wall(), self.controller, self.snapshot)
 
@@ -115,75 +117,58 @@ class Supervisor:
                     old.orders.save()
                     await self._enter(installation.mode)
                 if self.controller.mode == "control":
-                    await self._release_leftovers()
+                    await handover.hand_back(self.controller, self.controller.ledger.leftovers)
+
+    async def finish_releases(self) -> None:
+        """Tries again on the units that could not be handed back, unless the guard has taken them up since."""
+        if self._has_controlled and not self._steering.locked():
+            async with self._steering:
+                controller = self.controller
+                ours = {crac.name for crac in controller.site.cracs if crac.control and controller.mode == "control"}
+                if units := [unit for unit in controller.ledger.leftovers if unit.name not in ours]:
+                    await handover.hand_back(controller, units)
 
     async def stop(self) -> dict[str, str | None]:
         async with self._steering:
-            outcomes = await self._enter("shadow") if self.controller.mode == "control" else {}
-            await self.controller.close()
-            await self.controller.consultation.advisor.close()
-            await self.controller.orders.saved()
+            outcomes = await self._enter("shadow") if self._has_controlled else {}
+            await self.close()
             return outcomes
 
+    async def close(self) -> None:
+        await self.controller.close()
+        await self.controller.bus.close()
+        await self.controller.consultation.advisor.close()
+        await self.controller.orders.saved()
+
     async def _replace_controller(self, installation: Installation, advisor: Advisor) -> None:
+        """The old guard works until the instant at which the new one does."""
         old = self.controller
-        new = Controller(installation, Drivers(self._registry), advisor, old.orders, (), self.audience, self._clock)
-        mode, old.mode = old.mode, "shadow"
-        await old.writer.drain()
-        await asyncio.gather(*old.ledger.saving)
-        new.ledger.leftovers = old.ledger.leftovers + self._held_entries()
-        if mode == "control":
-            new.take_control()
-        if _same_setpoints(old.installation, installation):
-            new.guard = new.guard._replace(tracks=old.guard.tracks)
-            new.writer.commanded = old.writer.commanded
-        if old.snapshot and old.snapshot.fire:
-            new.sensors.assume_fire()
-        self.controller = new
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_QUIET_WITHIN_S):
+                while busy := [*old.ledger.saving, *old.writer.tasks]:
+                    await asyncio.wait(busy)
+        drivers, bus = (
+            (old.drivers, old.bus)
+            if installation.wiring == old.installation.wiring
+            else (Drivers(self._registry), None)
+        )
+        self.controller = Controller(installation, drivers, advisor, old.orders, (), self.audience, self._clock, bus)
+        handover.succeed(old, self.controller)
         old.woken.set()
         await old.close()
         await old.consultation.advisor.close()
+        if not bus:
+            await old.bus.close()
+        self.controller.start_poll()
 
     async def _enter(self, mode: Mode) -> dict[str, str | None]:
-        controller = self.controller
-        if mode == "control":
-            if controller.mode != "control":
-                controller.take_control()
-                controller.woken.set()
-            return {}
-        controller.mode = "shadow"
-        await controller.writer.drain()
-        controller.ledger.leftovers += self._held_entries()
-        controller.guard = controller.guard._replace(held=frozenset())
-        controller.writer.commanded = frozenset()
-        outcomes = await self._release_leftovers()
-        for signal in SETPOINT_SIGNALS.values():
-            controller.bus.forget(controller.sensors.layout.slices[signal])
-        return outcomes
-
-    def _held_entries(self) -> list[HeldUnit]:
-        controller = self.controller
-        guard, held = controller.guard, sorted(controller.guard.held | controller.writer.commanded)
-        entries = controller.ledger.entries(held, guard.room.dew_floor_c)
-        for unit, entry in zip(held, entries, strict=True):
-            for index, setpoint in zip(controller.site.knobs_of[unit], entry.setpoints, strict=True):
-                setpoint.in_flight = bool(guard.tracks[index].sent)
-        return entries
-
-    async def _release_leftovers(self) -> dict[str, str | None]:
-        controller, ledger = self.controller, self.controller.ledger
-        units = list(ledger.leftovers)
-        if self.snapshot and self.snapshot.fire:
-            faults: list[str | None] = [ON_FIRE] * len(units)
-        else:
-            controller.releasing = True
-            faults = await release(units, controller.drivers, Auditor(self.audience, self._clock))
-            controller.releasing = False
-        ledger.leftovers = [unit for unit, fault in zip(units, faults, strict=True) if fault]
-        await asyncio.gather(*ledger.saving)
-        ledger.keep(controller.guard.held | controller.writer.commanded, controller.guard.room.dew_floor_c)
-        await asyncio.gather(*ledger.saving)
-        return {unit.name: fault for unit, fault in zip(units, faults, strict=True)}
+        if mode == "shadow":
+            await handover.let_go(self.controller)
+            return await handover.hand_back(self.controller, self.controller.ledger.leftovers)
+        if self.controller.mode != "control":
+            self._has_controlled = True
+            handover.take_control(self.controller)
+        return {}
 
     def _check_unit(self, name: str) -> str:
         names = [crac.name for crac in self.controller.site.cracs]
@@ -194,11 +179,3 @@ class Supervisor:
     def _steered(self, who: str, what: str) -> None:
         self.audience.tell(Steered(self._clock.wall(), who, what))
         self.controller.woken.set()
-
-
-def _same_setpoints(one: Installation, other: Installation) -> bool:
-    def places(installation: Installation) -> list[object]:
-        wiring = installation.wiring
-        return [(key, wiring.devices[device], point) for key, (device, point) in sorted(wiring.outputs.items())]
-
-    return places(one) == places(other)

@@ -47,7 +47,7 @@ async def run_virtual(
             from coolward.daemon.services import serving
 
             supervisor.audience.seat(await stack.enter_async_context(serving(installation, supervisor)))
-        stack.push_async_callback(supervisor.controller.close)
+        stack.push_async_callback(supervisor.close)
         await _poll(supervisor, clock, seconds, speed)
 
 
@@ -61,8 +61,8 @@ async def _poll(supervisor: Supervisor, clock: VirtualClock, seconds: float, spe
         if elapsed_s >= decisions * site.control_interval_s - 1e-9:
             controller.consultation.due = True
             decisions += 1
-        await clock.overlap(controller.bus.poll().values())
-        await supervisor.cycle(poll_complete=True)
+        await clock.overlap(controller.start_poll())
+        await supervisor.cycle()
         if controller.woken.is_set():
-            await supervisor.cycle(poll_complete=False)
+            await supervisor.cycle()
         polls += 1

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from coolward.plugins import DeviceConfig, Kind, PointConfig
@@ -80,3 +81,9 @@ class Wiring:
     inputs: Sequence[Input]  # with the live value of each setpoint: its read-back point, or else its own
     outputs: Mapping[tuple[int, Kind], Address]  # by the unit's index
     heartbeats: Mapping[int, Heartbeat] = field(default_factory=dict)
+
+    @cached_property
+    def live(self) -> Mapping[tuple[int, Kind], Address]:
+        """Where each of `outputs` is read."""
+        kinds = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
+        return {(point.owner, kinds[point.signal]): point.address for point in self.inputs if point.signal in kinds}

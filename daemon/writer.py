@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from contextlib import suppress
 
 from coolward.daemon.auditor import Auditor
@@ -14,8 +14,8 @@ from coolward.daemon.wiring import Heartbeat
 from coolward.plugins import DeviceError, Relinquishing
 
 
-class _DroppedError(DeviceError):
-    pass
+class DroppedError(DeviceError):
+    """The write was never sent."""
 
 
 class Writer:
@@ -24,18 +24,17 @@ class Writer:
         installation: Installation,
         devices: Mapping[str, Device],
         auditor: Auditor,
-        on_failure: Callable[[int, DeviceError], None],
+        on_outcome: Callable[[Ruling, float | DeviceError], None],
     ) -> None:
         self.tasks: set[asyncio.Task[None]] = set()
-        self.refusals: dict[int, str] = {}  # why the last write failed, by knob
         self.commanded: frozenset[int] = frozenset()  # units that keep our values until they are withdrawn
         self._site, self._wiring = installation.site, installation.wiring
-        self._devices, self._auditor, self._clock, self._on_failure = devices, auditor, auditor.clock, on_failure
+        self._devices, self._auditor, self._clock, self._on_outcome = devices, auditor, auditor.clock, on_outcome
         self._queued: dict[int, Ruling] = {}
         self._turns: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._beat_due: dict[int, float] = defaultdict(float)
         self._beats: dict[int, int] = defaultdict(int)
-        self._ranked = {
+        self.ranked = {
             unit
             for (unit, _), address in self._wiring.outputs.items()
             if isinstance(devices[address.device].link, Relinquishing)
@@ -44,24 +43,27 @@ class Writer:
     def send(self, verdict: Verdict) -> None:
         for ruling in verdict.writes:
             self._queued[ruling.knob] = ruling
-            self.commanded |= self._ranked & {self._site.knobs[ruling.knob][0]}
+            self.commanded |= self.ranked & {self._site.knobs[ruling.knob][0]}
             self._start(self._write(ruling))
         for unit in verdict.heartbeats & self._wiring.heartbeats.keys():
             if self._clock.now() >= self._beat_due[unit]:
                 self._beat_due[unit] = math.inf
                 self._start(self._beat(unit, self._wiring.heartbeats[unit]))
 
-    def withdraw(self, unit: int) -> None:
-        """Our value would otherwise come back into force when an override ends."""
-        if unit in self.commanded:
+    def withdraw(self, units: frozenset[int]) -> None:
+        """Gets out of an override's way. A value that we left would come back into force when it ends."""
+        self.drop_queued(units)
+        for unit in units & self.commanded:
             for index in self._site.knobs_of[unit]:
                 self._start(self._relinquish(index))
 
-    def drop_queued(self) -> None:
-        self._queued.clear()
+    def drop_queued(self, units: Iterable[int]) -> None:
+        for unit in units:
+            for index in self._site.knobs_of[unit]:
+                self._queued.pop(index, None)
 
     async def drain(self) -> None:
-        self.drop_queued()
+        self._queued.clear()
         await asyncio.gather(*self.tasks)
 
     def _start(self, work: Coroutine[None, None, None]) -> None:
@@ -76,18 +78,16 @@ class Writer:
         async def send() -> float:
             async with self._turns[ruling.knob]:
                 if self._queued.get(ruling.knob) is not ruling:
-                    raise _DroppedError("not sent: the guard has since decided otherwise")
+                    raise DroppedError("not sent: the guard has since decided otherwise")
                 return await self._devices[device].write(point, ruling.new)
 
         try:
-            await self._auditor.write(self._site.cracs[unit].name, kind, ruling.old, ruling.new, ruling.reason, send)
-        except _DroppedError:
-            pass
+            name = self._site.cracs[unit].name
+            self._on_outcome(
+                ruling, await self._auditor.write(name, kind, ruling.old, ruling.new, str(ruling.reason), send)
+            )
         except DeviceError as error:
-            self.refusals[ruling.knob] = str(error)
-            self._on_failure(ruling.knob, error)
-        else:
-            self.refusals.pop(ruling.knob, None)
+            self._on_outcome(ruling, error)
 
     async def _relinquish(self, knob: int) -> None:
         device, point = self._wiring.outputs[self._site.knobs[knob][:2]]

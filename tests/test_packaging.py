@@ -24,12 +24,10 @@ def test_the_wheel_holds_every_file_of_the_package_and_runs_on_its_own(tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
         wheel.extractall(unpacked)
-    files = (
-        os.path.join(folder, name)
-        for folder, _, names in os.walk(source / "src/coolward", followlinks=True)
-        for name in names
-    )
-    assert packed == {os.path.relpath(path, source / "src") for path in files}
+    walk = os.walk(source / "src/coolward", followlinks=True)
+    assert packed == {
+        os.path.relpath(f"{folder}/{name}", source / "src") for folder, _, names in walk for name in names
+    }
 
     # Without `site`, the checkout's editable install is out of sight.
     env = os.environ | {"PYTHONPATH": f"{unpacked}:{sysconfig.get_path('purelib')}"}
@@ -38,6 +36,6 @@ def test_the_wheel_holds_every_file_of_the_package_and_runs_on_its_own(tmp_path)
     done = subprocess.run(
         [sys.executable, "-S", "-c", script, *words], env=env, cwd=tmp_path, capture_output=True, text=True
     )
-    assert str(unpacked) in done.stderr
+    assert done.returncode == 0 and str(unpacked) in done.stderr, done.stderr
     summary = json.loads(done.stdout)
     assert summary["failure"] is None and summary["mean_supply_c"] > 19

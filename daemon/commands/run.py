@@ -12,9 +12,9 @@ import structlog
 
 from coolward.daemon.choice import parse_choice
 from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
-from coolward.daemon.ledger import FILE_NAME, DamagedRecordError, HeldUnit, read_record, site_units
+from coolward.daemon.ledger import DamagedRecordError, HeldUnit, read_record, site_units
 from coolward.daemon.logs import logging_to_stderr
-from coolward.daemon.state_dir import leave_signpost, locked, remove_signpost
+from coolward.daemon.state_dir import HELD_FILE, leave_signpost, locked, remove_signpost
 from coolward.plugins import CoolwardError
 
 _DRY_RUN_FLAGS = ("room", "workload", "hours", "speed", "seed", "scenario", "model", "json")
@@ -94,7 +94,7 @@ def _live(args: argparse.Namespace) -> int:
         try:
             outcomes = asyncio.run(main())
         finally:
-            if not (state_dir / FILE_NAME).exists():
+            if not (state_dir / HELD_FILE).exists():
                 remove_signpost(args.site)
     for name, fault in outcomes.items():
         if fault:
@@ -109,5 +109,5 @@ def _leftovers(installation: Installation, state_dir: Path) -> list[HeldUnit]:
     except DamagedRecordError as error:
         log.error(f"{error} Every unit is taken to be held.")
         with suppress(OSError):
-            (state_dir / FILE_NAME).with_suffix(".damaged").write_bytes((state_dir / FILE_NAME).read_bytes())
+            (state_dir / HELD_FILE).with_suffix(".damaged").write_bytes((state_dir / HELD_FILE).read_bytes())
         return site_units(installation, controlled_only=True)

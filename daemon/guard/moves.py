@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from coolward.daemon.guard.room import Response
 from coolward.daemon.guard.track import Track
 from coolward.plugins import Kind, Knob, Limits, Site
 from coolward.plugins.physics import relative_humidity_pct
@@ -39,13 +38,6 @@ def fall_back(kind: Kind, knob: Knob, live: float) -> float:
     """Never takes cooling away. A humidity setpoint has no colder side, and one that cannot be read has no live one."""
     fallback = fit(kind, knob, knob.fallback)
     return fallback if kind is Kind.HUMIDITY or math.isnan(live) else cooler(kind, live, fallback)
-
-
-def demanded(kind: Kind, knob: Knob, current: float, response: Response) -> float:
-    if response.full:
-        return cooler(kind, knob.low, knob.high)
-    value = current + HOT_STEP[kind] if response.step else current
-    return fall_back(kind, knob, value) if response.fall_back else value
 
 
 def allowance(site: Site, kind: Kind, knob: Knob, track: Track, now: float) -> float:

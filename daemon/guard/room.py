@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import Site, Snapshot
 
 EMERGENCY_K = 2.0  # over the redline
@@ -18,8 +19,8 @@ LAGGING_SETTLES = 10  # …for this many `settle_s` is not following it
 class Response(NamedTuple):
     """Cooling that the guard adds on this poll."""
 
-    reason: str
-    step: bool = False
+    reason: Reason
+    step: bool = False  # the one that began at `Room.stepped_at`: each setpoint takes it once, as soon as it can
     fall_back: bool = False
     full: bool = False
 
@@ -36,7 +37,7 @@ class Room(NamedTuple):
     stopped: frozenset[int] = frozenset()
     failing: frozenset[int] = frozenset()  # units that do not follow their setpoint
     headroom_k: float = 0.0
-    frozen_by: str = ""  # why nothing may warm
+    frozen_by: Reason | None = None  # why nothing may warm
     response: Response | None = None
 
 
@@ -75,10 +76,10 @@ def assess(site: Site, before: Room, snapshot: Snapshot, deaf: frozenset[int]) -
         headroom_k=float((site.redline_c - snapshot.rack_c).min()) - limits.margin_c,
         frozen_by=_frozen_by(snapshot, hot_since is not None, unread),
     )
-    response = _respond(site, before, room, now)
+    response, new_step = _respond(site, before, room, now)
     if response is None:
         return room
-    return room._replace(response=response, stepped_at=now if response.step else room.stepped_at)
+    return room._replace(response=response, stepped_at=now if new_step else room.stepped_at)
 
 
 def _since(true: bool, since: float | None, now: float) -> float | None:
@@ -95,29 +96,28 @@ def _dew_floor_c(floor_c: float, dew_point_c: float) -> float:
     return floor_c if floor_c - 1 < needed_c <= floor_c else needed_c
 
 
-def _frozen_by(snapshot: Snapshot, hot: bool, unread: int) -> str:
+def _frozen_by(snapshot: Snapshot, hot: bool, unread: int) -> Reason | None:
     if hot:
-        return "an inlet is at its redline"
+        return Reason.HOT
     if unread or snapshot.doubtful:
-        return "a reading is missing"
-    return "a leak alarm is on" if snapshot.leak else ""
+        return Reason.MISSING
+    return Reason.LEAK if snapshot.leak else None
 
 
-def _respond(site: Site, before: Room, room: Room, now: float) -> Response | None:
+def _respond(site: Site, before: Room, room: Room, now: float) -> tuple[Response | None, bool]:
+    """The cooling that the room calls for, and whether a new step begins."""
+    hot = room.hot_since is not None
     if room.emergency_since is not None:
-        onset = before.emergency_since is None
-        return Response(
-            "emergency", step=onset, fall_back=True, full=now - room.emergency_since >= site.poll_interval_s
-        )
-    again = now - room.stepped_at >= min(REPEAT_S, site.control_interval_s)
-    hot = room.hot_since is not None and (before.hot_since is None or again)
+        full = now - room.emergency_since >= site.poll_interval_s
+        return Response(Reason.EMERGENCY, step=True, fall_back=True, full=full), before.emergency_since is None
+    due = hot and (before.hot_since is None or now - room.stepped_at >= min(REPEAT_S, site.control_interval_s))
     if room.blind:
-        return Response("too many racks are unread", step=hot, fall_back=True)
+        return Response(Reason.BLIND, step=hot, fall_back=True), due
     # A unit that was already off at the first poll is on standby: the measured headroom allows for it.
     if before.seen and room.stopped - before.stopped:
-        return Response("a unit has stopped", step=True, fall_back=True)
+        return Response(Reason.UNIT_STOPPED, step=True, fall_back=True), True
     if hot:
-        return Response("an inlet is at its redline", step=True)
+        return Response(Reason.HOT, step=True), due
     if room.failing - before.failing:
-        return Response("a unit is not following its setpoint", step=True)
-    return None
+        return Response(Reason.UNIT_FAILING, step=True), True
+    return None, False

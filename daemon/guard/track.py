@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import Knob, Site
 
 DAY_S = 86_400
@@ -19,7 +20,8 @@ class Track(NamedTuple):
     warmed_k: float = 0.0  # the headroom that this warming used
     demand: float = math.nan  # the guard's own cooling, which no proposal can undo…
     demand_until: float = -math.inf  # …before this
-    demand_reason: str = ""
+    demand_reason: Reason = Reason.HOT
+    stepped_at: float = -math.inf  # names the last cooling step that it took
 
     def pending(self, site: Site, now: float) -> bool:
         """A failed write is worth another try on the next poll; one that was taken gets time to show."""
@@ -59,4 +61,11 @@ def follow(site: Site, knob: Knob, track: Track, live: float, now: float) -> tup
     for count, sent in enumerate(track.sent, start=1):
         if same(knob, live, sent):
             return track._replace(value=live, sent=track.sent[count:], ignored=False), False
+    if now - track.sent_at < site.limits.settle_s and _on_the_way(track, live):
+        return track._replace(value=live), False
     return track._replace(value=live, sent=(), ignored=False, demand_until=-math.inf), True
+
+
+def _on_the_way(track: Track, live: float) -> bool:
+    """A unit may ramp towards what we wrote, or stop short at a limit of its own."""
+    return any(min(track.value, sent) < live < max(track.value, sent) for sent in track.sent)

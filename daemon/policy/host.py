@@ -74,6 +74,7 @@ def policy_options(policy: Any, choice: PolicyChoice) -> Any:
 class Host:
     def __init__(self, brief: Brief, registry: Registry, truth: Any = None) -> None:
         self._site = brief.site
+        self._rounded = [(math.nan, math.nan)] * len(brief.site.knobs)
         self._model = load_model(brief.model, registry) if brief.model else None
         if self._model:
             check_fits(self._model, brief.site)
@@ -97,9 +98,14 @@ class Host:
         answer = self._policy.propose(_copy(snapshot))
         decision_ms = 1000 * (time.perf_counter() - began)
         setpoints = _checked(answer, live)
-        targets = live_values(self._site, replace(snapshot, setpoints=_filled(setpoints)))
-        pairs = zip(self._site.knobs, targets, live_values(self._site, snapshot), strict=True)
-        values = [_nearest(knob, target, now) for (_, _, knob), target, now in pairs]
+        targets = live_values(self._site, replace(snapshot, setpoints=setpoints))
+        # A target that stays the same keeps its rounding, or one halfway between two counts would flip for ever.
+        rows = zip(self._site.knobs, targets, live_values(self._site, snapshot), self._rounded, strict=True)
+        self._rounded = [
+            last if last[0] == target else (target, _nearest(knob, target, now))
+            for (_, _, knob), target, now, last in rows
+        ]
+        values = [value for _, value in self._rounded]
         return Advice(setpoints, values, None if snapshot.early else self._rise_k(snapshot, values), decision_ms)
 
     def _rise_k(self, snapshot: Snapshot, values: list[float]) -> Array | None:
@@ -155,16 +161,6 @@ def _checked(answer: object, live: Setpoints) -> Setpoints:
         reason=str(answer.reason)[:_LONGEST_REASON],
         recheck_s=None if answer.recheck_s is None else float(answer.recheck_s),
         details=to_jsonable_python(dict(answer.details), fallback=lambda value: value.tolist()),
-    )
-
-
-def _filled(setpoints: Setpoints) -> Setpoints:
-    unasked = np.full_like(setpoints.supply_c, np.nan)
-    return Setpoints(
-        *(
-            unasked if array is None else array
-            for array in (setpoints.supply_c, setpoints.fan_pct, setpoints.humidity_pct)
-        )
     )
 
 

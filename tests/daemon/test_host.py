@@ -12,7 +12,7 @@ from support.guard_rig import Rig, site
 from support.operator import make_snapshot
 
 
-def advise(answer, hall, snapshot, model=None):
+def host(answer, hall, model=None):
     class Answers:
         def __init__(self, context): ...
 
@@ -23,7 +23,11 @@ def advise(answer, hall, snapshot, model=None):
         def offers(self, group):
             return super().offers(group) | {"answers": Answers}
 
-    return Host(Brief(hall, PolicyChoice("answers", {}), model), Offering()).advise(snapshot)
+    return Host(Brief(hall, PolicyChoice("answers", {}), model), Offering())
+
+
+def advise(answer, hall, snapshot, model=None):
+    return host(answer, hall, model).advise(snapshot)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +67,13 @@ def test_a_policy_cannot_change_the_guards_snapshot():
 def test_half_a_count_moves_a_coarse_register(move, value):
     rig = Rig(site(temperature=Knob(low=16, high=26, fallback=18, resolution=1)))
     assert advise(lambda _: Setpoints([20 + move] * 2), rig.site, rig.snapshot()).values[0] == value
+
+
+def test_a_target_halfway_between_two_counts_does_not_flip():
+    rig = Rig(site(temperature=Knob(low=16, high=26, fallback=18, resolution=1)))
+    constant = host(lambda _: Setpoints([20.5] * 2), rig.site)
+    rig.live["temperature"][:] = constant.advise(rig.snapshot()).values[0]
+    assert constant.advise(rig.snapshot()).values[0] == 21
 
 
 def test_a_supply_target_reaches_a_return_air_unit_as_a_return_temperature():

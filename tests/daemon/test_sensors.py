@@ -48,6 +48,13 @@ def test_a_lost_sensor_is_taken_to_be_warmer_than_it_was_and_to_follow_the_hall(
     assert list(bench.read(inlet=[24, 22, 23, 23]).rack_c) == [24, 23]
 
 
+def test_a_sensors_last_gasp_is_hot_while_it_lasts_and_then_forgotten():
+    bench = Bench()
+    bench.read(inlet=[23, 21, 22, 22])
+    assert list(bench.read(inlet=[85, 21, 22, 22]).rack_c) == [85, 22]
+    assert list(bench.read(inlet=[0, 21, 22, 22]).rack_c) == [24, 22]
+
+
 def test_a_sensor_that_sits_still_while_the_hall_warms_is_set_aside_until_it_moves():
     bench = Bench()
     bench.read(0, inlet=[20, 20, 20, 20])

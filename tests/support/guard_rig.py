@@ -34,7 +34,7 @@ class Rig:
         }
         self.inlet_c = np.full(self.site.has_inlet.shape, 22.0)
         self.readings = {}  # other fields of the snapshot
-        self.permits = Permits(control=True, recorded=frozenset(range(units)))
+        self.permits = Permits(control=frozenset(range(units)), recorded=frozenset(range(units)))
         self.state = State((Track(),) * len(self.site.knobs))
         self.proposal = None
         self.obeys = True

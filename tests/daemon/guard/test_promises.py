@@ -27,19 +27,21 @@ def warming_rig(hall=None, **keys):
 class TestPermission:
     def test_shadow_mode_writes_nothing_even_in_an_emergency(self):
         rig = warming_rig()
-        rig.permits = rig.permits._replace(control=False)
+        rig.permits = rig.permits._replace(control=frozenset())
         assert rig.poll() == {}
         rig.inlet_c[0] = 35
         rig.live[T][0] = 24
         assert rig.poll() == rig.poll() == {}
         assert not rig.state.held and not rig.state.overridden
 
-    def test_a_unit_that_is_not_under_control_is_only_watched(self):
-        rig = warming_rig(site(control=False))
-        rig.poll()
-        rig.inlet_c[0], rig.live[T][0] = 35, 24
+    def test_a_setpoint_that_was_not_just_read_gets_only_the_guards_own_cooling(self):
+        rig = Rig(site(humidity=HUMIDITY), humidity_pct=70)
+        rig.state = rig.state._replace(held=frozenset({0, 1}))
+        rig.permits = rig.permits._replace(unchecked=frozenset(range(6)))
+        rig.propose(17, 30)
         assert rig.poll() == {}
-        assert not rig.state.overridden
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(19, 70)
 
     def test_a_hold_outranks_an_emergency(self):
         rig = Rig()
@@ -110,7 +112,7 @@ class TestRange:
     def test_a_setpoint_left_colder_than_the_range_is_not_warmed_into_it(self):
         rig = Rig(supply_c=14)
         rig.propose(20)
-        assert rig.poll() == {}
+        assert (rig.poll(), rig.reasons()) == ({}, {"the setpoint is more than a step outside its range"})
         rig.inlet_c[0] = 35
         assert {kind for _ in range(3) for _, kind in rig.poll()} == {F}
 
@@ -509,7 +511,7 @@ class TestHumidity:
         rig = self.rig(return_c, humidity_pct=live)
         rig.propose(humidity_pct=proposed)
         assert rig.poll() == both(humidity_pct=written)
-        assert rig.reasons() == {"the dew-point limits or the range"}
+        assert rig.reasons() == {"the unit's range" if proposed == 5 else "the dew-point limits"}
 
     def test_warmer_air_lowers_it_only_on_a_held_unit(self):
         rig = self.rig(32)
@@ -604,6 +606,33 @@ class TestMemory:
         rig.poll(300), rig.poll(300)
         rig.inlet_c[0] = 27
         assert rig.poll() == both(19, 80)
+
+    def test_a_unit_takes_the_cooling_step_as_soon_as_it_can_be_written(self):
+        rig = Rig(supply_c=NAN)
+        rig.permits = rig.permits._replace(on_hold=frozenset({1}))
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(fan_pct=70, units=[0])
+        rig.live[T][:], rig.permits = 20, rig.permits._replace(on_hold=frozenset())
+        assert (rig.poll(1), rig.poll(1)) == (both(19) | both(fan_pct=70, units=[1]), {})
+
+    def test_the_cooling_step_starts_from_the_live_value_if_a_warmer_one_is_pending(self):
+        rig = warming_rig(site(limits={"supply_step_c": 2}))
+        rig.obeys = False
+        rig.poll()
+        rig.inlet_c[0] = 27
+        assert rig.poll() == both(19, 70)
+
+    @pytest.mark.parametrize(
+        ("after_s", "live", "overridden"), [(59, 20.3, False), (60, 20.3, True), (1, 20.6, True), (1, 19.9, True)]
+    )
+    def test_a_unit_that_stops_short_of_our_write_is_not_overridden(self, after_s, live, overridden):
+        rig = Rig()
+        rig.obeys = False
+        rig.propose(20.5)
+        rig.poll()
+        rig.live[T][0] = live
+        rig.poll(after_s)
+        assert bool(rig.state.overridden) == overridden and rig.state.tracks[0].value == live
 
     def test_the_policy_may_cool_a_little_more_than_the_guard(self):
         rig = Rig()

@@ -7,6 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
+from coolward.daemon.guard.decide import Permits
 from coolward.plugins import Kind, Knob
 from support.guard_rig import Rig, site
 
@@ -43,7 +44,7 @@ class Guarded(RuleBasedStateMachine):
 
     @rule(control=st.booleans(), on_hold=st.frozensets(UNITS, max_size=1), unrecorded=st.frozensets(UNITS, max_size=1))
     def permit(self, control, on_hold, unrecorded):
-        self.rig.permits = self.rig.permits._make((control, on_hold, frozenset({0, 1}) - unrecorded))
+        self.rig.permits = Permits(frozenset({0, 1} if control else ()), on_hold, frozenset({0, 1}) - unrecorded)
 
     @rule()
     def recover(self):

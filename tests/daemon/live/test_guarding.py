@@ -2,6 +2,9 @@
 
 import time
 from itertools import pairwise
+from threading import Timer
+
+import pytest
 
 from support.live_site import FALLBACK, FIRE
 from support.modbus_server import ModbusServer, wait_until
@@ -181,3 +184,29 @@ def test_a_setpoint_that_cannot_be_read_is_left_alone(live):
     live.start()
     wait_until(lambda: live.setpoints()[2] >= 200)
     assert live.alarms() == {"setpoint-unread"} and not live.written(0)
+
+
+def test_a_hall_that_is_hot_at_start_up_is_cooled_when_the_units_answer(live):
+    live.racks.set("input", 0, 275)
+    live.units.fail("slow", seconds=0.3, times=1)
+    live.start(control_interval_s=300)
+    wait_until(lambda: live.setpoints() == [170, 100, 170, 100])
+
+
+def test_a_panel_change_between_polls_is_not_overwritten(live):
+    live.start(poll_interval_s=600, control_interval_s=0.5, limits={}).warm_up(190)
+    live.units.on_write = lambda write: write.address == 0 and Timer(0.2, live.units.set, ("holding", 0, 170)).start()
+    wait_until(lambda: "override" in live.alarms())
+    assert live.setpoints()[0] == 170
+
+
+@pytest.mark.parametrize(
+    "takes", [lambda tenths: min(tenths, 193), lambda tenths: -(-tenths // 10) * 10], ids=["clamps", "rounds"]
+)
+def test_a_unit_that_alters_our_value_is_not_overridden_and_is_handed_back(live, takes):
+    live.site["limits"]["settle_s"] = 1
+    live.units.on_write = lambda write: write.address == 0 and live.units.set("holding", 0, takes(write.values[0]))
+    live.start(policy={"name": "reckless", "supply_c": 20.5})
+    wait_until(lambda: "not-applied" in live.alarms())
+    assert (live.stop(), live.setpoints()) == (0, FALLBACK)
+    assert not live.logged(alarm="override")

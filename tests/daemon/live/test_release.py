@@ -100,6 +100,8 @@ def test_a_second_daemon_is_refused_and_release_goes_through_the_first(live):
     live.start().warm_up()
     second = live.command("run")
     assert second.returncode == 1 and "already running" in second.stderr
+    live.save(state_dir=str(live.state_dir.with_name("other")))
+    assert "already running" in live.command("run").stderr
     assert live.command("release").returncode == 0
     live.wait_polls()
     assert (live.setpoints(), live.ask()["mode"]) == (FALLBACK, "shadow")

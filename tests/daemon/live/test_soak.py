@@ -158,7 +158,7 @@ def test_no_unsafe_write_no_unit_left_held_and_no_growth(live, tmp_path, days):
         while time.monotonic() < ends_at or len(usage) < 4:
             soak.play(soak.random.choice(faults))
             usage.append(soak.usage())
-        assert live.stop() == 0, live.log[-20:]
+        assert live.stop() == 0, "".join(live.log[-5:])
         soak.check_handed_back()
 
     (early_mib, early_files), (late_mib, late_files) = usage[len(usage) // 4], usage[-1]

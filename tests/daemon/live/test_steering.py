@@ -79,3 +79,41 @@ def test_a_command_with_no_daemon_says_so(live):
     live.save()
     done = live.command("status")
     assert done.returncode == 1 and "No daemon is running" in done.stderr
+
+
+def test_a_reload_that_rewires_a_unit_hands_it_back_first_and_is_no_override(live):
+    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    live.site["devices"]["units"]["timeout_s"] = 2
+    live.save()
+    reload(live)
+    live.wait_polls()
+    assert live.written(0) == [185, 190, 195, 200]
+    live.site["devices"]["units"]["max_block"] = 50
+    live.save()
+    reload(live)
+    wait_until(lambda: live.written(0)[4:] == [180, 185, 190, 195, 200])
+    assert not live.logged(alarm="override")
+
+
+def test_an_emergency_outlasts_a_reload_and_a_stop_in_one_hands_back(live):
+    live.start().warm_up()
+    live.racks.set("input", 0, 300)
+    wait_until(lambda: live.ask()["safety"] == "emergency")
+    live.racks.set("input", 0, 272)
+    reload(live)
+    live.wait_polls(3)
+    assert live.ask()["safety"] == "emergency"
+    live.racks.set("input", 0, 220)
+    live.warm_up()
+    live.units.fail("slow", functions=(6,), seconds=0.3)
+    live.process.send_signal(signal.SIGHUP)
+    live.wait_polls()
+    assert (live.stop(), live.setpoints()) == (0, FALLBACK)
+
+
+def test_a_hand_back_that_failed_is_finished_when_the_unit_returns(live):
+    live.start().warm_up().units.stop()
+    assert all(live.ask("set_mode", mode="shadow").values())
+    wait_until(lambda: "still-held" in live.alarms())
+    live.units.start()
+    wait_until(lambda: live.setpoints() == FALLBACK and live.alarms() == {"handed-back"})

@@ -1,0 +1,28 @@
+"""Why the guard wrote what it did, in the operator's words."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    POLICY = "the policy asked"
+    # A move that is only put off.
+    WAITING = "waiting for the last step to settle"
+    UNRECORDED = "the record of held units is not on disk yet"
+    # The guard's own cooling.
+    HOT = "an inlet is at its redline"
+    EMERGENCY = "emergency"
+    BLIND = "too many racks are unread"
+    UNIT_STOPPED = "a unit has stopped"
+    UNIT_FAILING = "a unit is not following its setpoint"
+    # Limits.
+    RANGE = "the unit's range"
+    OUT_OF_RANGE = "the setpoint is more than a step outside its range"
+    DEW_POINT = "supply stays above the dew point"
+    HUMIDITY_BAND = "the dew-point limits"
+    HOT_AIR = "the unit's air is hotter than the redline"
+    MISSING = "a reading is missing"
+    LEAK = "a leak alarm is on"
+    STEP = "one step a control interval"
+    HEADROOM = "the headroom under the redline"
+    MODEL = "the model predicts a hot inlet"
+    BUDGET = "the day's writes are used up"
