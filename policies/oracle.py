@@ -102,5 +102,8 @@ class Oracle:
         if not snapshot.early or problem.outcome(point)[1:].max() > _SLIP_K:
             point = problem.solve(point)
         temperature_c, fan = np.split(point, 2)
-        supply_c = temperature_c - snapshot.return_offset_k
-        return Setpoints(supply_c, fan * _PCT_PER_K, reason="the cheapest steady state", recheck_s=_RECHECK_S)
+        supply_c, fan_pct = temperature_c - snapshot.return_offset_k, fan * _PCT_PER_K
+        if snapshot.running.any():  # a stopped unit is kept ready to rejoin the others
+            for values in (supply_c, fan_pct):
+                values[~snapshot.running] = values[snapshot.running].mean()
+        return Setpoints(supply_c, fan_pct, reason="the cheapest steady state", recheck_s=_RECHECK_S)
