@@ -27,6 +27,7 @@ _STYLE: dict[Any, Any] = {
 }
 _REFERENCES = {"fixed": "#9aa3ad", "oracle": "#1c2733"}
 _LABEL_LENGTH = 32
+_COOLEST_K = 8  # under the redline: where the heat map's scale ends
 
 Runs = dict[str, list[Result]]
 
@@ -46,7 +47,7 @@ def _charts(runs: Runs) -> str:
     figure = Figure((11, bars_in + 3.8), layout="constrained")
     top, bottom = np.ravel(figure.subfigures(2, 1, squeeze=False, height_ratios=[bars_in, 3.8]))
     energy, racks = top.subplots(1, 2, sharey=True)
-    colours = [_REFERENCES.get(policy, f"C{index}") for index, policy in enumerate(runs)]
+    colours = {policy: _REFERENCES.get(policy, f"C{index}") for index, policy in enumerate(runs)}
     _energy(energy, runs, colours)
     _racks(racks, runs)
     _day(bottom.subplots(1, 2), runs, colours)
@@ -60,10 +61,10 @@ def _label(policy: str) -> str:
     return policy if len(policy) <= _LABEL_LENGTH else f"{policy[:12]}…{policy[13 - _LABEL_LENGTH :]}"
 
 
-def _energy(axes: Axes, runs: Runs, colours: list[str]) -> None:
+def _energy(axes: Axes, runs: Runs, colours: dict[str, str]) -> None:
     kwh = np.array([[run["cooling_kwh"] for run in seeds] for seeds in runs.values()])
     places = np.arange(len(runs))
-    axes.barh(places, kwh.mean(axis=1), color=colours, tick_label=[_label(policy) for policy in runs])
+    axes.barh(places, kwh.mean(axis=1), color=list(colours.values()), tick_label=[_label(policy) for policy in runs])
     axes.plot(kwh, places, "o", markersize=4, markerfacecolor="white", markeredgecolor="black")
     axes.set(title="Cooling energy, with a dot for each seed", xlabel="kWh")
 
@@ -73,21 +74,28 @@ def _racks(axes: Axes, runs: Runs) -> None:
     over_k = np.array([np.subtract(detail["hottest_rack_c"], detail["redline_c"]) for detail in details])
     extent = (0.5, over_k.shape[1] + 0.5, len(runs) - 0.5, -0.5)
     colours = matplotlib.colormaps["YlGnBu_r"].with_extremes(over="#d1242f")
-    image = axes.imshow(over_k, colours, vmin=min(over_k.min(), -1), vmax=0, aspect="auto", extent=extent)
-    axes.figure.colorbar(image, ax=axes, extend="max", label="K from the redline")
+    image = axes.imshow(over_k, colours, vmin=-_COOLEST_K, vmax=0, aspect="auto", extent=extent)
+    axes.figure.colorbar(image, ax=axes, extend="both", label="K from the redline")
     axes.locator_params(axis="x", integer=True)
     axes.set(title="Each rack's hottest inlet, first seed", xlabel="rack")
 
 
-def _day(panels: Sequence[Axes], runs: Runs, colours: list[str]) -> None:
-    details = {policy: seeds[0]["detail"] for policy, seeds in runs.items()}
+def _day(panels: Sequence[Axes], runs: Runs, colours: dict[str, str]) -> None:
+    """`fixed` is left out where it would only flatten the others."""
+    details = {policy: seeds[0]["detail"] for policy, seeds in runs.items() if policy != "fixed" or len(runs) == 1}
     first = next(iter(details.values()))
     for axes, key, title in zip(panels, ("supply_c", "fan_pct"), ("Mean supply, °C", "Mean fan speed, %"), strict=True):
         named = key == "supply_c"
         load = axes.twinx()
         load.fill_between(first["hour"], first["it_kw"], color="#e9edf2", label="IT load" if named else None)
         load.set(ylabel="IT load, kW", ylim=(0.95 * min(first["it_kw"]), 1.05 * max(first["it_kw"]) + 1))
-        for (policy, detail), colour in zip(details.items(), colours, strict=True):
-            axes.plot(detail["hour"], detail[key], color=colour, linewidth=1.2, label=_label(policy) if named else None)
+        for policy, detail in details.items():
+            axes.plot(
+                detail["hour"],
+                detail[key],
+                color=colours[policy],
+                linewidth=1.2,
+                label=_label(policy) if named else None,
+            )
         axes.set(title=f"{title}, against load, first seed", xlabel="hour", zorder=1, facecolor="none")
         axes.margins(x=0)

@@ -34,7 +34,7 @@ def test_the_rule_saves_two_fifths_on_a_real_day():
 def test_a_site_is_mirrored_and_left_alone(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as device:
         gateway = f"devices:\n  gw: {{driver: modbus, host: 127.0.0.1, port: {device.getsockname()[1]}}}\n"
-        head = "name: hall-b\nstate_dir: state\nlimits: {redline_c: 24}\n"
+        head = "name: hall-b\npolicy: trim-respond\nstate_dir: state\nlimits: {redline_c: 24}\n"
         (site := tmp_path / "site.yaml").write_text(head + gateway + ONE_CRAC + ONE_RACK)
         summary = dry_run("-c", site, "--hours", 2)
         device.setblocking(False)
@@ -49,7 +49,9 @@ def test_a_site_is_mirrored_and_left_alone(tmp_path):
 def test_a_terminal_shows_progress_and_a_stop_still_gives_the_summary(stop):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
-    with subprocess.Popen([*RUN, "--hours", "8000", "--json"], stdout=subprocess.PIPE, stderr=theirs) as process:
+    with subprocess.Popen(
+        [*RUN, "--policy", "fixed", "--hours", "8000", "--json"], stdout=subprocess.PIPE, stderr=theirs
+    ) as process:
         os.close(theirs)
         try:
             shown = b""
