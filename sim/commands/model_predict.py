@@ -49,8 +49,8 @@ def _check_inputs(model: ThermalModel, conditions: Conditions, path: Path) -> No
         values = getattr(conditions, field)
         values = np.full((1, len(owners)), np.nan) if values is None else values
         absent = np.isnan(values).all(axis=0)
-        probes = [replace(first, **{field: np.where(absent, stand_in, values[:1])}) for stand_in in (5, 90)]
-        if not absent.any() or np.array_equal(*(model.predict(probe).inlet_c for probe in probes)):
+        low, high = (replace(first, **{field: np.where(absent, stand_in, values[:1])}) for stand_in in (5, 90))
+        if not absent.any() or np.array_equal(model.predict(low).inlet_c, model.predict(high).inlet_c):
             continue
         if absent.all():
             print(f"{path} has no {what}, so the model takes those that were usual in its data.", file=sys.stderr)

@@ -43,7 +43,8 @@ class Pass(NamedTuple):
 
 def forward(weights: Weights, batch: Batch, kept: Single | None = None) -> Pass:
     """`kept` is dropout's mask over the trunk's output."""
-    layers, signal = [], batch.features
+    layers: list[tuple[Single, Single]] = []
+    signal = batch.features
     for depth in range(weights.trunk_bias.shape[-3]):
         matrix = weights.hidden[..., depth - 1, :, :] if depth else weights.entry
         total = matrix @ signal + weights.trunk_bias[..., depth, :, :]

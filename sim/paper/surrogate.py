@@ -99,4 +99,4 @@ def _balanced(return_mixture: Array, share: Array) -> Array:
     """Each unit's air must come back exactly once: trim what comes back too often, and deal out what is left."""
     trimmed = return_mixture * np.minimum(1, share / (share @ return_mixture))
     left = np.maximum(share - share @ trimmed, 1e-15)
-    return trimmed + np.outer(1 - trimmed.sum(axis=1), left / left.sum())
+    return np.asarray(trimmed + np.outer(1 - trimmed.sum(axis=1), left / left.sum()))
