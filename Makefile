@@ -5,7 +5,7 @@ TORCH := torch==2.13.0
 .PHONY: demo test lint test-slow clean
 
 demo: .venv/runs
-	$(BIN)/coolward run --driver sim
+	$(BIN)/coolward run --driver sim --room hall:40x4 --workload synthetic-swing --policy mpc:learn_hours=2
 
 test: lint .venv/has-peers
 	$(BIN)/pytest -n 2 --dist worksteal

@@ -149,8 +149,9 @@ class Controller:
         (unit, _, knob), track = self.site.knobs[write.knob], self.guard.tracks[write.knob]
         self.refusals.pop(write.knob, None)
         if isinstance(outcome, DroppedError | OutrankedError):
-            track = track._replace(sent=tuple(value for value in track.sent if value != write.new), ignored=False)
-            if isinstance(outcome, OutrankedError):
+            sent = tuple(value for value in track.sent if value != write.new)
+            track = track._replace(sent=sent, failed=True, ignored=False)
+            if isinstance(outcome, OutrankedError) and unit not in self.guard.overridden:
                 self.set_overridden(self.guard.overridden | {unit})
                 self.woken.set()
         elif isinstance(outcome, DeviceError):

@@ -10,7 +10,7 @@ from coolward.plugins import Site
 
 Mode = Literal["shadow", "control"]
 
-DEFAULT_POLICY = "trim-respond"
+DEFAULT_POLICY = "mpc"
 DEFAULT_STATE_DIR = Path("/var/lib/coolward")
 
 

@@ -6,7 +6,6 @@ import os
 import queue
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -22,21 +21,28 @@ log = structlog.get_logger()
 class _Sink(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.lines: queue.Queue[bytes] = queue.Queue(_BACKLOG_LINES)
-        threading.Thread(target=self._write, name="log", daemon=True).start()
+        self._start = "\r\x1b[K" if sys.stderr.isatty() else ""  # clears a progress bar
+        self._lines: queue.Queue[bytes] = queue.Queue(_BACKLOG_LINES)
+        self._writer = threading.Thread(target=self._write, name="log", daemon=True)
+        self._writer.start()
 
     def emit(self, record: logging.LogRecord) -> None:
+        self._put(f"{self._start}{self.format(record)}\n".encode(errors="replace"))
+
+    def finish(self) -> None:
+        self._put(b"")
+        self._writer.join(_DRAIN_S)
+
+    def _put(self, line: bytes) -> None:
         with suppress(queue.Full):
-            self.lines.put_nowait(f"{self.format(record)}\n".encode(errors="replace"))
+            self._lines.put_nowait(line)
 
     def _write(self) -> None:
         # Not through sys.stderr, whose lock a blocked write would hold at exit.
-        while True:
-            line = self.lines.get()
+        while line := self._lines.get():
             with suppress(OSError):
                 while line:
                     line = line[os.write(2, line) :]
-            self.lines.task_done()
 
 
 @contextmanager
@@ -65,9 +71,7 @@ def logging_to_stderr() -> Iterator[None]:
     try:
         yield
     finally:
-        deadline = time.monotonic() + _DRAIN_S
-        while sink.lines.unfinished_tasks and time.monotonic() < deadline:
-            time.sleep(0.005)
+        sink.finish()
 
 
 class AlarmLog(Observer):

@@ -2,7 +2,7 @@
 # Keys in comments are optional, and show their defaults where they have one. docs/site-file.md has them all.
 name: hall-a
 mode: shadow                     # reads, proposes and never writes; `control` writes
-# policy: trim-respond
+# policy: mpc
 # state_dir: /var/lib/coolward
 # poll_interval_s: 10
 # control_interval_s: 300
