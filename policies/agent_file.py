@@ -1,6 +1,5 @@
 """A trained agent: an ONNX network whose metadata says what it was trained for."""
 
-import os
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from coolward.plugins import Array, CoolwardError, Options, Site
+from coolward.plugins.onnx_session import open_session
 
 FORMAT = "1"
 FORMAT_KEY, CARD_KEY = "coolward.format", "coolward.agent"
@@ -70,12 +70,6 @@ class Card(Options):
 
 class AgentFile:
     def __init__(self, path: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
         remedy = "Name a file that `coolward train` wrote."
         if not path.is_file():
             raise CoolwardError(f"the agent {path} does not exist. {remedy}")
@@ -83,7 +77,7 @@ class AgentFile:
             raise CoolwardError(f"{path} is larger than any agent, at over {_MOST_BYTES >> 20} MiB. {remedy}")
         content = path.read_bytes()
         try:
-            self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+            self._session = open_session(content)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise CoolwardError(f"{path} is not an ONNX file, or is damaged. {remedy}") from error
         metadata = self._session.get_modelmeta().custom_metadata_map

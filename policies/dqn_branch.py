@@ -17,9 +17,9 @@ _FAR_K = 4.0  # a rack with more headroom than this is just cool
 class EachUnit(Controls):
     def __init__(self, site: Site, fan_pct: float, model: ThermalModel) -> None:
         super().__init__(site, fan_pct, _MOVES)
-        shares = _supply_shares(site, model, self.fan_pct)
-        self.reach = shares / shares.max(axis=0)  # units × racks
-        self._within = self.reach >= np.minimum(_REACHES[:, None, None], self.reach.max(axis=1, keepdims=True))
+        self.shares = shares = _supply_shares(site, model, self.fan_pct)
+        reach = shares / shares.max(axis=0)
+        self._within = reach >= np.minimum(_REACHES[:, None, None], reach.max(axis=1, keepdims=True))
         overlap = shares @ shares.T
         self._neighbours = overlap / overlap.sum(axis=1, keepdims=True)
 

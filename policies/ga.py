@@ -11,7 +11,7 @@ from coolward.plugins import Array, PolicyContext
 from coolward.policies.objectives import Fitness, ObjectiveOptions, Optimiser
 from coolward.policies.planner import Space
 
-CROSSOVER, MUTATION = 0.8, 0.15  # the standard chances: for a pair, and for a gene or all the genes of a kind
+CROSSOVER, MUTATION = 0.8, 0.3  # the standard chances: for a pair, and for a gene or all the genes of a kind
 _BLEND = 0.5  # a child may lie this far beyond either parent
 _PATIENCE, _WORTHWHILE = 5, 0.02  # a search ends once so many generations have gained less fitness than this
 
@@ -25,8 +25,8 @@ def first_generation(space: Space, kinds: Array, size: int, random: np.random.Ge
 
 
 def roulette(scores: Array, random: np.random.Generator) -> NDArray[np.intp]:
-    """Equation 8. Fitness has no natural zero here, so it counts from the median, and the worse half dies out."""
-    wheel = np.cumsum(np.maximum(scores - np.median(scores), 0) + 1e-12)
+    """Equation 8. Fitness has no natural zero here, so it counts from the upper quartile."""
+    wheel = np.cumsum(np.maximum(scores - np.sort(scores)[-len(scores) // 4 - 1], 0) + 1e-12)
     return np.searchsorted(wheel, random.uniform(0, wheel[-1], len(scores)))
 
 

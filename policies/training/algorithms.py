@@ -9,7 +9,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.noise import NormalActionNoise
 from torch import nn
 
-from coolward.policies.training.task import DISCOUNT, Task
+from coolward.policies.training.task import Task
 from coolward.sim.environment import EPISODE_STEPS
 
 _UPDATES = 2  # of a Q-network, for each step of all the rooms
@@ -39,14 +39,13 @@ class _Ddpg(_OwnRates, DDPG):
 
 def dqn(task: Task, seed: int) -> Learner:
     """Table 3. Its ε is the chance of the greedy action: from 0.4, by 0.002 an episode, to 0.95 at 275 of 300."""
-    agents = task.num_envs // len(task.controls)
     algorithm = DQN(
         "MlpPolicy",
         task,
         learning_rate=0.001,
-        gamma=DISCOUNT,
-        buffer_size=3000 * agents,
-        batch_size=32 * agents,
+        gamma=task.discount,
+        buffer_size=3000 * task.agents,
+        batch_size=32 * task.agents,
         target_update_interval=100 * task.num_envs // _UPDATES,  # every 100 updates
         exploration_initial_eps=1 - 0.4,
         exploration_final_eps=1 - 0.95,
@@ -64,7 +63,7 @@ def ppo(task: Task, seed: int) -> Learner:
     algorithm = _Ppo(
         "MlpPolicy",
         task,
-        gamma=DISCOUNT,
+        gamma=task.discount,
         clip_range=0.2,
         n_steps=EPISODE_STEPS,
         batch_size=EPISODE_STEPS,
@@ -86,7 +85,7 @@ def ddpg(task: Task, seed: int) -> Learner:
         "MlpPolicy",
         task,
         learning_rate=_ACTOR_RATE,
-        gamma=DISCOUNT,
+        gamma=task.discount,
         buffer_size=50_000,
         batch_size=128,
         learning_starts=2000,

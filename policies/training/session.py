@@ -13,7 +13,7 @@ from coolward.policies.agent import Agent
 from coolward.policies.agent_file import Card, Room
 from coolward.policies.dqn_branch import DqnBranch
 from coolward.policies.training.algorithms import LEARNERS
-from coolward.policies.training.task import Task, scaling_for
+from coolward.policies.training.task import Task, UnitTask
 from coolward.policies.training.trainer import Coach
 from coolward.sim.environment import CoolingEnv
 from coolward.sim.model_room import ModelRoom
@@ -55,7 +55,10 @@ class Session:
         self._policy, self._grounds, self._traces, self._fan_pct, self._seed = policy, grounds, traces, fan_pct, seed
         self._controls = [policy.controls(ground.site, fan_pct, ground.model) for ground in grounds]
         plant = grounds[0].build()
-        self._scaling = scaling_for(self._controls[0], plant.layout, sees_load=not isinstance(plant, ModelRoom))
+        self._kind = UnitTask if policy is DqnBranch else Task
+        self._scaling = self._kind.scaling_for(
+            self._controls[0], plant.layout, sees_load=not isinstance(plant, ModelRoom)
+        )
 
     def played(self, episodes: int) -> int:
         return math.ceil(episodes / len(self._grounds)) * len(self._grounds)
@@ -73,4 +76,4 @@ class Session:
 
     def _task(self) -> Task:
         rooms = [CoolingEnv(ground.build, ground.site, self._traces) for ground in self._grounds]
-        return Task(rooms, self._controls, self._scaling)
+        return self._kind(rooms, self._controls, self._scaling)

@@ -111,7 +111,7 @@ def main(kind="prelu"):
         space, cold = (Space(start, LOW, HIGH, RESOLUTION) for start in (by_hand, np.repeat([18.0, 45.0], 4)))
         for moment, time_s in enumerate(np.random.default_rng(seed).uniform(0, DAY_S, MOMENTS)):
             rack_kw = workload.rack_kw(time_s)
-            found = {"manual": by_hand}
+            found = {"18 °C and 45 %": cold.start, "manual": by_hand}
             for name, score in (("hierarchical", hierarchical_score), ("MSE", negative_mse)):
                 fitness = fitness_on(model, rack_kw, score)
                 found[f"greedy, {name}"] = climb(fitness, space, KINDS.sum(axis=0))

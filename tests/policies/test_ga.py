@@ -13,9 +13,9 @@ KINDS = np.full((1, 4), 0.5)
 
 
 def test_the_wheel_favours_the_fit_in_proportion():
-    scores = np.tile([-9.0, -6, -5, -4, -2], 2000)
-    shares = np.bincount(roulette(scores, np.random.default_rng(0)) % 5) / len(scores)
-    assert shares == pytest.approx([0, 0, 0, 0.25, 0.75], abs=0.02)
+    scores = np.tile([-9.0, -9, -9, -8, -6, -5, -4, -2], 2000)
+    shares = np.bincount(roulette(scores, np.random.default_rng(0)) % 8) / len(scores)
+    assert shares == pytest.approx([0] * 6 + [0.25, 0.75], abs=0.02)
 
 
 def test_the_fitter_are_changed_less():
