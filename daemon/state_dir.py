@@ -9,6 +9,7 @@ from pathlib import Path
 
 from coolward.daemon.installation import DEFAULT_STATE_DIR
 from coolward.plugins import CoolwardError, Registry
+from coolward.plugins.files import replacing
 
 HELD_FILE = "held.json"
 _STATE_DIR_LINE = re.compile(r"""\bstate_dir["']?[ \t]*:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s#,}][^\n#,}]*))""")
@@ -39,18 +40,8 @@ def locked(state_dir: Path) -> Iterator[None]:
 
 
 def store(path: Path, text: str) -> None:
-    """A kill or a power cut leaves the old file or the new one."""
-    draft = path.with_suffix(".new")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    with replacing(path) as file:
+        file.write(text.encode())
 
 
 def _signpost(site_file: Path) -> Path:

@@ -1,10 +1,8 @@
 """Model files: a JSON header and arrays of numbers in one NumPy archive, so that loading one can run no code."""
 
-import uuid
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
-from os import fsync
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from coolward.plugins.errors import CoolwardError
+from coolward.plugins.files import replacing
 from coolward.plugins.loader import Registry
 from coolward.plugins.model import Columns, Conditions, ThermalModel
 from coolward.plugins.site import Site
@@ -40,18 +39,11 @@ def save_model(model: ThermalModel, kind: str, path: Path) -> None:
     arrays = model.arrays() | {_HEADER: np.frombuffer(header.encode(), np.uint8)}
     if len(arrays) > MAX_ARRAYS or sum(array.nbytes + 1024 for array in arrays.values()) > MAX_BYTES:
         raise CoolwardError(f"This {kind} model is over {_limits()}. Fit it on fewer rows, or choose another --kind.")
-    draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
-        with draft.open("xb") as file:
+        with replacing(path) as file:
             np.savez_compressed(file, allow_pickle=False, **arrays)
-            file.flush()
-            fsync(file.fileno())
-        draft.replace(path)
     except OSError as error:
         raise CoolwardError(f"Cannot write the model to {path}: {error.strerror}. Choose another place.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def load_model(path: Path, registry: Registry) -> ThermalModel:

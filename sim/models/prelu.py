@@ -29,7 +29,7 @@ class PreluModel(Regressor):
             from coolward.sim.models.prelu_fit import as_onnx, train
         except ImportError as error:
             raise CoolwardError(
-                "Fitting prelu needs the `train` extra: pip install 'coolward[train]'. A fitted one runs without it."
+                "Fitting prelu needs the `train` extra: pip install '.[train]'. A fitted one runs without it."
             ) from error
         return {"onnx": np.frombuffer(as_onnx(train(inputs, outputs, seed), INPUT), np.uint8)}
 

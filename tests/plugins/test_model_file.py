@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 
 import numpy as np
@@ -72,7 +73,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(model, path, monkey
         raise OSError(28, "No space left on device")
 
     before = path.read_bytes()
-    monkeypatch.setattr(model_file, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(CoolwardError, match="No space left"):
         save_model(model, "another", path)
     assert path.read_bytes() == before
