@@ -27,12 +27,12 @@ class Estimate:
         of_units = dict.fromkeys(("air", "flow", "setpoint", "returned"), units.count)
         self._smooth = Smooth(**of_units, load=racks + 1, inlet=racks)
         self._hidden_load_k, self._corrected_k = np.zeros((2, racks))
-        self._read_s = self._recorded_s = snapshot.time_s
+        self._unrecorded_s = 0.0
         self._expected_c, self._expected_for = self.heading_c, units.settings
 
-    def read(self, snapshot: Snapshot) -> None:
-        units, now_s = self.units, snapshot.time_s
-        seconds, self._read_s = max(now_s - self._read_s, 1e-3), now_s
+    def read(self, snapshot: Snapshot, seconds: float) -> None:
+        units = self.units
+        self._unrecorded_s += seconds
         units.read(snapshot, seconds)
         self.load.read(snapshot, seconds)
         flow, setpoint = units.flow, units.settings[: units.count]
@@ -42,7 +42,7 @@ class Estimate:
         present_c, settled_c = self.known.response.settled_c(drive).T
         self.tracker.follow(snapshot.rack_c, present_c, self._hidden_load_k, self.known.response.lag_s, seconds)
         self.heading_c = settled_c + self.tracker.correction_k
-        if not snapshot.early or now_s - self._recorded_s >= CASE_S - seconds / 2:
+        if not snapshot.early or self._unrecorded_s >= CASE_S - seconds / 2:
             self._record(snapshot)
 
     def learn(self, seconds: float, steered: bool, eager: bool) -> None:
@@ -80,14 +80,14 @@ class Estimate:
         smooth, response = self._smooth, self.known.response
         air_c, flow = smooth.value("air"), smooth.value("flow")
         self.units.review(snapshot, response.mixture, smooth.value("setpoint") - air_c, smooth.rate_per_s("air"))
-        rise_k = smooth.value("returned") + np.median(response.lag_s) * smooth.rate_per_s("returned") - air_c
+        rise_k = smooth.value("returned") + response.usual_lag_s * smooth.rate_per_s("returned") - air_c
         if (read := np.isfinite(rise_k) & self.units.running).any():
             self.load.compare(self._kw_per_k * flow.sum() * np.average(rise_k[read], weights=flow[read]))
             self._keep_heading()
         load = smooth.value("load") if self.load.metered else np.r_[self.load.logs[0], smooth.value("load")[1:]]
         case = Case(air_c, flow, load, smooth.value("inlet"), smooth.rate_per_s("inlet"))
-        self.known.record(case, self._read_s - self._recorded_s)
-        self._recorded_s = self._read_s
+        self.known.record(case, self._unrecorded_s)
+        self._unrecorded_s = 0
 
     def _keep_heading(self) -> None:
         """A better model, or a late word on the load, explains what the correction already held."""

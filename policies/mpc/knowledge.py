@@ -106,7 +106,7 @@ class Knowledge:
     def restore(self, folder: Path) -> None:
         """A file that is damaged, or of another hall or version, is passed over, and learning starts again."""
         try:
-            with np.lib.npyio.NpzFile(folder / FILE_NAME) as file:
+            with (folder / FILE_NAME).open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 if file["version"] != _VERSION or not np.array_equal(file["names"], self._names):
                     raise ValueError("it is of another version, or of other units or racks")
                 kept = {name: file[name] for name in self._arrays()}

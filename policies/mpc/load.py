@@ -26,18 +26,18 @@ class Load:
 
     def read(self, snapshot: Snapshot, seconds: float) -> None:
         """A meter that drops out keeps its last reading. A few meters do not stand for the hall."""
-        read = np.count_nonzero(np.isfinite(snapshot.rack_kw))
+        read = int(np.count_nonzero(np.isfinite(snapshot.rack_kw)))
         most = 2 * read > len(self._rack_kw)
         self.metered = most or snapshot.it_kw > _LEAST_KW
         if read:
             self._rack_kw = first_known(np.maximum(snapshot.rack_kw, _LEAST_KW), self._rack_kw)
             first_kw = self._first_kw[1:] = first_known(self._first_kw[1:], self._rack_kw)
             known = np.isfinite(self._rack_kw)
-            total_kw = self._rack_kw @ known if known.all() else self._rack_kw[known].sum()
+            total_kw = float(self._rack_kw[known].sum())
             share = self._rack_kw / first_kw * (first_kw[known].sum() / total_kw)
             self.logs[1:] = first_known(np.log(share).clip(-1, 1), 0)
             if most:
-                self._set_hall(total_kw * len(known) / np.count_nonzero(known))
+                self._set_hall(total_kw / float(known.mean()))
         if self.metered and not most:
             self._set_hall(snapshot.it_kw)
         usual = first_known(self._usual, self.logs)
@@ -53,7 +53,7 @@ class Load:
 
     @property
     def later(self) -> Array:
-        return self.logs + _RETURNS * (self._usual - self.logs)
+        return np.asarray(self.logs + _RETURNS * (self._usual - self.logs))
 
     def _set_hall(self, kw: float) -> None:
         if math.isnan(self._first_kw[0]):

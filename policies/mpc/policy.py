@@ -13,16 +13,12 @@ from coolward.policies.mpc.estimate import Estimate
 from coolward.policies.mpc.knobs import Knobs
 from coolward.policies.mpc.knowledge import Knowledge
 from coolward.policies.mpc.lesson import Lesson
+from coolward.policies.mpc.margin import Margin
 from coolward.policies.mpc.planner import plan
 from coolward.policies.mpc.reserve import outage
 
 _RECHECK_S = 10.0
-_NOISE_MARGIN_K = 0.08  # beyond the site's margin: one noisy reading at the redline makes the guard cool every unit
-_DOUBT_MARGIN_K = 0.7
 _DOUBT_SLOWS = 0.6  # while unsure, it leaves this share of the headroom untaken, as trim-respond does
-_DRIFT_ERRORS = 2.5
-_SURPRISE_SDS = 3.0
-_UNMETERED_S = 30.0  # the further time that load takes to show in the inlets
 _BAND_K = 0.08  # between where a rack is sent and where it calls for cooling
 _LOOK_AHEAD_S = 40.0
 _SAVE_EVERY = 6  # decisions
@@ -48,7 +44,7 @@ class Mpc:
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         control = self._control = self._control or _Control(self._site, self._known, self._lesson, snapshot)
-        control.estimate.read(snapshot)
+        control.read(snapshot)
         if snapshot.early:
             return control.recheck(snapshot)
         learning = self._lesson.active
@@ -67,22 +63,28 @@ class _Control:
         self.estimate = estimate = Estimate(site, known, snapshot)
         self._energy = Energy(site, estimate.units, estimate.load)
         self._knobs = Knobs(site, estimate.units)
-        self._decided_s = self._counted_s = snapshot.time_s
+        self._decided_s = self._read_s = snapshot.time_s
         self._answer_s = 2 * max(_RECHECK_S, site.poll_interval_s)  # one call to notice, and one for the units to act
+        self._margin = Margin(site, estimate, self._answer_s)
         self._limit_c = site.redline_c - site.limits.margin_c
         self._settings, self._reason = estimate.units.settings, ""
+
+    def read(self, snapshot: Snapshot) -> None:
+        seconds, self._read_s = max(snapshot.time_s - self._read_s, 1e-3), snapshot.time_s
+        self.estimate.read(snapshot, seconds)
+        self._margin.read(snapshot, seconds)
+        self._knobs.read(seconds, self.estimate.known.response.usual_lag_s, budgets=2 if self._lesson.active else 1)
 
     def decide(self, snapshot: Snapshot) -> Setpoints:
         estimate, lesson, steered = self.estimate, self._lesson, bool(snapshot.movable.any())
         # A pause, such as the other arm of a trial, is not time spent steering.
         seconds = min(snapshot.time_s - self._decided_s, 2 * self._site.control_interval_s)
         self._decided_s = snapshot.time_s
-        self._count_writes(snapshot)
         estimate.learn(seconds, steered, eager=lesson.active or estimate.known.doubt.max() > 0.5)
         self._energy.compare(snapshot.cooling_kw, seconds)
         lesson.advance(seconds * steered)
 
-        usual_limit_c = self._site.redline_c - self._margin_k()
+        usual_limit_c = self._site.redline_c - self._margin.kelvins()
         lost = outage(estimate, self._knobs.all_cooling(snapshot), self._site.redline_c, self._answer_s)
         self._limit_c = np.fmin(usual_limit_c, lost.limit_c)
         doubt = float(np.median(estimate.known.doubt))
@@ -94,20 +96,9 @@ class _Control:
         return self._answer(snapshot, details)
 
     def recheck(self, snapshot: Snapshot) -> Setpoints:
-        self._count_writes(snapshot)
         if self.estimate.units.failing or self._calls_for_cooling(self._limit_c):
             self._plan(snapshot, "adding cooling", pace=0)
         return self._answer(snapshot, {})
-
-    def _margin_k(self) -> Array:
-        """A surprise has reached part of its size by the time that more cooling answers it."""
-        estimate = self.estimate
-        answer_s = self._answer_s + _UNMETERED_S * (not estimate.load.metered)
-        exposed_k = _SURPRISE_SDS * estimate.tracker.surprise_k * -np.expm1(-answer_s / estimate.known.response.lag_s)
-        doubt_k = _DOUBT_MARGIN_K * estimate.known.doubt
-        # A rack that has cooled for no known reason may have a failing sensor, and is believed only slowly.
-        drift_k = np.maximum(-estimate.tracker.drift_k - _DRIFT_ERRORS * np.nan_to_num(estimate.known.error_k), 0)
-        return np.asarray(self._site.limits.margin_c + np.hypot(_NOISE_MARGIN_K, exposed_k) + doubt_k + drift_k)
 
     def _calls_for_cooling(self, limit_c: Array) -> bool:
         """A rack that is on its way well under its limit needs no more."""
@@ -132,10 +123,6 @@ class _Control:
         saving_kw = self._energy.power_kw(units.fallback - units.settings) - self._energy.power_kw(move)
         self._settings, self._reason = units.settings + move, explain.reason(doing, binding, saving_kw)
         return {"binding_racks": binding, "predicted_saving_kw": round(saving_kw, 1)}
-
-    def _count_writes(self, snapshot: Snapshot) -> None:
-        self._knobs.count_writes(snapshot.time_s - self._counted_s, budgets=2 if self._lesson.active else 1)
-        self._counted_s = snapshot.time_s
 
     def _answer(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
         setpoint_c, fan_pct = self._settings.reshape(2, -1)

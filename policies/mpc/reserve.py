@@ -44,4 +44,4 @@ def outage(estimate: Estimate, all_cooling: Array, redline_c: Array, answer_s: f
     hopeless = end_k > (ceiling_c - estimate.heading_c)[:, None]
     # Where a rack ends up does not depend on where it began, so a reserve helps only against a peak on the way.
     passing = ~hopeless & (peak_k > end_k + _PEAK_K)
-    return Outage(ceiling_c - (passing * peak_k).max(axis=1), hopeless.any(axis=1))
+    return Outage(ceiling_c - (passing * peak_k).max(axis=1), np.asarray(hopeless.any(axis=1)))

@@ -22,6 +22,7 @@ _PRIOR = np.array([(0.3, 1.5), (1, 0.05), (1.0, 1.5), (1.0, 0.5), (0, 1), (0.2, 
 _LOGIT_SD = 1.5  # shares are log-normal: a few units matter much, and most little
 _AIR_FOLLOWS_MIXTURE = 0.7  # a plenum spreads pressure further than it spreads temperature
 _AIR_LOGIT_SD = 0.7
+_SPREADS = 1.0  # when a unit stops, its neighbours' air spreads into its place
 _BALANCE_SD = 3.0  # over the root of the number of units
 
 
@@ -79,6 +80,7 @@ class Response:
         shares /= shares.sum(axis=2, keepdims=True)
         self.mixture, self.air = shares[:, 0].copy(), shares[:, 1].copy()
         self.lag_s: Array = np.exp(parameters[:, LOG_LAG])
+        self.usual_lag_s = float(np.exp(parameters[:, LOG_LAG].mean()))
         self._scalars = parameters[:, :SCALARS].T[..., None].copy()
         self._steepness = np.exp(self._scalars[LOG_STEEPNESS])
 
@@ -100,7 +102,8 @@ class Response:
     def for_lost_units(self, drive: Drive) -> "Response":
         """Slopes for imbalance hold only near where they were measured, so here they become shares of the air."""
         terms, parameters, units = self._terms(drive), self.parameters.copy(), self.air.shape[1]
-        parameters[:, -2 * units : -units] = np.log(np.maximum(-self._exponent_by_flow(drive, terms), 1e-6))
+        shares = np.maximum(-self._exponent_by_flow(drive, terms), 1e-6)
+        parameters[:, -2 * units : -units] = np.log(shares + _SPREADS * shares.mean(axis=1, keepdims=True))
         parameters[:, -units:] = 0
         parameters[:, LOG_RISE] += (terms.exponent - Response(parameters)._terms(drive).exponent)[:, 0]
         return Response(parameters)

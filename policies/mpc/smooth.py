@@ -28,7 +28,7 @@ class Smooth:
         self._first, self._second = np.where(afresh, reading, first), np.where(afresh, reading, second)
 
     def value(self, name: str) -> Array:
-        return self._second[self._places[name]]
+        return np.asarray(self._second[self._places[name]])
 
     def rate_per_s(self, name: str) -> Array:
-        return (self._first - self._second)[self._places[name]] / _SMOOTH_S
+        return np.asarray(self._first[self._places[name]] - self.value(name)) / _SMOOTH_S

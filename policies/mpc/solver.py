@@ -16,7 +16,7 @@ class Problem(NamedTuple):
     slope: Array
     curvature: Array
     price: Array
-    count: Array  # each register's resolution
+    resolution: Array
     low: Array
     high: Array
     rows: Array
@@ -32,10 +32,10 @@ def solve(problem: Problem) -> Array | None:
     if move is None:
         return None
     for _ in range(_ROUNDS):
-        dearer = problem.curvature + problem.price / (move**2 + (problem.count / 5) ** 2)
+        dearer = problem.curvature + problem.price / (move**2 + (problem.resolution / 5) ** 2)
         if (sparser := _quadratic(problem._replace(curvature=dearer))) is not None:
             move = sparser
-    written = np.abs(move) >= problem.count / 3
+    written = np.abs(move) >= problem.resolution / 3
     polished = _quadratic(problem._replace(low=problem.low * written, high=problem.high * written))
     return move if polished is None else polished
 

@@ -11,7 +11,7 @@ from coolward.plugins import Array
 
 _RACK_S = 130.0  # how fast one noisy sensor corrects its own rack
 _SURE_S = 25.0  # and how fast an error is taken up that is too large, or too widely shared, to be noise
-_NOISE_K = 0.3
+_NOISE_SDS, _FIRST_NOISE_K, _NOISE_S = 3, 0.1, 3600.0
 _SURPRISE_S = 7200.0
 _FIRST_SURPRISE_K = 0.5
 _MOST_SDS = 4
@@ -22,6 +22,8 @@ class Tracker:
     def __init__(self, racks: int) -> None:
         self.inlet_c: Array = np.full(racks, np.nan)  # without the sensors' noise; NaN until a rack is first read
         self.correction_k: Array = np.zeros(racks)
+        self.noise_k: Array = np.full(racks, _FIRST_NOISE_K)
+        self._noisy_k = np.zeros(racks)
         self.drift_k: Array = np.zeros(racks)  # what the last hours' corrections add up to, beside the other racks'
         self.surprise_k: Array = np.full(racks, _FIRST_SURPRISE_K)  # root mean square
 
@@ -35,7 +37,11 @@ class Tracker:
         error_k[~read] = 0
         pattern = by_load_k * read
         common_k = pattern * (pattern @ error_k / (pattern @ pattern + 1e-9))
-        noisy_k = (error_k - common_k).clip(-_NOISE_K, _NOISE_K)
+        most_k = _NOISE_SDS * np.maximum(self.noise_k, _FIRST_NOISE_K)
+        noisy_k = (error_k - common_k).clip(-most_k, most_k)
+        # Noise changes from one reading to the next, as a wrong model does not.
+        jitter_k2, self._noisy_k = (noisy_k - self._noisy_k) ** 2 / 2, noisy_k
+        self.noise_k = np.sqrt(self.noise_k**2 - math.expm1(-seconds / _NOISE_S) * (jitter_k2 - self.noise_k**2))
         for part_k, response_s in ((noisy_k, _RACK_S), (error_k - noisy_k, _SURE_S)):
             # The gains that put both of the observer's poles at `response_s`.
             pole = math.exp(-seconds / response_s)

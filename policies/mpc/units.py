@@ -91,11 +91,6 @@ class Units:
         by_fan = np.diag(self.on_return * self.rise_k / self.settings[self.count :].clip(10)) * self.exchange
         self.carry = np.linalg.solve(np.where(held, self.exchange, own), np.hstack([own, by_fan]))
 
-    def apart(self) -> Array:
-        """How far each setting lies from the mean of the running units that hold their return."""
-        levels, held = self.settings.reshape(2, -1), self.on_return & self.running
-        return np.ravel(levels - (levels @ held / max(held.sum(), 1))[:, None])
-
     @property
     def flow_per_pct(self) -> Array:
         return np.asarray(self._flow_per_pct * self.running)
