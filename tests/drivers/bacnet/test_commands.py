@@ -132,3 +132,14 @@ def test_the_life_of_an_override(peer, site):
     wait_until(lambda: peer.slots(SUPPLY))
     assert site.stop() == 0
     assert peer.slots(SUPPLY) == peer.slots(FAN) == {}
+
+
+def test_an_emergency_tries_a_masked_setpoint_once_a_poll(peer, site):
+    site.stop()
+    peer.call("command", SUPPLY, 8, 75)
+    site.racks.set("input", 0, 320)
+    site.start(poll_interval_s=0.5, control_interval_s=5)
+    wait_until(lambda: "override" in site.alarms())
+    requests = len(peer.call("log"))
+    site.wait_polls(3)
+    assert len(peer.call("log")) - requests < 30
