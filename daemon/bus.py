@@ -106,7 +106,7 @@ def _listed(raws_by_point: list[tuple[float, ...]]) -> tuple[NDArray[np.intp], A
 
 def _matching(raw: Array, places: NDArray[np.intp], listed: Array) -> NDArray[np.intp]:
     """As float32, in which a device holds a value such as -999.9."""
-    return places[raw[places].astype(np.float32) == listed.astype(np.float32)]
+    return np.compress(raw[places].astype(np.float32) == listed.astype(np.float32), places)
 
 
 class Bus:

@@ -1,4 +1,5 @@
-# ruff: noqa: I001, TID252
+# lazy_loader reads this file, and takes only relative imports.
+# ruff: noqa: I001, TID251, TID252
 from .base import Array as Array, Mask as Mask, Options as Options
 from .driver import (
     DeviceConfig as DeviceConfig,

@@ -119,4 +119,5 @@ class Site(Options):
 
     def supply_range_c(self, return_offset_k: Array) -> Array:
         """The coldest and warmest supply target of each unit, 2 × units, given `Snapshot.return_offset_k`."""
-        return np.array([(crac.temperature.low, crac.temperature.high) for crac in self.cracs]).T - return_offset_k
+        own_c: Array = np.array([(crac.temperature.low, crac.temperature.high) for crac in self.cracs]).T
+        return own_c - return_offset_k

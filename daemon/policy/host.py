@@ -132,7 +132,8 @@ class Host:
         rise_k[site.has_inlet] = change_k + doubt_k
         # An inlet that is cooler than its rack's hottest may rise by the difference first.
         below_k = np.nan_to_num(snapshot.rack_c[:, None] - snapshot.inlet_c)
-        return np.nan_to_num(np.fmax.reduce(rise_k - below_k, axis=1))
+        worst_k: Array = np.fmax.reduce(rise_k - below_k, axis=1)
+        return np.nan_to_num(worst_k)
 
 
 def _copy(data: Any) -> Any:
