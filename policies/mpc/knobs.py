@@ -16,11 +16,11 @@ _SHOWN_K = 0.15  # with no more than this still to come, a move has shown
 _DEW_CLEARANCE_K = 2.5
 _DAY_S = 86_400
 _WRITES_PER_DAY = 76
-_PRICE = 2e-4  # of a write within the budget, as a share of one setpoint's part of the hall's power
+_PRICE = 3e-3  # of a write within the budget, as a share of one setpoint's part of the hall's power
 # How often that price has doubled: the least that any of these three gives.
-_BY_DEBT = (0, 6, 14, 28), (0, 4, 7, 11)  # writes beyond the budget
-_BY_RECENT = (25, 55), (3, 11)  # writes in the last day: a fresh start may spend ahead
-_BY_SPARE_K = (1.5, 3), (11, 6)  # the way down from the fallbacks stays open
+_BY_DEBT = (0, 14, 28), (0, 3, 7)  # writes beyond the budget
+_BY_RECENT = (25, 55), (0, 7)  # writes in the last day: a fresh start may spend ahead
+_BY_SPARE_K = (1.5, 3), (7, 2)  # the way down from the fallbacks stays open
 
 
 class Reach(NamedTuple):

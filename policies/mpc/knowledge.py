@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Array, Site
+from coolward.plugins.files import replacing
 from coolward.policies.mpc.fit import Cases, improve
 from coolward.policies.mpc.response import Drive, Response, imbalance, prior
 
@@ -95,11 +96,9 @@ class Knowledge:
 
     def save(self, folder: Path) -> None:
         """A full disk costs only what a restart would have remembered."""
-        draft = folder / f"{FILE_NAME}.new"
         try:
-            with draft.open("wb") as file:
+            with replacing(folder / FILE_NAME) as file:
                 np.savez(file, allow_pickle=False, version=_VERSION, names=self._names, **self._arrays())
-            draft.replace(folder / FILE_NAME)
         except OSError as error:
             log.warning("mpc could not save what it has learned: %s", error)
 

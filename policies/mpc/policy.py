@@ -15,10 +15,11 @@ from coolward.policies.mpc.knowledge import Knowledge
 from coolward.policies.mpc.lesson import Lesson
 from coolward.policies.mpc.margin import Margin
 from coolward.policies.mpc.planner import plan
-from coolward.policies.mpc.reserve import outage
+from coolward.policies.mpc.reserve import Reserve
 
 _RECHECK_S = 10.0
 _DOUBT_SLOWS = 0.6  # while unsure, it leaves this share of the headroom untaken, as trim-respond does
+_ACTING_S = 10.0  # from a call to the units' answer
 _BAND_K = 0.08  # between where a rack is sent and where it calls for cooling
 _LOOK_AHEAD_S = 40.0
 _SAVE_EVERY = 6  # decisions
@@ -64,8 +65,9 @@ class _Control:
         self._energy = Energy(site, estimate.units, estimate.load)
         self._knobs = Knobs(site, estimate.units)
         self._decided_s = self._read_s = snapshot.time_s
-        self._answer_s = 2 * max(_RECHECK_S, site.poll_interval_s)  # one call to notice, and one for the units to act
-        self._margin = Margin(site, estimate, self._answer_s)
+        answer_s = max(_RECHECK_S, site.poll_interval_s) + _ACTING_S
+        self._margin = Margin(site, estimate, answer_s)
+        self._reserve = Reserve(site, estimate, answer_s)
         self._limit_c = site.redline_c - site.limits.margin_c
         self._settings, self._reason = estimate.units.settings, ""
 
@@ -84,13 +86,14 @@ class _Control:
         self._energy.compare(snapshot.cooling_kw, seconds)
         lesson.advance(seconds * steered)
 
+        reserve = self._reserve
         usual_limit_c = self._site.redline_c - self._margin.kelvins()
-        lost = outage(estimate, self._knobs.all_cooling(snapshot), self._site.redline_c, self._answer_s)
-        self._limit_c = np.fmin(usual_limit_c, lost.limit_c)
+        reserve.review(self._knobs.all_cooling(snapshot), seconds)
+        self._limit_c = np.fmin(usual_limit_c, reserve.limit_c)
         doubt = float(np.median(estimate.known.doubt))
         doing = "learning" if lesson.active else "cautious while unsure of the hall" if doubt else "least power"
         details = self._plan(snapshot, doing, pace=1 if lesson.active else 1 - _DOUBT_SLOWS * doubt)
-        details |= explain.details(self._site, estimate.known, lost.limit_c < usual_limit_c, lost.unprotected)
+        details |= explain.details(self._site, estimate.known, reserve.limit_c < usual_limit_c, reserve.unprotected)
         if lesson.seconds:
             details["learning_pct"] = math.floor(100 * lesson.share_done)
         return self._answer(snapshot, details)

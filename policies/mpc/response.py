@@ -16,13 +16,13 @@ SCALARS = 8
 USUAL_FLOW = 0.6  # the share of full flow at which `LOG_RISE` and `GAIN` are stated…
 USUAL_SUPPLY_C = 22.0  # …and the supply
 KNEE_K = 6.0  # recirculation grows exponentially up to about this rise, and in a straight line beyond it
+_FAR_STEEPNESS, _FAR_MOST_K = 2.0, 15.0
 
 # The mean and standard deviation of each scalar before anything is measured. They are wide on purpose.
 _PRIOR = np.array([(0.3, 1.5), (1, 0.05), (1.0, 1.5), (1.0, 0.5), (0, 1), (0.2, 0.7), (0.5, 1), (np.log(120), 0.6)])
 _LOGIT_SD = 1.5  # shares are log-normal: a few units matter much, and most little
 _AIR_FOLLOWS_MIXTURE = 0.7  # a plenum spreads pressure further than it spreads temperature
 _AIR_LOGIT_SD = 0.7
-_SPREADS = 1.0  # when a unit stops, its neighbours' air spreads into its place
 _BALANCE_SD = 3.0  # over the root of the number of units
 
 
@@ -52,6 +52,10 @@ def prior(units: int) -> tuple[Array, Array]:
 def imbalance(flow: Array) -> Array:
     """Each unit's flow over the mean, less 1. Jets that meet can make one faster fan warm a rack."""
     return np.asarray(flow * (flow.shape[1] / flow.sum(axis=1, keepdims=True)) - 1)
+
+
+def _rise_k(exponent: Array) -> Array:
+    return np.asarray(KNEE_K * np.log1p(np.exp(np.minimum(exponent, 50)) / KNEE_K))
 
 
 class _Terms(NamedTuple):
@@ -99,14 +103,21 @@ class Response:
         by_load = terms.growth_k * np.maximum(self._steepness + self._scalars[HALL_LOAD], 0)
         return pull * drive.flow, by_flow, by_load[:, 0]
 
-    def for_lost_units(self, drive: Drive) -> "Response":
-        """Slopes for imbalance hold only near where they were measured, so here they become shares of the air."""
-        terms, parameters, units = self._terms(drive), self.parameters.copy(), self.air.shape[1]
-        shares = np.maximum(-self._exponent_by_flow(drive, terms), 1e-6)
-        parameters[:, -2 * units : -units] = np.log(shares + _SPREADS * shares.mean(axis=1, keepdims=True))
-        parameters[:, -units:] = 0
-        parameters[:, LOG_RISE] += (terms.exponent - Response(parameters)._terms(drive).exponent)[:, 0]
-        return Response(parameters)
+    def far_change_k(self, drive: Drive, supply_c: Array, flow: Array) -> tuple[Array, Array]:
+        """Racks × cases: from the one case of `drive` to cases far from anything measured, such as a unit's loss.
+
+        Slopes for imbalance hold only nearby, so here they become shares of the air. The first answer comes promptly.
+        The second is added as the room heats up: a hall that is short of air breathes its own exhaust again and again.
+        """
+        now = self._terms(drive)
+        shares = np.maximum(-self._exponent_by_flow(drive, now), 1e-6)
+        shares += shares.mean(axis=1, keepdims=True)  # the neighbours' air spreads into a stopped unit's place
+        shortage = np.log(shares @ drive.flow.T / (shares @ flow.T))
+        prompt_k = _rise_k(now.exponent + self._steepness * shortage) - now.rise_k
+        compounded = np.expm1(np.minimum(self._steepness, _FAR_STEEPNESS) * shortage)
+        slow_k = np.maximum((now.rise_k + self._scalars[OFFSET].clip(0)) * compounded - prompt_k, 0)
+        mixture_c = self.mixture @ (flow * supply_c).T / (self.mixture @ flow.T)
+        return mixture_c - now.mixture_c + np.minimum(prompt_k, _FAR_MOST_K), np.minimum(slow_k, _FAR_MOST_K)
 
     def jacobian(self, drive: Drive) -> Array:
         """Racks × parameters × cases. The lag does not move a settled inlet, so its row is zero."""
@@ -146,6 +157,6 @@ class Response:
             + scalars[OWN_LOAD] * drive.own_load
             + scalars[NEAR_LOAD] * drive.near_load
         )
-        rise_k = KNEE_K * np.log1p(np.exp(np.minimum(exponent, 50)) / KNEE_K)
+        rise_k = _rise_k(exponent)
         inlet_c = USUAL_SUPPLY_C + scalars[GAIN] * (mixture_c - USUAL_SUPPLY_C) + scalars[OFFSET] + rise_k
         return _Terms(mixed_flow, mixture_c, air, shortage, exponent, rise_k, inlet_c)

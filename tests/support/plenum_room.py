@@ -22,7 +22,7 @@ class PlenumRoom:
         aisle = np.exp(-np.abs(place[:, None] - place) / 0.4)
         self._aisle = aisle / aisle.sum(axis=1, keepdims=True)
         self._tiles = peak_kw * random.uniform(0.85, 1.15, racks)
-        self._height = np.array([0.3, 0.65, 1.0]) * random.uniform(0.8, 1.2, (racks, 1))
+        self.height = np.array([0.3, 0.65, 1.0]) * random.uniform(0.8, 1.2, (racks, 1))
         self._lag_s = random.uniform(50, 110, (racks, 1))
         self._full_m3s = 1.9 * peak_kw.sum() / (KJ_PER_M3K * 13) / units
         self.layout = PlantLayout(
@@ -59,7 +59,7 @@ class PlenumRoom:
         drawn_m3s = (0.25 * self.layout.peak_kw + 0.75 * rack_kw) / (KJ_PER_M3K * 13) * heat_boost
         exhaust_c = inlet_c.mean(axis=1) + rack_kw / (KJ_PER_M3K * drawn_m3s)
         self._aisle_c += (self._aisle @ exhaust_c - self._aisle_c) * -np.expm1(-seconds / 60)
-        drawn_back = self._height * (0.03 + 0.5 / (1 + (1.35 * tile_m3s / drawn_m3s) ** 5))[:, None]
+        drawn_back = self.height * (0.03 + 0.5 / (1 + (1.35 * tile_m3s / drawn_m3s) ** 5))[:, None]
         mixed_c = tile_c[:, None] + drawn_back * (self._aisle_c - tile_c)[:, None]
         self._air_c += (mixed_c - self._air_c) * -np.expm1(-seconds / self._lag_s)
         self._steel_c += (self._air_c - self._steel_c) * -np.expm1(-seconds / 1800)
