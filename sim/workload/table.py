@@ -7,7 +7,7 @@ import numpy as np
 
 from coolward.plugins import Array, CoolwardError
 from coolward.plugins.tables import Table, name_key, read_table
-from coolward.sim.workload.trace import SAMPLE_S, Series, power_share
+from coolward.sim.workload.trace import DAY_S, SAMPLE_S, Series, power_share
 
 _KW_PER = {"W": 1e-3, "kW": 1.0, "MW": 1e3}
 _TIME = re.compile(r"time|date|elapsed|^(t|ts|s|secs?|seconds?|mins?|minutes?|h|hours?)$")
@@ -24,17 +24,16 @@ def read_load_table(path: Path) -> Series:
     table, times_s = table.take(order), times_s[order] - times_s.min()
     if (repeats := np.flatnonzero(np.diff(times_s) == 0)).size:
         raise table.error(repeats[0] + 1, time_columns[-1], "is there twice. Give each time one row")
+    if times_s[-1] > DAY_S * len(table):
+        raise CoolwardError(f"The rows of the workload {path} are days apart. Give its times as dates or in seconds.")
 
-    keys = {
-        column: key
-        for column, name in enumerate(table.names)
-        if column not in time_columns and not _NOT_THE_RACKS.search(key := name_key(name))
-    }
-    if columns := _parts({c: key for c, key in keys.items() if table.unit(c) in _KW_PER or _POWER.search(key)}):
-        return _power(table, columns, times_s)
-    named = {c: key for c, key in keys.items() if _UTILISATION.search(key)}
-    if columns := _parts(named or {c: key for c, key in keys.items() if table.unit(c) == "%" or not table.has_header}):
-        return _utilisation(table, columns, times_s)
+    keys = [name_key(name) for name in table.names]
+    columns = [c for c, key in enumerate(keys) if c not in time_columns and not _NOT_THE_RACKS.search(key)]
+    if power := [c for c in columns if table.unit(c) in _KW_PER or _POWER.search(keys[c])]:
+        return _power(table, _parts(power, keys), times_s)
+    named = [c for c in columns if _UTILISATION.search(keys[c])]
+    if utilisation := named or [c for c in columns if table.unit(c) == "%" or not table.has_header]:
+        return _utilisation(table, _parts(utilisation, keys), times_s)
     raise CoolwardError(
         f"The workload {path} has no column of utilisation or power among {', '.join(table.names[:8])[:200]}. "
         "Name each such column like cpu_pct or rack01_kw."
@@ -54,9 +53,9 @@ def _time_columns(table: Table) -> list[int]:
     return [c for c, key in enumerate(keys) if _TIME.search(key) and not _UTILISATION.search(key)][:1]
 
 
-def _parts(keys: dict[int, str]) -> list[int]:
+def _parts(columns: list[int], keys: list[str]) -> list[int]:
     """In the order of their names, with rack2 before rack10. A total beside its parts is not one more rack."""
-    columns = sorted(keys, key=lambda column: re.sub(r"\d+", lambda digits: digits[0].zfill(9), keys[column]))
+    columns = sorted(columns, key=lambda column: re.sub(r"\d+", lambda digits: digits[0].zfill(9), keys[column]))
     return [column for column in columns if "total" not in keys[column]] or columns
 
 

@@ -38,7 +38,7 @@ class Workload:
         self.name = name
         self._idle_kw = np.array(layout.idle_kw, float)
         self._span_kw = np.array(layout.peak_kw, float) - self._idle_kw
-        self._times_s = np.append(times_s, period_s(times_s))
+        self._times_s = np.append(times_s, _period_s(times_s))
         self._shares = shares
         self._columns = columns
         self._start_s = start_s
@@ -53,7 +53,7 @@ class Workload:
         return kw
 
 
-def period_s(times_s: Array) -> float:
+def _period_s(times_s: Array) -> float:
     """The last sample lasts as long as a usual one."""
     return float(times_s[-1] + (np.median(np.diff(times_s)) if len(times_s) > 1 else SAMPLE_S))
 
@@ -105,13 +105,13 @@ class Series:
         start_s = _pick_day_s(self.times_s, random)
         racks, width = len(layout.idle_kw), self.shares.shape[1]
         idle_kw, peak_kw = np.array(layout.idle_kw), np.array(layout.peak_kw)
-        name, shares, columns = self.name, self.shares, np.arange(racks)
+        shares, columns = self.shares, np.arange(racks)
         if width != racks:
             columns = random.permutation(max(racks, width))[:racks] % width
         if self.kw is not None and width == racks and (self.kw <= peak_kw).all() and (peak_kw > idle_kw).all():
             shares = (self.kw - idle_kw) / (peak_kw - idle_kw)
-        return Workload(name, layout, self.times_s, shares, columns, start_s)
+        return Workload(self.name, layout, self.times_s, shares, columns, start_s)
 
 
 def _pick_day_s(times_s: Array, random: np.random.Generator) -> float:
-    return float(DAY_S * random.integers(max(int(period_s(times_s)) // DAY_S, 1)))
+    return float(DAY_S * random.integers(max(int(_period_s(times_s)) // DAY_S, 1)))

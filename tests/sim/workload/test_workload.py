@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from coolward.plugins import CoolwardError
-from coolward.sim.workload import DAY_S, open_workload, planetlab
+from coolward.sim.workload import DAY_S, open_workload
 from coolward.sim.workload.synthetic import SYNTHETIC
 from coolward.sim.workload.trace import power_share
 from support.plants import layout
@@ -20,8 +20,8 @@ def day_kw(source, seed=0, room=ROOM):
 
 @pytest.fixture
 def day(tmp_path):
-    folder = tmp_path / "20110101"
-    folder.mkdir()
+    folder = tmp_path / "traces" / "20110101"
+    folder.mkdir(parents=True)
     for vm in range(240):
         (folder / f"vm{vm}").write_text(f"70\n100\n{vm % 50}\n")
     return folder
@@ -55,9 +55,11 @@ def test_a_server_is_capped_at_full_load(day):
 def test_an_archive_as_people_pack_it_equals_the_folder(day, form):
     expected = day_kw(day)
     (day / ".DS_Store").write_bytes(b"\0\1")
-    (day / "README.md").write_text("A day")
+    for stray in ("README.md", "notes.txt", "../source.html"):
+        (day / stray).write_text("A day of 2011")
+    shutil.copy(day / "vm1", day / "vm1~")
     (day / "vm7").write_bytes(b"\xef\xbb\xbf70\r\n100\r\n7\r\n\r\n")
-    assert (day_kw(shutil.make_archive(day, form, day.parent, day.name)) == expected).all()
+    assert (day_kw(shutil.make_archive(day.parent, form, day.parent)) == expected).all()
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,7 @@ def test_an_archive_as_people_pack_it_equals_the_folder(day, form):
     [
         ("1\nhot\n3\n", "vm3, line 2: 'hot'"),
         ("1\n2\n101\n", "vm3, line 3: '101'"),
+        ("no\nnumber\nhere\n", "vm3, line 1"),
         ("nan\n2\n3\n", "vm3, line 1"),
         ("1\n2\n", "vm3 has 2 values, and most VMs have 3"),
         ("", "vm3 is empty"),
@@ -76,19 +79,17 @@ def test_a_bad_vm_is_named(day, text, message):
         day_kw(day)
 
 
-def test_what_is_not_one_whole_day_is_refused(day, monkeypatch):
+def test_what_is_not_one_whole_day_is_refused(day):
     archive = day.with_name("cut.tar.gz")
     with open(shutil.make_archive(day, "gztar", day), "rb") as whole:  # noqa: PTH123
         archive.write_bytes(whole.read(900))
     with pytest.raises(CoolwardError, match="cannot be read"):
         day_kw(archive)
+    shutil.copytree(day, day.with_name("20110102"))
     with pytest.raises(CoolwardError, match="several folders"):
         day_kw(day.parent)
     with pytest.raises(CoolwardError, match="does not exist"):
         day_kw(day / "absent")
-    monkeypatch.setattr(planetlab, "MOST_BYTES", 1000)
-    with pytest.raises(CoolwardError, match="Name a single day"):
-        day_kw(day)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +118,7 @@ def test_a_rooms_own_rack_powers_are_not_scaled(table):
         ("cpu\n10\n140\n", "line 3, cpu: '140' is not a utilisation"),
         ("power_kw\n10\n-1\n", "line 3, power_kw: '-1' is negative"),
         ("time,cpu\n0,1\n0,2\n", "is there twice"),
+        ("time,cpu\n0,1\n1e300,2\n", "days apart"),
         ("a,b\n7,8\n", "no column of utilisation or power"),
     ],
 )
