@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import structlog
 from tqdm import tqdm
 
 from coolward.daemon.choice import parse_choice
@@ -22,7 +23,8 @@ from coolward.daemon.events import Event, Observer, Polled
 from coolward.daemon.installation import DEFAULT_POLICY, Installation, PolicyChoice
 from coolward.daemon.logs import AlarmLog
 from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Kind, Plant, Site
+from coolward.plugins import CoolwardError, Kind, Limits, Plant, PlantLayout, Site
+from coolward.plugins.model_file import check_fits, load_model
 from coolward.plugins.plant import Steady
 from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of
@@ -31,6 +33,15 @@ from coolward.sim.simulation.run import MOST_HOURS, Run
 from coolward.sim.workload import open_trace
 
 _WATCHING_SPEED = 600  # a day in under three minutes
+_SHORTEST_INTERVAL_S = 1
+_SUMMARY = """\
+Simulated {hours:g} h of {policy} in: {room}. Load: {workload}.{played}
+  cooling energy  {cooling_kwh:,.1f} kWh for {it_kwh:,.1f} kWh of IT load{saving}
+  mean setting    supply {mean_supply_c:.1f} °C, fans {mean_fan_pct:.0f} %
+  hottest inlet   {max_inlet_c:.1f} °C; {minutes_over_redline:g} minutes over the redline of {redlines} °C
+  guard           interventions {guard_interventions:,}, writes {writes:,}"""
+
+log = structlog.get_logger()
 
 
 def dry_run(args: Namespace) -> int:
@@ -50,11 +61,11 @@ def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
     real = _load_site(args) if args.site else None
     room, build = _room(args, real, seed)
     plant = build()
-    site = _mirrored(real.site, plant, room) if real else site_of(plant.layout, room)
-    policy = _policy(args.policy, real)
-    run = Run(
-        plant, site, open_trace(args.workload), seed, hours * 3600, scenario=args.scenario, without=_lacking(real)
-    )
+    site = real.site if real else site_of(plant.layout, room)
+    if real and not _fits(site, plant.layout):
+        raise CoolwardError(f"The room {room} has other units or racks than {site.name}. Leave out --room or -c.")
+    policy, trace = _policy(args.policy, real), open_trace(args.workload)
+    run = Run(plant, site, trace, seed, hours * 3600, scenario=args.scenario, without=_lacking(real))
     with tempfile.TemporaryDirectory(prefix="coolward-") as scratch:
         fitted = Path(scratch, "room.model")
         model = args.model or model_for(policy.name, room, site, build, fitted, args.registry)
@@ -73,9 +84,23 @@ def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
 
 
 def _load_site(args: Namespace) -> Installation:
+    """Its model must be one that the daemon would start with. It knows the real hall, so the run does not use it."""
     from coolward.daemon.site_file.load import load_site
 
-    return load_site(args.site, args.registry)
+    real = load_site(args.site, args.registry)
+    if real.model:
+        check_fits(load_model(real.model, args.registry), real.site)
+    return replace(real, site=_at_a_halls_pace(real.site))
+
+
+def _at_a_halls_pace(site: Site) -> Site:
+    """A test rig's timing would take hours to simulate, and would outrun a room that lags by minutes."""
+    if min(site.poll_interval_s, site.control_interval_s) >= _SHORTEST_INTERVAL_S:
+        return site
+    log.info("Intervals under a second are for test rigs. The dry run takes the default intervals and time limits.")
+    times_s = Limits().model_dump(include={"hot_for_s", "stale_after_s", "settle_s"})
+    limits = site.limits.model_copy(update=times_s)
+    return Site(name=site.name, cracs=site.cracs, racks=site.racks, limits=limits, cop=site.cop)
 
 
 def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, Callable[[], Plant]]:
@@ -87,16 +112,12 @@ def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, C
     return room, partial(open_room, room, seed, args.registry)
 
 
-def _mirrored(site: Site, plant: Plant, room: str) -> Site:
-    layout = plant.layout
-    fits = (len(site.cracs), len(site.racks)) == (layout.cracs, len(layout.idle_kw))
-    if (
-        not fits
-        or site.has_inlet.shape[1] > layout.inlets_per_rack
-        or set(np.flatnonzero(site.on_return)) != set(layout.on_return)
-    ):
-        raise CoolwardError(f"The room {room} has other units or racks than {site.name}. Leave out --room or -c.")
-    return site
+def _fits(site: Site, layout: PlantLayout) -> bool:
+    return (
+        (len(site.cracs), len(site.racks)) == (layout.cracs, len(layout.idle_kw))
+        and site.has_inlet.shape[1] <= layout.inlets_per_rack
+        and set(np.flatnonzero(site.on_return)) == set(layout.on_return)
+    )
 
 
 def _policy(typed: str | None, real: Installation | None) -> PolicyChoice:
@@ -133,21 +154,10 @@ class _Progress(Observer):
 
 
 def _summary(result: dict[str, Any], run: Run) -> str:
-    site = run.simulation.site
-    redlines = sorted({f"{redline_c:g}" for redline_c in site.redline_c})
-    lines = [
-        "Simulated {hours:.3g} h of {policy} in: {room}. Load: {workload}."
-        + " Scenario: {scenario}." * (result["scenario"] != "none"),
-        "  cooling energy  {cooling_kwh:,.1f} kWh for {it_kwh:,.1f} kWh of IT load" + _saving(result, run),
-        "  mean setting    supply {mean_supply_c:.1f} °C, fans {mean_fan_pct:.0f} %",
-        "  hottest inlet   {max_inlet_c:.1f} °C; {minutes_over_redline:g} minutes over the redline of "
-        + "/".join(redlines)
-        + " °C",
-        "  guard           {guard_interventions:,} interventions, {writes:,} writes",
-    ]
-    if result["failure"]:
-        lines.append("  {failure}")
-    return "\n".join(lines).format(**result)
+    scenario = "" if result["scenario"] == "none" else f" Scenario: {result['scenario']}."
+    redlines = "/".join(f"{redline_c:g}" for redline_c in np.unique(run.simulation.site.redline_c))
+    text = _SUMMARY.format(**result, saving=_saving(result, run), redlines=redlines, played=scenario)
+    return f"{text}\n  {result['failure']}" if result["failure"] else text
 
 
 def _saving(result: dict[str, Any], run: Run) -> str:
@@ -157,8 +167,6 @@ def _saving(result: dict[str, Any], run: Run) -> str:
         return ""
     state = simulation.steady(*simulation.fallbacks, run.score.mean_rack_kw)
     saving_pct = round(100 * (1 - result["cooling_kwh"] / (np.sum(state.cooling_kw) * result["hours"])))
-    return (
-        f", about {abs(saving_pct)} % {'more' if saving_pct < 0 else 'less'} than at the fallback setpoints"
-        if saving_pct
-        else ""
-    )
+    if not saving_pct:
+        return ""
+    return f", about {abs(saving_pct)} % {'more' if saving_pct < 0 else 'less'} than at the fallback setpoints"

@@ -1,20 +1,55 @@
 """A simulated hall with a site's own units, racks and ranges."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from coolward.plugins import Knob, PlantLayout, Site
+from coolward.plugins import CoolwardError, Knob, PlantLayout, Site
 from coolward.sim.hall.floor import Floor
-from coolward.sim.hall.plan import MOST_ROWS, arrange, needed_m3s, rack_loads, spare_factor, uneven_rows
+from coolward.sim.hall.plan import (
+    MOST_RACKS,
+    MOST_ROWS,
+    MOST_UNITS,
+    arrange,
+    needed_m3s,
+    rack_loads,
+    spare_factor,
+    uneven_rows,
+)
 from coolward.sim.hall.room import Hall
+
+_LOAD_SHARES = (1, 0.8, 0.6, 0.45, 0.3, 0.2)
+_SPARE_K = 1.0  # under every redline, at the fallback setpoints and peak load
 
 
 def mirror(site: Site, seed: int) -> Hall:
-    """A site file gives no positions and no loads, so the seed does, and the load is kept to what the units can cool.
+    """A site file gives no positions and no loads, so the seed does, and the load is kept to what the fallbacks cool.
 
     Every rack gets as many inlets as the site's best-equipped one: `site.has_inlet` says which of them it reads.
     """
+    if len(site.racks) > MOST_RACKS or len(site.cracs) > MOST_UNITS:
+        raise CoolwardError(
+            f"{site.name} is too large to simulate. Try a part with up to {MOST_RACKS} racks and {MOST_UNITS} units."
+        )
+    floor = _floor(site, seed)
+    halls = (Hall(seed, _loaded(floor, share)) for share in _LOAD_SHARES)
+    return next((hall for hall in halls if _cool_at_fallback(hall, site)), None) or Hall(seed, floor)
+
+
+def _loaded(floor: Floor, share: float) -> Floor:
+    idle_kw, peak_kw = (np.multiply(share, kw).tolist() for kw in (floor.layout.idle_kw, floor.layout.peak_kw))
+    return replace(floor, layout=replace(floor.layout, idle_kw=idle_kw, peak_kw=peak_kw))
+
+
+def _cool_at_fallback(hall: Hall, site: Site) -> bool:
+    temperature_c = np.array([crac.temperature.fallback for crac in site.cracs])
+    fan_pct = np.array([crac.fan.fallback if crac.fan else 100 for crac in site.cracs])
+    inlet_c = hall.steady(temperature_c, fan_pct, np.array(hall.layout.peak_kw)).inlet_c
+    return bool((inlet_c + _SPARE_K <= site.redline_c[:, None]).all(where=site.has_inlet))
+
+
+def _floor(site: Site, seed: int) -> Floor:
     rng = np.random.default_rng(seed)
     numbers: dict[str | None, int] = {}
     rows = np.array([numbers.setdefault(rack.row, len(numbers)) for rack in site.racks])
@@ -42,7 +77,7 @@ def mirror(site: Site, seed: int) -> Hall:
         on_return=np.flatnonzero(site.on_return).tolist(),
         fixed_fans=[unit for unit, crac in enumerate(site.cracs) if crac.fan is None],
     )
-    return Hall(seed, Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop))
+    return Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop)
 
 
 def _span(knobs: Iterable[Knob | None]) -> tuple[float, float] | None:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coolward.plugins import Crac, Knob, Rack, Site
+from coolward.plugins import CoolwardError, Crac, Knob, Rack, Site
 from coolward.sim.hall.mirror import mirror
 
 SUPPLY = Knob(low=15, high=25, fallback=18)
@@ -33,3 +33,21 @@ def test_any_site_is_safe_at_its_fallback(racks, units, row_of):
     hall = mirror(site, seed=0)
     state = hall.step(np.full(units, 18.0), np.full(units, 90.0), np.array(hall.layout.peak_kw), 3600)
     assert state.inlet_c.max() < 26
+
+
+@pytest.mark.parametrize(("fallback_c", "redline_c"), [(18, 21), (24, 27)])
+def test_the_load_is_lightened_for_a_fallback_near_the_redline(fallback_c, redline_c):
+    supply = Knob(low=15, high=25, fallback=fallback_c)
+    cracs = tuple(Crac(name=f"c{n}", temperature=supply, fan=FAN) for n in range(2))
+    racks = tuple(Rack(name=f"r{n}", inlets=3, redline_c=redline_c) for n in range(30))
+    hall = mirror(Site(name="s", cracs=cracs, racks=racks), seed=0)
+    state = hall.steady(np.full(2, fallback_c), np.full(2, 90.0), np.array(hall.layout.peak_kw))
+    assert redline_c - 2 < state.inlet_c.max() <= redline_c - 1
+
+
+def test_a_site_larger_than_any_hall_is_refused():
+    site = Site(
+        name="s", cracs=(Crac(name="c", temperature=SUPPLY),) * 501, racks=(Rack(name="r", inlets=1, redline_c=27),)
+    )
+    with pytest.raises(CoolwardError, match="too large to simulate"):
+        mirror(site, seed=0)
