@@ -83,20 +83,18 @@ class Oracle:
         self._truth: Simulation = context.truth
         self._site = site = context.site
         self._limit_c = self._truth.redline_c - context.options.margin_k
-        lowest_c, highest_c = site.supply_range_c(np.zeros(len(site.cracs)))
-        slowest_pct, fastest_pct = site.fan_range_pct
-        self._low = np.append(lowest_c, slowest_pct / _PCT_PER_K)
-        self._high = np.append(highest_c, fastest_pct / _PCT_PER_K)
+        self._range_c = site.supply_range_c(np.zeros(len(site.cracs)))
+        self._fan_range = site.fan_range_pct / _PCT_PER_K
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         """It searches only as far as the guard lets one decision go, so that every state on its way is cool enough."""
         live, limits = snapshot.setpoints, self._site.limits
         assert live.fan_pct is not None
-        point = np.append(live.supply_c + snapshot.return_offset_k, live.fan_pct / _PCT_PER_K)
-        steps = (0, 0) if snapshot.early else (limits.supply_step_c, -limits.fan_step_pct / _PCT_PER_K)
-        warmest_c, slowest = np.split(np.clip(point + np.repeat(steps, len(live.fan_pct)), self._low, self._high), 2)
-        low = np.append(np.split(self._low, 2)[0], slowest)
-        high = np.append(warmest_c, np.split(self._high, 2)[1])
+        temperature_c, fan = live.supply_c + snapshot.return_offset_k, live.fan_pct / _PCT_PER_K
+        step_k, fan_step = (0, 0) if snapshot.early else (limits.supply_step_c, limits.fan_step_pct / _PCT_PER_K)
+        point = np.append(temperature_c, fan)
+        low = np.append(self._range_c[0], np.clip(fan - fan_step, *self._fan_range))
+        high = np.append(np.clip(temperature_c + step_k, *self._range_c), self._fan_range[1])
         rack_kw = np.mean([self._truth.load_kw(self._truth.time_s + ahead_s) for ahead_s in _AHEAD_S], axis=0)
         problem = _Problem(self._truth, rack_kw, self._limit_c, low, high)
         if not snapshot.early or problem.outcome(point)[1:].max() > _SLIP_K:

@@ -126,18 +126,14 @@ class TrimRespond:
             halfway_pct = np.clip(np.nan_to_num(needed_pct - fan_pct) / 2, -step_pct, step_pct)
             faster_pct = np.floor(np.maximum(halfway_pct, 0))
             if not colder_k:
-                action, trim_k = "trimming", max(spare_k, 0) * self._options.trim_share
+                action = "trimming"
                 excess_pct = np.maximum(-halfway_pct, 0) * (working & (fan_pct > site.fan_range_pct[0]))
-                fan_pct = fan_pct - self._fan.trim(np.minimum(excess_pct, _FAN_TRIM_PCT + _PCT_PER_K * trim_k))
-                # Fans that a jump has left too fast have the first claim on the headroom.
-                claimed_k = max(excess_pct.max() - _FAN_TRIM_PCT, 0) / _PCT_PER_K
-                supply_c = supply_c + self._supply_trim_k(supply_c, can_warm, max(trim_k - claimed_k, 0))
-        under_k = site.redline_c[worst] - snapshot.rack_c[worst]
-        where = f"{site.racks[worst].name} is {abs(under_k):.1f} K {'over' if under_k < 0 else 'under'} its redline"
+                slower_pct, left_k = self._trim_fans(excess_pct, max(spare_k, 0) * self._options.trim_share)
+                supply_c, fan_pct = supply_c + self._trim_supply(supply_c, can_warm, left_k), fan_pct - slower_pct
         return Setpoints(
             np.clip(supply_c - self._supply.respond(colder_k), low_c, high_c),
             np.clip(fan_pct + self._fan.respond(faster_pct), *site.fan_range_pct),
-            reason=f"{action}: {where}",
+            reason=f"{action}: {self._standing(snapshot, worst)}",
             recheck_s=_RECHECK_S,
         )
 
@@ -164,9 +160,20 @@ class TrimRespond:
             return 100
         return float(50 * np.cbrt(max(snapshot.rack_c[worst] - air_c.mean(), 0) / self._options.rise_k))
 
-    def _supply_trim_k(self, supply_c: Array, can_warm: Mask, trim_k: float) -> Array:
+    def _trim_fans(self, excess_pct: Array, trim_k: float) -> tuple[Array, float]:
+        """How much slower, and the headroom that is left. Fans that a jump has left too fast have the first claim."""
+        slower_pct = self._fan.trim(np.minimum(excess_pct, _FAN_TRIM_PCT + _PCT_PER_K * trim_k))
+        claimed_k = max(excess_pct.max() - _FAN_TRIM_PCT, 0) / _PCT_PER_K
+        return slower_pct, max(trim_k - claimed_k, 0)
+
+    def _trim_supply(self, supply_c: Array, can_warm: Mask, trim_k: float) -> Array:
+        """How much warmer."""
         if not can_warm.any():
             return np.zeros_like(supply_c)
         lead_k = supply_c - np.median(supply_c[can_warm])
         each_k = trim_k * np.clip(1 - lead_k / _LEAD_K, 0, 1) + np.clip(-lead_k - _LEAD_K, 0, _CATCH_UP_K)
         return self._supply.trim(np.minimum(each_k, self._site.limits.supply_step_c) * can_warm)
+
+    def _standing(self, snapshot: Snapshot, rack: int) -> str:
+        under_k = self._site.redline_c[rack] - snapshot.rack_c[rack]
+        return f"{self._site.racks[rack].name} is {abs(under_k):.1f} K {'over' if under_k < 0 else 'under'} its redline"

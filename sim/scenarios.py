@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
 from coolward.daemon.choice import parse_choice
@@ -143,7 +144,7 @@ def open_scenario(text: str | None, layout: PlantLayout, run_s: float) -> Scenar
     return Scenario(fault, options, start_s, start_s + lasts_s)
 
 
-def _rows(layout: PlantLayout) -> Array:
+def _rows(layout: PlantLayout) -> NDArray[np.intp]:
     """A plant that names no rows has four."""
     racks = len(layout.idle_kw)
     return np.arange(racks) * 4 // racks if layout.rows is None else np.array(layout.rows)

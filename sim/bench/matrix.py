@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +36,14 @@ def run_cases(cases: Sequence[Case], journal: Journal, processes: int) -> list[R
         days = {case: rehearsal(case) for case in left if case.policy == TUNED_POLICY}
         tunings = dict(_shown("tuning", work, {day: partial(tuned, day) for day in days.values()}))
 
-        jobs, paths = {}, cache(lambda room: Path(tempfile.mkdtemp(dir=scratch), "room.model"))
+        jobs = {}
+        model_paths = {(case.room, case.seed): Path(scratch, f"{n}.model") for n, case in enumerate(left)}
         for case in left:
-            choice = case.choice()._replace(options=tunings[days[case]]) if case in days else case.choice()
+            choice = case.choice()
+            if case in days:
+                choice = choice._replace(options=tunings[days[case]])
             site = site_of(case.plant().layout, case.room)
-            model = model_for(choice.name, case.room, site, case.plant, paths((case.room, case.seed)), registry())
+            model = model_for(choice.name, case.room, site, case.plant, model_paths[case.room, case.seed], registry())
             jobs[case] = partial(play, case, choice, model)
         for case, result in _shown("runs", work, jobs):
             journal.add(case, result)

@@ -63,9 +63,14 @@ def groups(results: Iterable[Result]) -> list[tuple[str, dict[str, list[Result]]
     titled = []
     for (room, workload, scenario, meters), runs in found.items():
         seeds = [str(run["seed"]) for run in next(iter(runs.values()))]
-        parts = [f"Room {room}", f"load {Path(workload).name}", f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds)}"]
-        parts += [f"scenario {scenario}"] * (scenario != "none") + ["no rack meters"] * (not meters)
-        titled.append((" · ".join(parts), dict(runs)))
+        parts = [
+            f"Room {room}",
+            f"load {Path(workload).name}",
+            f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(seeds)}",
+            "" if scenario == "none" else f"scenario {scenario}",
+            "" if meters else "no rack meters",
+        ]
+        titled.append((" · ".join(filter(None, parts)), dict(runs)))
     return titled
 
 
@@ -75,7 +80,7 @@ def rows(runs_by_policy: dict[str, list[Result]]) -> list[list[str]]:
     columns = [c for c in COLUMNS if first[0][c.key] is not None and (len(first) > 1 or not c.title.startswith("±"))]
     table = [["policy", *(column.title for column in columns)]]
     for policy, runs in runs_by_policy.items():
-        failed = " (failed)" * any(run["failure"] for run in runs)
+        failed = " (failed)" if any(run["failure"] for run in runs) else ""
         table.append([policy + failed, *(format(c.over_seeds([run[c.key] for run in runs]), c.form) for c in columns)])
     return table
 
@@ -89,9 +94,6 @@ def as_text(results: Sequence[Result]) -> str:
     for title, runs in groups(results):
         table = rows(runs)
         first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines += [
-            title,
-            *("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table),
-            "",
-        ]
+        padded = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
+        lines += [title, *padded, ""]
     return "\n".join([*lines, *failures(results), textwrap.fill(LEGEND, 120)])

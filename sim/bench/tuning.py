@@ -59,9 +59,8 @@ def tuned(room: Case) -> Tuning:
     """For a `rehearsal`. Searches only if the answer is neither shipped nor in the user's cache."""
     if room.room == "paper":
         return dict(json.loads(SHIPPED.read_text())["days"][label(room)])
-    path = Path(
-        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "coolward", f"tuned-{_fingerprint(room)}.json"
-    )
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    path = Path(cache, "coolward", f"tuned-{_fingerprint(room)}.json")
     with suppress(OSError, ValueError):
         return dict(json.loads(path.read_text()))
     found = search(room)
@@ -73,9 +72,8 @@ def tuned(room: Case) -> Tuning:
 
 def _fingerprint(room: Case) -> str:
     """Changes with the rule, the search, and how the room answers the rule."""
-    sources = [
-        Path(inspect.getfile(each)).read_text("utf-8") for each in (registry().load("policies", TUNED_POLICY), search)
-    ]
+    rule = registry().load("policies", TUNED_POLICY)
+    sources = [Path(inspect.getfile(code)).read_text("utf-8") for code in (rule, search)]
     trial = _play(room, {}, 0, 2 * 3600).score
     return hashlib.sha256(repr((sources, label(room), trial.curves, trial.hottest_rack_c)).encode()).hexdigest()[:24]
 

@@ -1,6 +1,7 @@
 """A room's box mesh. Racks and units are holes in it, and the raised floor is a wall of no thickness."""
 
 import math
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ class Mesh:
         self.patches += [f"{side}{unit}" for unit in units for side in ("supply", "return")]
 
         self._edges_m = _grid(room)
-        self._centres_m = np.stack(np.meshgrid(*((e[1:] + e[:-1]) / 2 for e in self._edges_m), indexing="ij"), -1)
-        self._body = np.full(self._centres_m.shape[:3], _AIR)  # the racks' numbers, then the units'
+        centres_m = np.stack(np.meshgrid(*((e[1:] + e[:-1]) / 2 for e in self._edges_m), indexing="ij"), -1)
+        self._body = np.full(centres_m.shape[:3], _AIR)  # the racks' numbers, then the units'
         self._tiled = np.zeros(self._body.shape[:2], bool)
         bodies = [(row.footprint(rack), row.height_m) for row, rack in room.racks]
         bodies += [(unit.footprint(), unit.height_m) for unit in room.units]
@@ -47,40 +48,38 @@ class Mesh:
             self._tiled[self._columns(room.tile(row))] = True
         air = self._body == _AIR
         self._cell = air.cumsum().reshape(air.shape) - 1
-        self.cell_m = self._centres_m[air]  # z is measured from the raised floor
+        self.cell_m = centres_m[air]  # z is measured from the raised floor
 
         sides = [self._faces(axis, side) for axis in range(3) for side in (1, -1)]
         faces = _Faces(*map(np.concatenate, zip(*sides, strict=True)))
         order = np.lexsort((faces.neighbour, faces.owner, faces.patch))
-        self._patch, self.owner, neighbour, corners, self._area_m2 = (values[order] for values in faces)
+        faces = _Faces._make(values[order] for values in faces)
+        self._patch, self.owner, neighbour, corners, self._area_m2 = faces
         self.neighbour = neighbour[self._patch == _INSIDE]
         used, corners = np.unique(corners, return_inverse=True)
         self.corners: Indices = corners.reshape(-1, 4)
         self.point_m = np.stack(np.meshgrid(*self._edges_m, indexing="ij"), -1).reshape(-1, 3)[used.astype(int)]
         starts = np.searchsorted(self._patch, np.arange(len(self.patches) + 1)).tolist()
         self.faces = {name: slice(*span) for name, span in zip(self.patches, pairwise(starts), strict=True)}
-
-        # The sensors: each rack's inlets from the floor up, then each unit's return.
-        sensed = [(f"front{n}", INLETS * n, INLETS / row.height_m) for n, (row, _) in enumerate(room.racks)]
-        sensed += [(f"return{unit}", INLETS * len(racks) + unit, 0) for unit in units]
-        cells = [self.owner[self.faces[name]] for name, _, _ in sensed]
-        self.probe_m = self.cell_m[np.concatenate(cells)]
-        self._probe_m2 = np.concatenate([self._area_m2[self.faces[name]] for name, _, _ in sensed])
-        self._probe_sensor = np.concatenate(
-            [
-                first + (self.cell_m[at, 2] * per_m).astype(int)
-                for at, (_, first, per_m) in zip(cells, sensed, strict=True)
-            ]
-        )
+        self.probe_m, self._probe_m2, self._probe_sensor = map(np.concatenate, zip(*self._probes(), strict=True))
 
     def area_m2(self, patch: str) -> float:
         return float(self._area_m2[self.faces[patch]].sum())
 
     def sensed(self, probes: Array) -> Array:
         """Each sensor's mean by area."""
-        return np.bincount(self._probe_sensor, probes * self._probe_m2) / np.bincount(
-            self._probe_sensor, self._probe_m2
-        )
+        sensor_m2 = np.bincount(self._probe_sensor, self._probe_m2)
+        return np.bincount(self._probe_sensor, probes * self._probe_m2) / sensor_m2
+
+    def _probes(self) -> Iterator[tuple[Array, Array, Indices]]:
+        """Each intake's cells, their areas and their sensors: the racks' inlets from the floor up, then the returns."""
+        racks = self.room.racks
+        intakes = [(f"front{rack}", INLETS * rack, INLETS / row.height_m) for rack, (row, _) in enumerate(racks)]
+        intakes += [(f"return{unit}", INLETS * len(racks) + unit, 0) for unit in range(len(self.room.units))]
+        for patch, first_sensor, sensors_per_m in intakes:
+            faces = self.faces[patch]
+            cell_m = self.cell_m[self.owner[faces]]
+            yield cell_m, self._area_m2[faces], first_sensor + (cell_m[:, 2] * sensors_per_m).astype(int)
 
     def _span(self, axis: int, low_m: float, high_m: float) -> slice:
         return slice(*np.searchsorted(self._edges_m[axis], (low_m - 1e-6, high_m - 1e-6)))

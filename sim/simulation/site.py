@@ -4,7 +4,7 @@ import numpy as np
 
 from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, Site
 
-START_SUPPLY_C = 18.0
+_START_SUPPLY_C = 18.0
 _START_RETURN_C = 21.0  # colder than air comes back from 18 °C at full fan, so the unit does its share
 _START_HUMIDITY_PCT = 45.0
 
@@ -13,7 +13,7 @@ def site_of(layout: PlantLayout, name: str) -> Site:
     """Units fall back to 18 °C at full fan. They hold tenths of a degree and whole percents, as most real ones do."""
     fan_kw = np.broadcast_to(layout.fan_kw, layout.cracs)
     airflow_m3s = np.broadcast_to(layout.airflow_m3s, layout.cracs)
-    supply = _knob(layout.supply_range_c, START_SUPPLY_C, 0.1)
+    supply = _knob(layout.supply_range_c, _START_SUPPLY_C, 0.1)
     returned = _knob(layout.return_range_c, _START_RETURN_C, 0.1)
     fan = _knob(layout.fan_range_pct, 100, 1)
     humidity = _knob(layout.humidity_range_pct, _START_HUMIDITY_PCT, 1) if layout.humidity_range_pct else None

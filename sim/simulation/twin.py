@@ -15,12 +15,11 @@ class Twin:
     """It takes the longest steps with which the plant's integrator still ends up where short ones lead."""
 
     def __init__(self, plant: Plant, supply_c: Array, fan_pct: Array, rack_kw: Array) -> None:
-        self._step_s = _STEPS_S[-1]
-        self._plant = _copy(plant)
+        self._plant, self._step_s = _copy(plant), _STEPS_S[-1]
         trial = supply_c + 1, fan_pct, rack_kw
         careful_c = self.steady(*trial).inlet_c
-        for self._step_s in _STEPS_S:
-            self._plant = _copy(plant)
+        for step_s in _STEPS_S:
+            self._plant, self._step_s = _copy(plant), step_s
             try:
                 with np.errstate(all="raise", under="ignore"):
                     if np.allclose(self.steady(*trial).inlet_c, careful_c, rtol=0, atol=0.01):
