@@ -8,9 +8,11 @@ import numpy as np
 
 from coolward.plugins import Array, Conditions, CoolwardError, Plant, PlantLayout, PlantState, Samples
 from coolward.plugins.plant import Steady
+from coolward.plugins.tables.files import MAX_BYTES
 from coolward.sim.models.dataset import name_columns, write_samples
 
-MOST_READINGS = 50_000_000  # cases × inlets
+MOST_CASES = 100_000
+_BYTES_PER_NUMBER = 7  # as in "23.456,"
 
 # In an operating case, how far each unit or rack strays from the common level, as a share of its range.
 STRAY = 0.15
@@ -35,19 +37,27 @@ def sample(plant: Plant, cases: int, seed: int) -> Samples:
     return _samples(plant.layout, list(results(plant, draw(plant.layout, cases, seed), seed)))
 
 
+def check_count(layout: PlantLayout, cases: int) -> None:
+    """A data set must stay small enough for `model fit` to read."""
+    per_inlet = 2 if layout.humidity_range_pct else 1
+    columns = len(layout.peak_kw) * (1 + per_inlet * layout.inlets_per_rack) + 4 * layout.cracs
+    most = min(MOST_CASES, MAX_BYTES // (_BYTES_PER_NUMBER * columns))
+    if not 1 <= cases <= most:
+        raise CoolwardError(f"{cases} cases are out of range. For this room, give --cases from 1 to {most}.")
+
+
 def draw(layout: PlantLayout, count: int, seed: int) -> list[Case]:
     """A Latin hypercube for each design, dealt in turn so that a run cut short has both."""
-    most = MOST_READINGS // (len(layout.peak_kw) * layout.inlets_per_rack)
-    if not 1 <= count <= most:
-        raise CoolwardError(f"{count} cases are out of range. For this room, ask for 1 to {most}.")
     rng = np.random.default_rng(seed)
 
     def spread(low: Array, high: Array) -> Array:
         shares = np.empty((count, len(low)))
         wide, operating = shares[::2], shares[1::2]
-        wide[:] = _hypercube(*wide.shape, rng)
-        operating[:] = _hypercube(len(operating), 1, rng) + STRAY * (2 * _hypercube(*operating.shape, rng) - 1)
-        return (low + shares.clip(0, 1) * (high - low)).round(2)
+        wide[:] = _hypercube(len(wide), len(low), rng)
+        level = _hypercube(len(operating), 1, rng)
+        operating[:] = level + STRAY * (2 * _hypercube(len(operating), len(low), rng) - 1)
+        values: Array = low + shares.clip(0, 1) * (high - low)
+        return values.round(2)
 
     def each_unit(bounds: tuple[float, float]) -> Array:
         return spread(np.full(layout.cracs, bounds[0]), np.full(layout.cracs, bounds[1]))

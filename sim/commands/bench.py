@@ -25,6 +25,7 @@ _MOST_RUNS = 10_000
 _POLICIES = "fixed,trim-respond,mpc,oracle"
 _REPORT = Path("coolward-bench.html")
 _METERS = {"with": [True], "without": [False], "both": [True, False]}
+_SEEDS = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[\]]*\])")
 
 
@@ -48,12 +49,12 @@ def configure(parser: ArgumentParser) -> None:
         "--resume", type=Path, metavar="FILE", help="keep each finished run here, and skip those it holds"
     )
     parser.add_argument("--json", action="store_true", help="print a JSON list in place of the table")
-    parser.add_argument(
-        "-o", "--html", "--report", type=Path, metavar="FILE", help=f"the report; {_REPORT} unless --json"
-    )
+    parser.add_argument("-o", "--html", type=Path, metavar="FILE", help=f"the report; {_REPORT} unless --json")
 
 
 def run(args: Namespace) -> int:
+    if args.jobs < 1:
+        raise CoolwardError("--jobs must be at least 1.")
     report = args.html or (None if args.json else _REPORT)
     if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
         raise CoolwardError(f"The report cannot be written to {report}. Name a file in a folder of yours with --html.")
@@ -73,15 +74,13 @@ def run(args: Namespace) -> int:
 
 
 def _cases(args: Namespace) -> list[Case]:
-    if not (args.hours > 0 and args.warm_up >= 0 and args.hours + args.warm_up <= MOST_HOURS and args.jobs > 0):
-        raise CoolwardError(
-            f"--hours and --jobs must be above 0, --warm-up at least 0, and a run at most {MOST_HOURS:,} h."
-        )
-    scenarios = _items(args.scenario, "none")
+    if not (args.hours > 0 and args.warm_up >= 0 and args.hours + args.warm_up <= MOST_HOURS):
+        raise CoolwardError(f"--hours must be above 0, --warm-up at least 0, and their sum at most {MOST_HOURS:,}.")
+    scenarios = [name for item in _items(args.scenario, "none") for name in (FAULTS if item == "all" else [item])]
     axes: tuple[list[Any], ...] = (
         _items(args.room, "paper"),
         _items(args.workload, "synthetic"),
-        list(FAULTS) if scenarios == ["all"] else scenarios,
+        list(dict.fromkeys(scenarios)),
         _METERS[args.meters],
         _seeds(_items(args.seed, "0")),
         _items(args.policies, _POLICIES),
@@ -103,9 +102,10 @@ def _items(typed: list[str] | None, usual: str) -> list[str]:
 def _seeds(items: list[str]) -> list[int]:
     seeds: list[int] = []
     for item in items:
-        if not (found := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", item)):
-            raise CoolwardError(
-                f"'{item}' is not a seed. Give whole numbers of up to nine digits, or ranges, as in 1,5-9."
-            )
-        seeds += range(int(found[1]), int(found[2] or found[1]) + 1)[: _MOST_RUNS + 1]
+        found = _SEEDS.fullmatch(item)
+        if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
+            raise CoolwardError(f"'{item}' is not a seed. Give up to nine digits, or a rising range, as in 1,5-9.")
+        if len(seeds) + len(span) > _MOST_RUNS:
+            raise CoolwardError(f"The seeds {item} make too many runs. Ask for 1 to {_MOST_RUNS:,}.")
+        seeds += span
     return list(dict.fromkeys(seeds))

@@ -11,9 +11,9 @@ from tqdm import tqdm
 from coolward.plugins import CoolwardError
 from coolward.sim.cfd.data_set import DataSet
 from coolward.sim.cfd.plant import supply_layout
-from coolward.sim.cfd.solver import Solver
+from coolward.sim.cfd.solver import Solution, Solver
 from coolward.sim.room_file.load import PAPER_ROOM, load_room
-from coolward.sim.sampling import Case, draw
+from coolward.sim.sampling import Case, check_count, draw
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> int:
         raise CoolwardError("--jobs must be at least 1, and --seed at least 0.")
     room = load_room(PAPER_ROOM if args.room == "paper" else Path(args.room))
     layout, solver = supply_layout(room), Solver(room)
+    check_count(layout, args.cases)
     cases = draw(layout, args.cases, args.seed)
     data_set = DataSet(args.output, layout)
     wanted = {number: case for number, case in enumerate(cases, 1) if case not in data_set}
@@ -42,13 +43,13 @@ def run(args: argparse.Namespace) -> int:
 def _solve(solver: Solver, cases: dict[int, Case], data_set: DataSet, args: argparse.Namespace) -> int:
     """Returns how many failed."""
     failed, pool = 0, ThreadPoolExecutor(args.jobs)
+
+    def solve(number: int) -> Solution:
+        case, keep = cases[number], args.keep / f"case{number}" if args.keep else None
+        return solver.solve(case.supply_c, case.fan_pct, case.rack_kw, keep)
+
     try:
-        numbers = {
-            pool.submit(
-                solver.solve, case.supply_c, case.fan_pct, case.rack_kw, args.keep and args.keep / f"case{n}"
-            ): n
-            for n, case in cases.items()
-        }
+        numbers = {pool.submit(solve, number): number for number in cases}
         for done in tqdm(as_completed(numbers), total=len(numbers), unit="case", disable=None):
             try:
                 solution = done.result()

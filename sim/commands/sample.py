@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from coolward.sim.rooms import ROOM_HELP, open_room
-from coolward.sim.sampling import draw, results, write_results
+from coolward.sim.sampling import check_count, draw, results, write_results
 
 _ROWS_AT_ONCE = 100
 
@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     plant = open_room(args.room, args.seed, args.registry)
+    check_count(plant.layout, args.cases)
     cases = draw(plant.layout, args.cases, args.seed)
     if args.output:
         args.output.touch()  # a wrong path fails now, and an earlier file outlives a run that fails

@@ -11,7 +11,7 @@ from coolward.sim.bench.case import Case, registry
 from coolward.sim.workload.synthetic import SYNTHETIC
 from support.shared import ROOT, shared
 
-SHORT = ("--hours", "0.5", "--warm-up", "0.5")
+SHORT = ("--hours", "0.25", "--warm-up", "0.25")
 
 
 @pytest.fixture
@@ -48,7 +48,8 @@ def test_every_combination_runs_under_the_same_load(bench):
 
 def test_the_table_and_the_report_show_users_text_as_text(bench, tmp_path):
     (tmp_path / "<b>$a,b$.csv").write_text("cpu_pct\n50\n80\n")
-    table = bench("--policies", "fixed", "fixed:supply_c=20", "--workload", "<b>$a,b$.csv", "--seed", "1,2")
+    flags = ("--workload", "<b>$a,b$.csv", "--seed", "1,2", "--hours", "0.5", "--warm-up", "0.5")
+    table = bench("--policies", "fixed", "fixed:supply_c=20", *flags)
     page = (tmp_path / "coolward-bench.html").read_text()
     assert re.search(r"^fixed:supply_c=20 .* 20\.0 +100 ", table, re.MULTILINE)
     assert "load &lt;b&gt;$a,b$.csv · seeds 1, 2" in page
@@ -91,7 +92,7 @@ def test_a_policy_that_needs_a_model_gets_one_in_any_room(bench):
         (["--policies", "fixed,fixed:fan=3"], "fan: no such option"),
         (["--room", "paper,hal"], "neither a room"),
         (["--seed", "x"], "not a seed"),
-        (["--seed", "0-999999999"], "runs. Ask for 1 to"),
+        (["--seed", "1,9-5"], "'9-5' is not a seed"),
         (["--hours", "nan"], "--hours"),
         (["--html", "absent/report.html"], "cannot be written"),
     ],
