@@ -26,6 +26,8 @@ class Polled:
 
 @dataclass(frozen=True, slots=True)
 class Proposed:
+    """A decision, or an early answer that adds cooling."""
+
     at: float
     policy: str
     setpoints: Setpoints

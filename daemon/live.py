@@ -35,7 +35,7 @@ class LiveDaemon:
         leftovers: list[HeldUnit],
     ) -> None:
         self._reread = reread
-        self._advisor = Advisor(installation, registry, isolated=True)
+        self._advisor = Advisor(installation, registry)
         self._supervisor = Supervisor(
             installation, registry, self._advisor, Clock(), (AlarmLog(), DecisionLog()), leftovers
         )

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from coolward.daemon.installation import DEFAULT_STATE_DIR
+from coolward.daemon.site_file.document import MAX_BYTES, read_document
 from coolward.plugins import CoolwardError, Registry
 from coolward.plugins.files import replacing
 
@@ -70,15 +71,23 @@ def find_state_dir(site_file: Path, registry: Registry) -> Path:
     """Where the site's daemon keeps its state, even if the file has been broken since it started."""
     if _signpost(site_file).is_dir():
         return _signpost(site_file).readlink()
+    if typed := _typed_state_dir(site_file):
+        return Path(site_file.parent, Path(typed).expanduser()).absolute()
+    if (default := Path(os.environ.get("STATE_DIRECTORY", DEFAULT_STATE_DIR))).is_dir():
+        return default
     from coolward.daemon.site_file.load import load_site
 
-    try:
-        return load_site(site_file, registry).state_dir or DEFAULT_STATE_DIR
-    except CoolwardError:
-        with suppress(OSError):
-            lines = site_file.read_text(errors="replace").splitlines()
-            if found := _STATE_DIR_LINE.search("\n".join(line for line in lines if not line.lstrip().startswith("#"))):
-                return site_file.parent / Path("".join(found.groups("")).strip()).expanduser()
-        if (default := Path(os.environ.get("STATE_DIRECTORY", DEFAULT_STATE_DIR))).is_dir():
-            return default
-        raise
+    # No daemon has run. If that is the file's fault, this says why.
+    return load_site(site_file, registry).state_dir or DEFAULT_STATE_DIR
+
+
+def _typed_state_dir(site_file: Path) -> str | None:
+    """Without the drivers and point lists, which take most of a second to load."""
+    with suppress(CoolwardError):
+        if (typed := read_document(site_file)[0].get("state_dir")) is not None:
+            return str(typed)
+    with suppress(OSError), site_file.open(errors="replace") as file:
+        lines = file.read(MAX_BYTES).splitlines()
+        if found := _STATE_DIR_LINE.search("\n".join(line for line in lines if not line.lstrip().startswith("#"))):
+            return "".join(found.groups("")).strip()
+    return None

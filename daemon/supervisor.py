@@ -107,7 +107,7 @@ class Supervisor:
                 raise CoolwardError("state_dir cannot change without a restart.")
             unchanged = installation.policy == old.installation.policy
             choice = old.consultation.advisor.choice if unchanged else installation.policy
-            advisor = Advisor(replace(installation, policy=choice), self._registry, isolated=True)
+            advisor = Advisor(replace(installation, policy=choice), self._registry)
             await advisor.swap(choice)
             async with self._steering:
                 await self._replace_controller(installation, advisor)

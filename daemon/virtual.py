@@ -33,13 +33,16 @@ async def run_virtual(
 ) -> None:
     """Polls from now until `seconds` later, both included. Nothing is released at the end: the room ends too.
 
-    `isolated` puts the policy in a process of its own. `serve` adds history and the page, in a temporary folder.
+    `isolated` gives an outsider's policy a process of its own, so that it may hang or crash as it could live.
+    `serve` adds history and the page, in a temporary folder.
     """
     async with AsyncExitStack() as stack:
         state_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="coolward-"))) if serve else None
         installation = replace(installation, state_dir=state_dir)
         registry = registry or Registry()
-        advisor = Advisor(installation, registry, isolated=isolated, truth=truth)
+        advisor = Advisor(
+            installation, registry, isolates=lambda name: isolated and _is_outsiders(registry, name), truth=truth
+        )
         stack.push_async_callback(advisor.close)
         await advisor.start()
         supervisor = Supervisor(installation, registry, advisor, clock, observers, driver=driver)
@@ -49,6 +52,12 @@ async def run_virtual(
             supervisor.audience.seat(await stack.enter_async_context(serving(installation, supervisor)))
         stack.push_async_callback(supervisor.close)
         await _poll(supervisor, clock, seconds, speed)
+
+
+def _is_outsiders(registry: Registry, name: str) -> bool:
+    """One that sees the simulation itself has to stay beside it."""
+    policy = registry.load("policies", name)
+    return not policy.__module__.startswith("coolward.") and not getattr(policy, "sees_truth", False)
 
 
 async def _poll(supervisor: Supervisor, clock: VirtualClock, seconds: float, speed: float) -> None:

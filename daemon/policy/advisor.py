@@ -1,6 +1,7 @@
 """Asks the chosen policy for a proposal, and trim-respond once that one has failed."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -15,10 +16,17 @@ BASELINE = "fixed"
 
 
 class Advisor:
-    def __init__(self, installation: Installation, registry: Registry, *, isolated: bool, truth: Any = None) -> None:
+    def __init__(
+        self,
+        installation: Installation,
+        registry: Registry,
+        *,
+        isolates: Callable[[str], bool] = lambda _name: True,
+        truth: Any = None,
+    ) -> None:
         state_dir = None if installation.simulated else installation.state_dir
         self._brief = Brief(installation.site, installation.policy, installation.model, state_dir)
-        self._registry, self._isolated, self._truth = registry, isolated, truth
+        self._registry, self._isolates, self._truth = registry, isolates, truth
         self._policy: Host | Worker | None = None
         self._rules: dict[str, Host] = {}
         self._turn = asyncio.Lock()
@@ -62,8 +70,7 @@ class Advisor:
             await old.close()
 
     async def _build(self, brief: Brief) -> Host | Worker:
-        sees_truth = self._truth and getattr(self._registry.load("policies", brief.choice.name), "sees_truth", False)
-        if self._isolated and not sees_truth:
+        if self._isolates(brief.choice.name):
             return await Worker.start(brief)
         try:
             return Host(brief, self._registry, self._truth)

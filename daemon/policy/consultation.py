@@ -61,15 +61,20 @@ class Consultation:
             advice = await self.advisor.advise(snapshot, arm)
         finally:
             self.asking.clear()
-        expires_at = self._clock.now() + PROPOSAL_INTERVALS * self._site.control_interval_s
-        if not snapshot.early:
-            self.proposal, self.setpoints = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
-        elif self.proposal:
-            self.proposal = self.proposal._replace(values=self._with_cooling(self.proposal, advice.values, snapshot))
         recheck_s = advice.setpoints.recheck_s
         self._recheck_at = (
             math.inf if recheck_s is None else snapshot.time_s + max(recheck_s, self._site.poll_interval_s)
         )
+        if not snapshot.early:
+            expires_at = self._clock.now() + PROPOSAL_INTERVALS * self._site.control_interval_s
+            self.proposal, self.setpoints = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
+        elif (
+            self.proposal
+            and (values := self._with_cooling(self.proposal, advice.values, snapshot)) != self.proposal.values
+        ):
+            self.proposal = self.proposal._replace(values=values)
+        else:
+            return
         policy = self.advisor.proposing(arm)
         self._audience.tell(Proposed(self._clock.wall(), policy, advice.setpoints, advice.decision_ms, snapshot.early))
         self._on_proposal()

@@ -1,12 +1,14 @@
 """Each promise, on both sides of each boundary. These tests alone cover every branch of the guard."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from coolward.daemon.guard import moves
-from coolward.plugins import Kind, Knob
+from coolward.daemon.guard.decide import live_values
+from coolward.plugins import Kind, Knob, Setpoints
 from support.guard_rig import FAN, HUMIDITY, SUPPLY, Rig, site
 
 T, F, H = Kind
@@ -419,9 +421,9 @@ class TestOverride:
         for supply_c in (20.5, 20, 19):
             rig.propose(supply_c)
             assert rig.poll(1) == both(supply_c)
-        for supply_c in (20.5, 20, 19):
+        for supply_c, awaited in ((20.5, (20, 19)), (20, (19,)), (19, ())):
             rig.live[T][:] = supply_c
-            assert rig.poll(1) == {}
+            assert (rig.poll(1), rig.state.tracks[0].sent) == ({}, awaited)
         assert not rig.state.overridden
         rig.live[T][0] = 20.5
         rig.poll(1)
@@ -633,6 +635,22 @@ class TestMemory:
         rig.live[T][0] = live
         rig.poll(after_s)
         assert bool(rig.state.overridden) == overridden and rig.state.tracks[0].value == live
+
+    def test_the_policy_cannot_undo_part_of_the_guards_step(self):
+        rig = Rig()
+        rig.inlet_c[0] = 27
+        rig.propose(19.5)
+        assert rig.poll() == both(19, 70)
+
+    @pytest.mark.parametrize(("inlet_c", "writes"), [(22, both(16, 100)), (26.5, {})])
+    def test_a_setpoint_one_step_outside_its_range_enters_it_or_stays(self, inlet_c, writes):
+        rig = warming_rig(supply_c=15.5, fan_pct=105)
+        rig.inlet_c[0] = inlet_c
+        assert rig.poll() == writes
+
+    def test_a_kind_that_is_not_given_has_no_value(self):
+        snapshot = replace(Rig().snapshot(), setpoints=Setpoints(np.array([20.0, 21.0])))
+        np.testing.assert_array_equal(live_values(site(), snapshot), [20, NAN, 21, NAN])
 
     def test_the_policy_may_cool_a_little_more_than_the_guard(self):
         rig = Rig()
