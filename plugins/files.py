@@ -9,6 +9,10 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # such as /dev/null, which a rename would destroy
+        with path.open("wb") as file:
+            yield file
+        return
     draft = path.parent / f".{path.name}.new"
     try:
         with draft.open("wb") as file:
