@@ -14,6 +14,7 @@ from coolward.policies.mpc.units import Units
 _RATED, _RATED_SD = np.array([1.0, 0, 1, 0]), np.array([0.5, 0.3, 0.5, 0.2])
 _METER_SD = 0.05  # of one comparison with a meter, most of it heat on its way through the room
 _METER_MEMORY_S = 3 * 86_400
+_LEAST_METERED = 0.5
 _NUDGE = 0.1
 
 
@@ -25,9 +26,10 @@ class Energy:
         self._evidence = np.zeros((len(_RATED), len(_RATED) + 1))
 
     def compare(self, metered_kw: float, seconds: float) -> None:
-        if not metered_kw > 0:
-            return
         parts_kw = self._parts_kw(0 * self._units.settings[None])[0]
+        # The meter of a chilled-water unit shows only its fans, and must not teach that cold air is free.
+        if not metered_kw > _LEAST_METERED * (parts_kw @ _RATED):
+            return
         expected_kw = parts_kw @ self._scales
         # A reading far from the expected one, as when a chiller trips, counts for little.
         row = np.r_[parts_kw, metered_kw] / math.hypot(_METER_SD * expected_kw, metered_kw - expected_kw)
@@ -47,6 +49,7 @@ class Energy:
         return power_kw[0], (up_kw - down_kw) / (2 * _NUDGE), (up_kw + down_kw) / _NUDGE**2
 
     def _parts_kw(self, moves: Array) -> Array:
+        """Compressors and fans as rated, each beside a flatter curve: a CoP that stays the same, and a square law."""
         units = self._units
         supply_c, flow = units.after(moves)
         warmed_k = supply_c - units.heading_c

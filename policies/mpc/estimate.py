@@ -11,7 +11,7 @@ from coolward.policies.mpc.smooth import Smooth
 from coolward.policies.mpc.tracker import Tracker
 from coolward.policies.mpc.units import USUAL_RISE_K, Units
 
-_RACKS_REFITTED = 40  # at a decision, once the hall is known
+_RACKS_REFITTED = 24  # at a decision, once the hall is known
 
 
 class Estimate:
@@ -67,10 +67,10 @@ class Estimate:
     def soon_c(self, seconds: float) -> Array:
         return self.heading_c + np.exp(-seconds / self.known.response.lag_s) * (self.tracker.inlet_c - self.heading_c)
 
-    def slopes(self) -> tuple[Array, Array]:
-        """Racks × settings: what a move does through the supply air, which is slow, and through the flow."""
+    def slopes(self) -> Array:
+        """Racks × settings: how each settled inlet answers each setting."""
         by_supply, by_flow, _ = self.known.response.slopes(self.drive(self.still))
-        return by_supply @ self.units.carry, np.hstack([0 * by_flow, by_flow * self.units.flow_per_pct])
+        return np.asarray(by_supply @ self.units.carry + np.hstack([0 * by_flow, by_flow * self.units.flow_per_pct]))
 
     def _drive(self, supply_c: Array, flow: Array, load: Array) -> Drive:
         own_load = load[1:, None]

@@ -60,4 +60,6 @@ def improve(parameters: Array, cases: Cases) -> tuple[Array, Array]:
         trial_cost = cost(trial, errors_k(Response(trial)))
         better = trial_cost < least
         best[better], least[better] = trial[better], trial_cost[better]
+        if better.all():
+            break
     return best, np.sqrt(variance)

@@ -12,7 +12,7 @@ _NOISE_SDS = 3.5  # one noisy reading at the redline makes the guard cool every 
 _SURPRISE_SDS = 3.0
 _UNMETERED_S = 30.0  # the further time that load takes to show in the inlets
 _DOUBT_K = 0.7
-_DRIFT_ERRORS = 2.5
+_DRIFT_ERRORS, _DRIFT_WEIGHT = 2.0, 1.5  # the fit takes part of a drift for the room's own doing, and so hides it
 _TOUCH_K, _MOST_TOUCHED_K, _TOUCH_S = 0.25, 1.5, 86_400.0
 
 
@@ -36,6 +36,7 @@ class Margin:
         exposed_k = _SURPRISE_SDS * tracker.surprise_k * -np.expm1(-answer_s / known.response.lag_s)
         steady_k = np.maximum(self._site.limits.margin_c, _NOISE_SDS * tracker.noise_k - _CLEAR_K)
         # A rack that has cooled for no known reason may have a failing sensor, and is believed only slowly.
-        drift_k = np.maximum(-tracker.drift_k - _DRIFT_ERRORS * np.nan_to_num(known.error_k), 0)
+        usual_k = _DRIFT_ERRORS * np.median(np.nan_to_num(known.error_k))
+        drift_k = _DRIFT_WEIGHT * np.maximum(-tracker.drift_k - usual_k, 0)
         touched_k = np.minimum(self._touched_k, _MOST_TOUCHED_K)
         return np.asarray(steady_k + np.hypot(_CLEAR_K, exposed_k) + _DOUBT_K * known.doubt + drift_k + touched_k)

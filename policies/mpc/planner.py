@@ -21,7 +21,7 @@ _WATCHED, _WATCHED_PER_UNIT = 40, 6  # the racks nearest their limits; rounding 
 def plan(estimate: Estimate, energy: Energy, knobs: Knobs, reach: Reach, room_k: Array, pull: Array) -> Array:
     """The best move that warms no rack by more than its `room_k`. `pull` draws it away from the cheapest."""
     units = estimate.units
-    rows = np.add(*estimate.slopes())
+    rows = estimate.slopes()
     needless = (room_k >= 0).all()
     # A rack that one move cannot bring under its limit gets most of what there is.
     room_k = np.maximum(room_k, 0.9 * np.minimum(rows @ reach.coolest, 0))

@@ -31,4 +31,4 @@ class Smooth:
         return np.asarray(self._second[self._places[name]])
 
     def rate_per_s(self, name: str) -> Array:
-        return np.asarray(self._first[self._places[name]] - self.value(name)) / _SMOOTH_S
+        return np.asarray((self._first[self._places[name]] - self.value(name)) / _SMOOTH_S)

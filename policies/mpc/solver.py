@@ -32,6 +32,8 @@ def solve(problem: Problem) -> Array | None:
     if move is None:
         return None
     for _ in range(_ROUNDS):
+        if (np.abs(move) < problem.resolution / 10).all():
+            break
         dearer = problem.curvature + problem.price / (move**2 + (problem.resolution / 5) ** 2)
         if (sparser := _quadratic(problem._replace(curvature=dearer))) is not None:
             move = sparser
