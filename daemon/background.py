@@ -1,6 +1,7 @@
 """A thread beside the cycle, which can hang without holding up the cycle or the stop."""
 
 import asyncio
+import sys
 import threading
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
@@ -11,6 +12,8 @@ import structlog
 _log = structlog.get_logger()
 
 _STOP_S = 3.0
+# After each of a poll's hundreds of system calls, the cycle waits this long for a busy thread. Python's own is 5 ms.
+_SWITCH_S = 0.0002
 
 
 class Background(ABC):
@@ -22,6 +25,7 @@ class Background(ABC):
         self._done: Future[None] = Future()
 
     async def __aenter__(self) -> Self:
+        sys.setswitchinterval(_SWITCH_S)
         threading.Thread(target=self._run, name=type(self).__name__, daemon=True).start()
         return self
 

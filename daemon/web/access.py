@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coolward.daemon.operator_settings import Http, is_loopback
+from coolward.daemon.web.pace import give_way
 
 READS_PER_S = 50
 CHANGES_PER_S = 10
@@ -56,6 +57,7 @@ class Access:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
+            give_way()  # many requests can come to an end in one turn of the loop
 
         refusal = self._refusal(scope)
         if refusal and refusal.status_code == 429:

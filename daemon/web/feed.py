@@ -14,6 +14,7 @@ from coolward.daemon.history.summary import Summariser, Summary
 from coolward.daemon.history.writer import History
 from coolward.daemon.installation import Installation
 from coolward.daemon.status import Status, Steering
+from coolward.daemon.web.pace import give_way
 from coolward.daemon.webhook import AlarmPoster
 from coolward.plugins import CoolwardError, Snapshot
 
@@ -100,11 +101,16 @@ class Feed(Observer):
             raise UnavailableError("This run keeps no history.")
         if self._queries >= _WAITING_QUERIES:
             raise UnavailableError("History is busy with other queries. Try again.")
+
+        def read_in_turn() -> T:
+            give_way()
+            return read(state_dir)
+
         self._queries += 1
         try:
             async with self._one_query:
                 await self._catch_up(self._history)
-                return await asyncio.to_thread(read, state_dir)
+                return await asyncio.to_thread(read_in_turn)
         except CoolwardError as error:
             raise UnavailableError(str(error)) from error
         finally:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -13,9 +14,10 @@ from prometheus_client.registry import Collector
 from coolward.daemon.history.summary import Summary
 from coolward.daemon.status import CracStatus, Status
 from coolward.daemon.web.feed import Feed
+from coolward.daemon.web.pace import give_way
 from coolward.plugins import Kind, Site, Snapshot
 
-_CPU_SHARE = 0.1  # scrapes that would take more get the last text again: the cycle shares this interpreter
+_BUSY_SHARE = 0.25  # scrapes that would keep the web thread busier get the last text again
 _SAFETIES = get_args(Status.model_fields["safety"].annotation)
 _CRAC_STATES = get_args(CracStatus.model_fields["state"].annotation)
 _SETPOINT_UNITS = {Kind.TEMPERATURE: ("celsius", 1), Kind.FAN: ("ratio", 100), Kind.HUMIDITY: ("ratio", 100)}
@@ -32,18 +34,17 @@ class Metrics(Collector):
     async def text(self) -> bytes:
         self._view = await self._feed.view()
         if time.monotonic() > self._fresh_until:
-            began_s = time.thread_time()
+            began = time.monotonic()
             self._text = generate_latest(self)
-            self._fresh_until = time.monotonic() + (time.thread_time() - began_s) / _CPU_SHARE
+            self._fresh_until = began + (time.monotonic() - began) / _BUSY_SHARE
         return self._text
 
     def collect(self) -> Iterator[Metric]:
         status, snapshot, summary = self._view
-        yield from _daemon(self._feed, status)
-        yield from _counters(self._feed)
-        yield from _cracs(status.cracs)
-        if snapshot and summary:
-            yield from _hall(self._feed.installation.site, snapshot, summary)
+        hall = _hall(self._feed.installation.site, snapshot, summary) if snapshot and summary else ()
+        for family in chain(_daemon(self._feed, status), _counters(self._feed), _cracs(status.cracs), hall):
+            yield family
+            give_way()
 
 
 def _daemon(feed: Feed, status: Status) -> Iterator[Metric]:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from coolward.daemon.installation import Mode
 from coolward.daemon.operator_settings import Tariff
+from coolward.daemon.site_file.document import MAX_DEPTH
 from coolward.daemon.status import Status
 from coolward.plugins import Options, Site
 
@@ -22,6 +23,19 @@ class Change(Options):
 class PolicyChange(Change):
     name: Name
     options: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("options")
+    @classmethod
+    def _shallow(cls, options: dict[str, Any]) -> dict[str, Any]:
+        level = list(options.values())
+        for _ in range(MAX_DEPTH):
+            nests = (
+                each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
+            )
+            level = [item for nest in nests for item in nest]
+        if level:
+            raise ValueError(f"they are nested more than {MAX_DEPTH} deep")
+        return options
 
 
 class ModeChange(Change):

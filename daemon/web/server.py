@@ -12,6 +12,7 @@ import structlog
 from coolward.daemon.background import Background
 from coolward.daemon.operator_settings import is_loopback
 from coolward.daemon.web.feed import Feed
+from coolward.daemon.web.pace import PacedSelector
 from coolward.daemon.web.token import kept_token, read_token
 from coolward.plugins import CoolwardError
 
@@ -111,7 +112,8 @@ class WebServer(Background):
                     await asyncio.wait([serving], timeout=_LOOK_S)
                 serving.result()
 
-            asyncio.run(serve_until_stopped())
+            with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(PacedSelector())) as runner:
+                runner.run(serve_until_stopped())
 
     def _listen(self) -> socket.socket:
         host, port = self._http.address

@@ -22,6 +22,11 @@ export const amount = (value) => number(value, Math.abs(value) < 100 ? 1 : 0);
 export const percent = (value) => `${number(value, 0)} %`;
 export const setpoint = (kind, value) => (kind === "temperature" ? degrees(value) : percent(value));
 export const count = (n, noun) => `${number(n, 0)} ${noun}${n === 1 ? "" : "s"}`;
+// Of a policy's details, which may hold anything.
+export function listed(names, most = 4) {
+  if (!Array.isArray(names)) return "";
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most, 0)} more` : "");
+}
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const power = (kw) => `${amount(kw)} kW`;
 

@@ -8,6 +8,7 @@ import {
   degrees,
   difference,
   instant,
+  listed,
   moment,
   number,
   percent,
@@ -29,6 +30,8 @@ const SAFETY = {
   emergency: ["critical", "Emergency", "An inlet is far over its redline, or has been over it for too long."],
   fire: ["critical", "Fire", "The fire interlock is active."],
 };
+
+const GUARDING = { blind: "falling back", hot: "adding cooling", emergency: "adding cooling", fire: "writing nothing" };
 
 const FAULTS = {
   history: ["History cannot be stored", "Control goes on, with no record.", "Check the state folder's disk."],
@@ -86,9 +89,11 @@ function showSafety(status) {
   const [tone, word, meaning] = safety();
   const [worst, ...others] = alarms();
   const aside = worst ? chip(worst.severity, count(1 + others.length, "alarm")) : "no alarms";
+  const unprotected = listed(status.details.unprotected_racks);
+  const risk = unprotected && h("p.muted", `If one unit stops, ${unprotected} may overheat.`);
   show(
     byId("safety"),
-    h("div", headline("The hall is", tone, word, aside), h("p.muted", meaning)),
+    h("div", headline("The hall is", tone, word, aside), h("p.muted", meaning), risk),
     facts(
       [degrees(status.max_inlet_c), "hottest inlet"],
       [difference(status.headroom_k), "least headroom"],
@@ -101,8 +106,7 @@ function showControl(status) {
   let [tone, who, aside] = ["accent", "coolward", status.policy];
   let why = sentence(capital(status.reason));
   if (status.mode === "shadow") [tone, who, aside] = ["shadow", "The units", `${status.policy} only proposes`];
-  else if (["hot", "emergency"].includes(status.safety))
-    [tone, who, aside] = ["warning", "The guard", "adding cooling"];
+  else if (status.safety in GUARDING) [tone, who, aside] = ["warning", "The guard", GUARDING[status.safety]];
   else if (status.arm === "baseline")
     [aside, why] = ["trial baseline", "This block of the trial runs at the fallback setpoints."];
   if (status.policy !== status.chosen_policy) why = `${status.policy} stands in for ${status.chosen_policy}. ${why}`;

@@ -1,7 +1,7 @@
 // The heat map, and beside it the tightest racks or the chosen one.
 
 import { byId, h, press, show } from "./dom.js";
-import { degrees, difference, number, onScale, percent, power, stepOnScale } from "./format.js";
+import { count, degrees, difference, listed, number, onScale, percent, power, stepOnScale } from "./format.js";
 import { state } from "./state.js";
 
 // Colours by headroom in kelvin. Red is kept for a rack at its redline: running close to it is the aim.
@@ -129,7 +129,6 @@ function cell(rack, size) {
 
 function tightest(racks) {
   const rank = (rack) => rack.headroom ?? 0; // an unread rack never counts as cool
-  const binding = state.live.status.details.binding_racks;
   return [
     h("h3", "Least headroom"),
     h(
@@ -152,11 +151,18 @@ function tightest(racks) {
           ),
         ),
     ),
-    h(
-      "p.muted",
-      binding?.length ? `Limiting the saving: ${binding.slice(0, 4).join(", ")}` : "Pick a rack to see its sensors.",
-    ),
+    policyNotes().map((note) => h("p.muted", note)),
   ];
+}
+
+function policyNotes() {
+  const { binding_racks: binding, reserve_racks: reserve, unsure_racks: unsure } = state.live.status.details;
+  const notes = [
+    listed(binding) && `Limiting the saving: ${listed(binding)}`,
+    listed(reserve) && `Kept cooler in case a unit stops: ${listed(reserve)}`,
+    unsure > 0 && `Kept cooler while the policy is unsure: ${count(unsure, "rack")}`,
+  ].filter(Boolean);
+  return notes.length ? notes : ["Pick a rack to see its sensors."];
 }
 
 function details(rack) {

@@ -108,6 +108,17 @@ def test_a_large_body_is_refused(operator):
     assert operator.post("/api/mode", json=SHADOW | {"who": "x" * MAX_BODY_BYTES}).status_code == 413
 
 
+def test_deep_nesting_and_endless_headers_are_refused(daemon, operator):
+    for depth in (100, 600, 30_000):
+        body = f'{{"name": "mpc", "options": {{"a": {"[" * depth}{"]" * depth}}}}}'
+        reply = operator.post("/api/policy", content=body, headers={"Content-Type": "application/json"})
+        assert reply.status_code in (400, 422), depth
+    with socket.create_connection(("127.0.0.1", urlsplit(daemon.url).port), 30) as client:
+        client.sendall(b"GET / HTTP/1.1\r\nCookie: " + b"x" * 70_000)
+        assert client.recv(12) == b"HTTP/1.1 400"
+    assert daemon.hall.orders == []
+
+
 def test_a_runaway_reader_is_slowed_but_cannot_block_a_hand_back(tmp_path, monkeypatch):
     monkeypatch.setattr(access, "READS_PER_S", 1)
     with served(make_installation(tmp_path)) as daemon, daemon.client(daemon.token) as client:

@@ -46,13 +46,21 @@ def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
     with served(make_installation(tmp_path, tariff=tariff)) as daemon:
         daemon.tell(*(make_poll(site, 20 * n) for n in range(1, 181)))
         daemon.tell(Writing(EPOCH, "a", "crac-1", Kind.TEMPERATURE, 19.5, 20, "trim"), Written(EPOCH, "a", 20, None))
-        daemon.hall.state.details = {"influence": {"r1": {"crac-1": 0.25, "crac-2": 0.75}}}
+        daemon.hall.state.details = {
+            "influence": {"r1": {"crac-1": 0.25, "crac-2": 0.75}},
+            "unprotected_racks": list("abcdef"),
+            "reserve_racks": ["r2"],
+            "unsure_racks": 2,
+            "binding_racks": "a plugin's own idea",
+        }
         page.goto(daemon.url)
         expect(page.locator("#safety")).to_contain_text("Safe")
         expect(page.locator("#saving")).to_contain_text(re.compile(r"estimated35 %24\.1 kW.*24\.1 kWh.*6\.0\d EUR"))
         expect(page.locator("#charts svg")).to_have_count(4)
         expect(page.get_by_label("crac-1")).to_contain_text("Proposed 22.0 °C · one step at a time")
         expect(page.locator(".banner")).to_have_count(0)
+        expect(page.locator("#safety")).to_contain_text("If one unit stops, a, b, c, d and 2 more may overheat.")
+        expect(page.locator("#rack p")).to_contain_text(["in case a unit stops: r2", "unsure: 2 racks"])
         page.locator(".cell").nth(1).click()
         expect(page.locator("#rack")).to_contain_text("Cooled bycrac-275 %crac-125 %")
 
