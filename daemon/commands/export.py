@@ -5,11 +5,11 @@ import csv
 import math
 import sqlite3
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,12 +49,7 @@ def run(args: argparse.Namespace) -> int:
         file = (
             stack.enter_context(args.output.open("w", encoding="utf-8-sig", newline="")) if args.output else sys.stdout
         )
-        rows, writer = _rows(db, args.table, (args.since, args.until)), csv.writer(file)
-        writer.writerow(next(rows))
-        if args.table == "readings":  # millions of cells, none of which needs quoting
-            file.writelines(",".join(row) + "\r\n" for row in rows)
-        else:
-            writer.writerows(rows)
+        _write(db, args.table, (args.since, args.until), file)
     return 0
 
 
@@ -65,22 +60,36 @@ def parse_moment(text: str) -> float:
         raise argparse.ArgumentTypeError(f"write '{text}' like 2027-01-31 or 2027-01-31T18:00") from None
 
 
-def _rows(db: sqlite3.Connection, table: str, span: tuple[float, float]) -> Iterator[list[str]]:
+def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], file: TextIO) -> None:
     columns = _COLUMNS[table]
     names, places = _point_columns(db, table, span)
-    yield ["time", *columns, *map(safe_text, names)]
+    writer = csv.writer(file)
+    writer.writerow(["time", *columns, *map(safe_text, names)])
     packed = "layout, points" if table in _POINT_NAMES else "NULL, NULL"
     for at, layout, points, *values in db.execute(
         f"SELECT at, {packed}, {', '.join(columns)} FROM {table} WHERE {_IN_SPAN} ORDER BY id", span
     ):
         row = [datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds"), *map(_cell, values)]
-        if points:
-            spread = np.full(len(names), np.nan)
-            spread[places[layout]] = unpack(points)
-            # A row repeats few values, and formatting is the slow part.
-            distinct, which = np.unique(spread, return_inverse=True)
-            row += np.array([_cell(value) for value in distinct.tolist()], object)[which].tolist()
-        yield row
+        cells = _point_cells(unpack(points), places[layout], len(names)) if points else ""
+        if table == "readings":  # millions of cells, none of which needs quoting
+            file.write(f"{','.join(row)}{cells}\r\n")
+        else:
+            writer.writerow(row + cells.split(",")[1:])
+
+
+def _point_cells(values: NDArray[np.float32], places: NDArray[np.intp], width: int) -> str:
+    """Each cell with a comma before it. A row repeats a few values, so each of those is formatted once."""
+    known = ~np.isnan(values)
+    distinct, which = np.unique(values[known], return_inverse=True)
+    texts = np.array([b",", *map(_comma_and_cell, distinct.tolist())])
+    chosen = np.zeros(width, np.intp)
+    chosen[places[known]] = which + 1
+    return texts.take(chosen).tobytes().translate(None, b"\0").decode()
+
+
+@lru_cache(maxsize=2**16)
+def _comma_and_cell(value: float) -> bytes:
+    return f",{_cell(value)}".encode()
 
 
 def _point_columns(

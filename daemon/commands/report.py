@@ -102,13 +102,13 @@ def _trends(args: argparse.Namespace, installation: Installation | None) -> Sour
 
 
 def _summary(findings: Findings) -> str:
-    lines = [findings.summary]
+    lines = [f"{findings.site}: {findings.summary}"]
     figures = findings.saving or findings.overcooling
-    if figures and figures.per_year and findings.verdict != "cannot tell":
+    if figures and figures.per_year and figures.per_year.kwh.value > 0 and findings.verdict != "cannot tell":
         year = figures.per_year
         amounts = ((year.kwh, "kWh"), (year.money, findings.currency or "in money"), (year.co2_kg, "kg of CO2"))
         saved = ", ".join(f"{number(amount.value)} {unit}" for amount, unit in amounts if amount)
-        lines.append(f"A year at that rate would save {saved}.")
+        lines.append(f"A year at that rate would save {'' if findings.verdict == 'saves' else 'an estimated '}{saved}.")
     lines.append(
         f"Cooling energy: {findings.energy}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
         f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "

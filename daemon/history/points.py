@@ -3,6 +3,7 @@
 import zlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coolward.plugins import Array, Setpoints, Site, Snapshot
 
@@ -38,8 +39,8 @@ def proposal_names(site: Site) -> list[str]:
     return [f"{crac.name} setpoint {name}" for name in _SETPOINTS for crac in site.cracs]
 
 
-def unpack(points: bytes) -> Array:
-    return np.frombuffer(zlib.decompress(points), "<f4").astype(float)
+def unpack(points: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(zlib.decompress(points), "<f4")
 
 
 def _setpoints(site: Site, setpoints: Setpoints) -> list[Array]:

@@ -8,13 +8,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from coolward.daemon.events import Arm
 from coolward.daemon.history.store import reading
 from coolward.plugins import Array, Mask, Site
 
 _NUMBERS = (
     *("at", "seconds", "block", "it_kw", "cooling_kw", "fallback_kw", "supply_c", "fan_pct", "mean_inlet_c"),
     *("max_inlet_c", "excess_k", "shortfall_k", "over_s", "blind_s"),
+)
+_PERIOD = np.dtype(
+    [("policy", object), ("arm", "U8")]
+    + [(name, bool) for name in ("control", "it_metered", "cooling_metered")]
+    + [(name, float) for name in ("run", "time_s", *_NUMBERS)]
 )
 _SHORTEST_GAP_S = 1.0
 
@@ -58,36 +62,28 @@ class RackRecord:
 def read_periods(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> Periods:
     with reading(state_dir) as db:
         rows = db.execute(
-            f"SELECT policy, ifnull(arm, ''), run, time_s, mode = 'control', it_metered, cooling_metered,"
+            f"SELECT policy, ifnull(arm, ''), mode = 'control', it_metered, cooling_metered, run, time_s,"
             f" {', '.join(_NUMBERS)} FROM periods WHERE +at >= ? AND +at < ? ORDER BY id",
             [since, until],
-        ).fetchall()
-    table = np.array([row[2:] for row in rows], float).reshape(-1, 5 + len(_NUMBERS))
-    run, time_s, control, it_metered, cooling_metered, *columns = table.T
-    numbers = dict(zip(_NUMBERS, columns, strict=True))
-    gap_s = np.zeros(len(rows))
-    gap_s[1:] = np.where(np.diff(run) == 0, np.diff(time_s), np.diff(numbers["at"])) - numbers["seconds"][:-1]
+        )
+        table = np.fromiter(rows, _PERIOD)
+    same_run = np.diff(table["run"]) == 0
+    gap_s = np.zeros(len(table))
+    gap_s[1:] = np.where(same_run, np.diff(table["time_s"]), np.diff(table["at"])) - table["seconds"][:-1]
     return Periods(
         gap_s=np.where(gap_s < _SHORTEST_GAP_S, 0, gap_s),
-        control=control == 1,
-        policy=np.array([row[0] for row in rows], str),
-        arm=np.array([row[1] for row in rows], str),
-        it_metered=it_metered == 1,
-        cooling_metered=cooling_metered == 1,
-        **numbers,
+        policy=table["policy"].astype(str),
+        **{name: table[name] for name in ("arm", "control", "it_metered", "cooling_metered", *_NUMBERS)},
     )
 
 
-def read_racks(
-    state_dir: Path, since: float = -math.inf, until: float = math.inf, arm: Arm | None = None
-) -> list[RackRecord]:
-    """Every rack that the site had in that time, to the hour; with `arm`, in that arm's blocks alone."""
+def read_racks(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> list[RackRecord]:
+    """Every rack that the site had in that time, to the hour."""
     totals: dict[int, tuple[Array, Array, float]] = {}
     with reading(state_dir) as db:
         for layout, seconds, packed in db.execute(
-            "SELECT layout, seconds, racks FROM rack_periods"
-            " WHERE +at + seconds > ? AND +at < ? AND arm IS ifnull(?, arm) ORDER BY id",
-            [since, until, arm],
+            "SELECT layout, seconds, racks FROM rack_periods WHERE +at + seconds > ? AND +at < ? ORDER BY id",
+            [since, until],
         ):
             values = np.frombuffer(packed, "<f4").reshape(3, -1).astype(float)
             worst_c, times_s, recorded_s = totals.pop(layout, (values[0], 0 * values[1:], 0.0))

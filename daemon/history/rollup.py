@@ -106,10 +106,9 @@ class Rollup:
         if not self._hall or broken or self._hall.labels != labels or self._hall.seconds >= self._period_s:
             rows += [self._hall.row()] if self._hall else []
             self._hall = _HallPeriod(start, labels)
-        rack_labels = {"arm": poll.arm, "layout": self.layout}
-        if not self._racks or broken or self._racks.labels != rack_labels or self._racks.seconds >= RACK_PERIOD_S:
+        if not self._racks or broken or self._racks.seconds >= RACK_PERIOD_S:
             rows += [self._racks.row()] if self._racks else []
-            self._racks = _RackPeriod(start, rack_labels, len(self.site.racks))
+            self._racks = _RackPeriod(start, {"layout": self.layout}, len(self.site.racks))
 
         summary = self._summarise(snapshot)
         rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: `snapshot.rack_c` holds estimates too

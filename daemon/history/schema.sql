@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS periods (
 );
 
 CREATE TABLE IF NOT EXISTS rack_periods (
-    id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL, seconds REAL, time_s REAL, arm TEXT,
+    id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL, seconds REAL, time_s REAL,
     layout INTEGER, racks BLOB,
     UNIQUE (at, time_s)
 );

@@ -1,5 +1,6 @@
 """Opens the history file, to write or to read."""
 
+import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -34,8 +35,11 @@ def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
     path = state_dir.absolute() / FILE_NAME
     if not path.exists():
         raise CoolwardError(f"There is no history in {state_dir} yet. `coolward run` records it, in shadow mode too.")
+    # With no daemon there is no log, and SQLite would fail to make one on a read-only disk or in another's folder.
+    frozen = not os.access(state_dir, os.W_OK) and not Path(f"{path}-wal").exists()
+    address = f"{path.as_uri()}?mode=ro&immutable={int(frozen)}"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, check_same_thread=False)) as db:
+        with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as db:
             _version(db, state_dir)
             yield db
     except sqlite3.Error as error:

@@ -16,7 +16,7 @@ class Summary(NamedTuple):
 
     it_kw: float
     cooling_kw: float
-    fallback_kw: float  # what cooling would draw at the fallback setpoints: always an estimate
+    fallback_kw: float  # an estimate of `cooling_kw` with the units that coolward steers at their fallbacks
     supply_c: float
     fan_pct: float
     mean_inlet_c: float
@@ -30,7 +30,6 @@ class Summariser:
         self._cop = site.cop
         self._fan_kw = np.array([crac.fan_kw for crac in site.cracs])
         self._airflow_m3s = np.array([crac.airflow_m3s for crac in site.cracs])
-        self._controlled = np.array([crac.control for crac in site.cracs])
         self._fallback_c = np.array([crac.temperature.fallback for crac in site.cracs])
         self._fallback_pct = np.array([crac.fan.fallback if crac.fan else 100.0 for crac in site.cracs])
 
@@ -44,8 +43,9 @@ class Summariser:
         cooling_kw = estimate_kw if math.isnan(snapshot.cooling_kw) else snapshot.cooling_kw
 
         # Shifting the measured air by the setpoint's distance keeps a sensor's offset out of the saving.
-        raised_k = np.nan_to_num(live.supply_c + snapshot.return_offset_k - self._fallback_c) * self._controlled
-        fallback_pct = np.where(self._controlled, self._fallback_pct, fan_pct)
+        # A unit that someone else has set saves nothing to our credit.
+        raised_k = np.nan_to_num(live.supply_c + snapshot.return_offset_k - self._fallback_c) * snapshot.movable
+        fallback_pct = np.where(snapshot.movable, self._fallback_pct, fan_pct)
         fallback_kw = self._cooling_kw(snapshot, heat_kw, supply_c - raised_k, fallback_pct)
 
         inlet_c = snapshot.inlet_c[~np.isnan(snapshot.inlet_c)]

@@ -5,9 +5,19 @@ import math
 import numpy as np
 
 from coolward.daemon.operator_settings import Tariff
-from coolward.daemon.report.findings import Findings, TrialFacts, describe_hall, find_overcooling, find_saving, judge
+from coolward.daemon.report.findings import (
+    Findings,
+    Overcooling,
+    TrialFacts,
+    describe_hall,
+    find_overcooling,
+    find_saving,
+    judge,
+)
 from coolward.daemon.report.sources import Source
 from coolward.daemon.report.trial import Pairs
+
+_DAY_S = 86_400
 
 
 def build_findings(source: Source, pairs: Pairs | None, tariff: Tariff) -> Findings:
@@ -18,13 +28,8 @@ def build_findings(source: Source, pairs: Pairs | None, tariff: Tariff) -> Findi
     if pairs is None and saving is None:
         limit_c = min((rack.redline_c for rack in source.racks), default=math.nan) - source.margin_c
         overcooling = find_overcooling(periods, limit_c, source.cop, tariff)
-    if overcooling and overcooling.headroom_k > 0:
-        summary = (
-            f"The hall is overcooled by about {overcooling.headroom_k:.1f} K. Supply air that much warmer would save "
-            f"an estimated {overcooling.compressor_pct:.0f} % of the compressors' energy; slower fans may save more."
-        )
-    elif overcooling:
-        summary = f"The hall is not overcooled: its hottest inlet reaches {overcooling.hottest_c:.1f} °C."
+    if overcooling:
+        summary = _overcooling_summary(overcooling, source)
     known = np.isfinite(periods.cooling_kw)
     metered = pairs.metered if pairs else periods.cooling_metered[known].all()
     trial = pairs and TrialFacts(
@@ -44,3 +49,17 @@ def build_findings(source: Source, pairs: Pairs | None, tariff: Tariff) -> Findi
             **describe_hall(periods, source.racks),
         }
     )
+
+
+def _overcooling_summary(overcooling: Overcooling, source: Source) -> str:
+    if not overcooling.headroom_k:
+        return f"The hall is not overcooled: its hottest inlet reaches {overcooling.hottest_c:.1f} °C."
+    summary = (
+        f"The hall is overcooled by about {overcooling.headroom_k:.1f} K. Supply air that much warmer would save "
+        f"an estimated {overcooling.compressor_pct:.0f} % of the compressors' energy; slower fans may save more."
+    )
+    if source.periods.seconds.sum() < _DAY_S:
+        summary += " The data cover less than a day, and may miss the peak load."
+    if unread := sum(rack.seen_s < rack.recorded_s / 2 for rack in source.racks):
+        summary += f" {unread} of the {len(source.racks)} racks went mostly unread, and may be hotter."
+    return summary

@@ -15,6 +15,7 @@ from coolward.plugins.physics import cop
 
 HOURS_A_YEAR = 8766
 LONGEST_GAPS = 20
+_LEAST_HEADROOM_K = 0.1  # a sensor's resolution
 _ALLOWED_K = (5.0, 3.0)  # from ASHRAE's recommended range, 18 to 27 °C, up and down to class A1's
 
 
@@ -134,8 +135,9 @@ def judge(saving: Saving | None, pairs: Pairs | None) -> tuple[str, str]:
     if pairs is None and saving is None:
         return "no trial", "No saving to report: these data show no control by coolward with known power."
     if pairs is None and saving:
+        change = f"{abs(saving.pct.value):.1f} % {'more' if saving.pct.value < 0 else 'less'}"
         return "no trial", (
-            f"By the power model, cooling used {saving.pct.value:.1f} % less than at the fallback setpoints. "
+            f"By the power model, cooling used {change} than at the fallback setpoints. "
             "The data cannot yet tell whether that is so: add `trial: {}` to the site file to measure it."
         )
     assert pairs
@@ -167,7 +169,7 @@ def find_overcooling(
         return None
     seconds = periods.seconds[known]
     hottest_c = float(np.percentile(periods.max_inlet_c[known], 99, method="inverted_cdf", weights=seconds))
-    headroom_k = max(limit_c - hottest_c, 0)
+    headroom_k = limit_c - hottest_c if limit_c - hottest_c >= _LEAST_HEADROOM_K else 0
     supply_c = np.where(np.isnan(periods.supply_c), periods.mean_inlet_c, periods.supply_c)[known]
     now, warmer = 1 / cop(supply_c, curve), 1 / cop(supply_c + headroom_k, curve)
     saved_kw = mean(periods.it_kw[known] * (now - warmer), seconds)

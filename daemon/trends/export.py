@@ -1,7 +1,8 @@
 """Finds the trends in an export: a column each (wide), a row for each reading (long), or a file each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,6 +32,9 @@ class Trend:
     unit: str | None
 
     def values(self) -> Array:
+        if self.sound.all():
+            with suppress(CoolwardError):  # it may hold states, such as On and Off
+                return self.table.column(self.column, missing=True)
         cells = self.table.cells[:, [self.column]]
         for cell in set(cells[:, 0].tolist()):
             if cell.lower() in _STATES:
@@ -45,20 +49,20 @@ def read_export(path: Path, order: DateOrder | None = None) -> list[Trend]:
         raise CoolwardError(f"{path} has no header. Export it with the names of its points.")
     keys = [name_key(name) for name in table.names]
     clocks = [column for column, key in enumerate(keys) if _TIME.fullmatch(key)] or [0]
-    value = next((column for column, key in enumerate(keys) if _VALUE.fullmatch(key)), None)
+    values = [column for column, key in enumerate(keys) if _VALUE.fullmatch(key)]
     naming = [column for name in _NAMES if (column := table.find(name)) is not None]
     date = table.find("date", "datum")
     clock = None if date is None else table.find("time", "zeit", "uhrzeit")
     if clock is None and len(clocks) > 1 and not naming:
         return list(_paired(table, clocks, order))
     at = table.times(clocks[0] if date is None else date, clock, order=order)
-    if value is not None and naming:
-        return list(_long(table, at, naming, value))
+    if values and naming:
+        return list(_long(table, at, naming, values[0]))
     titles = _titles(table)
-    columns = [column for column, key in enumerate(keys) if column not in clocks and key not in _ABOUT_READINGS]
-    if value is not None:  # one point, named in the title or by the file
-        return [Trend((titles.get("history", path.stem),), table, value, at, _sound(table), table.unit(value))]
-    return [_wide(table, column, at, titles) for column in columns]
+    if len(values) == 1:  # one point, named in the title or by the file
+        sound = _sound(table, table.find(*_ABOUT_READINGS))
+        return [Trend((titles.get("history", path.stem),), table, values[0], at, sound, table.unit(values[0]))]
+    return list(_wide(table, [column for column in range(len(keys)) if column not in clocks], at, titles))
 
 
 def _titles(table: Table) -> dict[str, str]:
@@ -67,10 +71,16 @@ def _titles(table: Table) -> dict[str, str]:
     return {name_key(label): name.strip() for label, _, name in pairs if name.strip()}
 
 
-def _wide(table: Table, column: int, at: Array, titles: dict[str, str]) -> Trend:
-    header = table.names[column]
-    names = (titles[name_key(header)], header) if name_key(header) in titles else (header,)
-    return Trend(names, table, column, at, np.ones(len(at), bool), table.unit(column))
+def _wide(table: Table, columns: Sequence[int], at: Array, titles: dict[str, str]) -> Iterator[Trend]:
+    """A lone column of statuses is about the whole row; each of several is about the column before it."""
+    statuses = {column for column in columns if name_key(table.names[column]) in _ABOUT_READINGS}
+    row_sound = _sound(table, min(statuses) if len(statuses) == 1 else None)
+    for column in columns:
+        if column not in statuses:
+            header = table.names[column]
+            names = (titles[name_key(header)], header) if name_key(header) in titles else (header,)
+            sound = _sound(table, column + 1) if column + 1 in statuses else row_sound
+            yield Trend(names, table, column, at, sound, table.unit(column))
 
 
 def _paired(table: Table, clocks: list[int], order: DateOrder | None) -> Iterator[Trend]:
@@ -78,8 +88,7 @@ def _paired(table: Table, clocks: list[int], order: DateOrder | None) -> Iterato
     for clock, end in zip(clocks, [*clocks[1:], len(table.names)], strict=True):
         own = table.take(table.cells[:, clock] != "")
         if len(own) and end > clock + 1:
-            at = own.times(clock, order=order)
-            yield from (_wide(own, column, at, {}) for column in range(clock + 1, end))
+            yield from _wide(own, range(clock + 1, end), own.times(clock, order=order), {})
 
 
 def _long(table: Table, at: Array, naming: list[int], value: int) -> Iterator[Trend]:
@@ -88,15 +97,14 @@ def _long(table: Table, at: Array, naming: list[int], value: int) -> Iterator[Tr
         rows.setdefault(name, []).append(row)
     if "" in rows:
         raise table.error(rows[""][0], naming[0], "names no point. Fill it in, or delete the row")
-    sound, units = _sound(table), table.find("unit", "units")
+    sound, units = _sound(table, table.find(*_ABOUT_READINGS)), table.find("unit", "units")
     for own_rows in map(np.array, rows.values()):
         own = table.take(own_rows)
         unit = own.unit(value) or (None if units is None else unit_named(own.cells[0, units]))
         yield Trend(tuple(own.cells[0, naming].tolist()), own, value, at[own_rows], sound[own_rows], unit)
 
 
-def _sound(table: Table) -> Mask:
-    status = table.find(*_ABOUT_READINGS)
+def _sound(table: Table, status: int | None) -> Mask:
     if status is None:
         return np.ones(len(table), bool)
     texts = table.text(status)

@@ -47,33 +47,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_recording(exports: Sequence[Path], mapping: Path | None, order: DateOrder | None) -> Recording:
     mapped = map_trends([trend for path in exports for trend in read_export(path, order)], mapping)
-    series = [_series(point) for point in mapped]
-    inlet_times = [at for point, (at, _) in zip(mapped, series, strict=True) if point.signal is Signal.INLET]
-    step_s = max(_SHORTEST_STEP_S, float(np.median([_usual_step_s(at) for at in inlet_times])))
-    times = np.unique(np.concatenate(inlet_times))
-    while len(ticks := times[np.diff((times - times[0]) // step_s, append=np.inf) > 0]) * len(mapped) > MAX_VALUES:
-        step_s *= 2
+    clocks = _clocks(mapped)
+    inlet_clocks = [clock for point, clock in zip(mapped, clocks, strict=True) if point.signal is Signal.INLET]
+    ticks, step_s = _common_ticks(inlet_clocks, MAX_VALUES // len(mapped))
     values: dict[Signal, dict[str, list[Array]]] = defaultdict(dict)
-    for point, (at, readings) in zip(mapped, series, strict=True):
-        latest = np.searchsorted(at, ticks, "right") - 1
+    for point, clock in zip(mapped, clocks, strict=True):
+        latest = np.searchsorted(clock.at, ticks, "right") - 1
         is_setting = point.signal in (Signal.TEMPERATURE_SETPOINT, Signal.FAN_SETPOINT)
-        fresh = (latest >= 0) & (is_setting | (ticks - at[latest] <= max(_HOLD_S, 2 * _usual_step_s(at))))
-        values[point.signal].setdefault(point.owner, []).append(np.where(fresh, readings[latest], np.nan))
+        fresh = (latest >= 0) & (is_setting | (ticks - clock.at[latest] <= max(_HOLD_S, 2 * clock.usual_step_s)))
+        readings = np.where(fresh, _readings(point)[clock.order[latest]], np.nan)
+        values[point.signal].setdefault(point.owner, []).append(readings)
     return Recording(ticks, step_s, dict(values))
 
 
-def _usual_step_s(at: Array) -> float:
-    steps_s = np.diff(at)
-    return float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 0.0
+class _Clock:
+    """When a point was read, earliest first."""
+
+    def __init__(self, point: Mapped) -> None:
+        at = np.concatenate([part.at for part in point.parts])
+        self.order = np.argsort(at, kind="stable")
+        self.at = at[self.order]
+        steps_s = np.diff(self.at)
+        self.usual_step_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 0.0
 
 
-def _series(point: Mapped) -> tuple[Array, Array]:
+def _clocks(mapped: Sequence[Mapped]) -> list[_Clock]:
+    """The points of a wide export share one."""
+    keys = [tuple(id(part.at) for part in point.parts) for point in mapped]
+    clocks = {key: _Clock(point) for key, point in dict(zip(keys, mapped, strict=True)).items()}
+    return [clocks[key] for key in keys]
+
+
+def _common_ticks(clocks: Sequence[_Clock], most: int) -> tuple[Array, float]:
+    """The last time read in each step, and the step."""
+    step_s = max(_SHORTEST_STEP_S, float(np.median([clock.usual_step_s for clock in clocks])))
+    times = np.unique(np.concatenate([clock.at for clock in set(clocks)]))
+    while len(ticks := times[np.diff((times - times[0]) // step_s, append=np.inf) > 0]) > max(most, 1):
+        step_s *= 2
+    return ticks, step_s
+
+
+def _readings(point: Mapped) -> Array:
     name, units = f"{point.parts[0].table.path}: {point.parts[0].names[0]}", UNITS[point.signal]
     remedy = "Give its `unit` in the mapping (`--points`), or map another point."
     if point.unit not in (None, *units):
         raise CoolwardError(f"{name} is in {point.unit}, not {' or '.join(units)}. {remedy}")
     conversion = PointConfig.model_validate({"unit": point.unit})
-    at = np.concatenate([part.at for part in point.parts])
     values = (np.concatenate([part.values() for part in point.parts]) * conversion.gain + conversion.zero).round(5)
     low, high = PLAUSIBLE[point.signal]
     usual = float(np.median(known)) if (known := values[~np.isnan(values)]).size else np.nan
@@ -81,5 +100,4 @@ def _series(point: Mapped) -> tuple[Array, Array]:
         raise CoolwardError(f"{name} is mostly near {usual:g}, too high for {units[0].replace('W', 'kW')}. {remedy}")
     if point.signal is Signal.FAN_SETPOINT and 0 < known.max(initial=0) <= 1:
         raise CoolwardError(f"{name} is never over 1, so it is no speed in percent. Map the fan's speed, or none.")
-    order = np.argsort(at, kind="stable")
-    return at[order], np.where((values >= low) & (values <= high), values, np.nan)[order]
+    return np.where((values >= low) & (values <= high), values, np.nan)

@@ -97,7 +97,7 @@ def _write_sites(room: Room, servers: Mapping[str, Served], args: argparse.Names
     for served in servers.values():
         for name, text in served.files.items():
             (args.out / name).write_text(text)
-    common = {"name": "rehearsal", "mode": "control", "state_dir": "state"}
+    common = {"name": f"simulated {room.simulation.site.name}", "mode": "control", "state_dir": "state"}
     if args.room == "paper":
         from coolward.sim.paper.room import MODEL_PATH
 

@@ -5,19 +5,19 @@ import re
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import httpx
+import pytest
 import yaml
 
 from coolward.daemon.events import Steered
 from coolward.daemon.history.views import read_trail
 from coolward.daemon.web import server
+from support.live_site import COOLWARD
 from support.modbus_server import ModbusServer, wait_until
-from support.operator import EPOCH, make_installation
+from support.operator import EPOCH, make_installation, make_poll, make_site
 from support.served import served
 
 
@@ -65,7 +65,7 @@ def test_a_dry_run_leaves_the_sites_port_token_and_webhook_alone(tmp_path, capsy
 
 
 @contextmanager
-def running(folder, unit):
+def running(folder, unit, wrapper=()):
     unit.set("input", 0, 180, 280, 200)
     unit.set("holding", 0, 180)
     site = {
@@ -87,7 +87,7 @@ def running(folder, unit):
         "racks": {"a01": {"inlets": [{"input": 2, "scale": 0.1}]}},
     }
     (folder / "site.yaml").write_text(yaml.safe_dump(site))
-    command = [Path(sys.executable).with_name("coolward"), "run", "-c", folder / "site.yaml"]
+    command = [*wrapper, COOLWARD, "run", "-c", folder / "site.yaml"]
     with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
         try:
             yield process
@@ -119,6 +119,33 @@ def test_a_real_daemon_is_handed_back_over_http_after_a_reload(tmp_path):
         "SIGHUP",
     ]
     assert "error" not in {json.loads(line)["level"] for line in (tmp_path / "log").read_text().splitlines()}
+
+
+def read_only(folder, *command):
+    """Runs it with the folder mounted read-only, which no other process sees."""
+    script = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder, *command]
+
+
+def test_on_a_read_only_disk_nothing_warms_and_cooling_the_page_and_reports_go_on(tmp_path):
+    if subprocess.run(read_only(tmp_path, "true"), capture_output=True).returncode:
+        pytest.skip("this user may not make a mount namespace")
+    state_dir = tmp_path / "state"
+    with served(make_installation(state_dir)) as earlier:
+        earlier.tell(make_poll(make_site(), 10), Steered(EPOCH, "me", "before the disk failed"))
+        assert earlier.token
+    with ModbusServer() as unit, running(tmp_path, unit, read_only(state_dir)) as process:
+        with httpx.Client(base_url=page_url(tmp_path, 1), timeout=60, trust_env=False) as client:
+            wait_until(lambda: "disk" in [alarm["code"] for alarm in client.get("/api/status").json()["alarms"]], 60)
+            assert client.get("/api/live").json()["faults"]["history"]
+            assert client.get("/api/history/changes").json()[0]["who"] == "me"
+        assert not unit.writes
+        unit.set("input", 2, 300)
+        wait_until(lambda: unit.get("holding", 0) == 160)
+        process.terminate()
+        assert process.wait(60) == 0
+    command = read_only(state_dir, COOLWARD, "report", "-c", tmp_path / "site.yaml", "--json")
+    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["worst_inlet_c"] == 22
 
 
 def test_no_write_is_missing_from_the_audit_trail_after_a_kill(tmp_path):

@@ -92,6 +92,18 @@ def test_shadow_mode_shows_how_overcooled_the_hall_is(report, tmp_path):
     assert "nothing for that time" in report("-c", "site.yaml", "--until", "2020-01-01")
 
 
+def test_overcooling_says_what_the_data_may_have_missed(report, tmp_path):
+    record(tmp_path, [make_poll(SITE, 300 * step, mode="shadow", inlet_c=[[22], [np.nan]]) for step in range(12)])
+    summary = report("-c", "site.yaml")
+    assert "less than a day" in summary and "1 of the 2 racks went mostly unread" in summary
+
+
+def test_running_colder_than_the_fallback_is_not_called_a_saving(report, tmp_path):
+    record(tmp_path, [make_poll(SITE, 300 * step, supply_c=16, fan_pct=100) for step in range(12)])
+    summary = report("-c", "site.yaml")
+    assert summary.startswith("site: ") and "% more than at the fallback" in summary and "would save" not in summary
+
+
 def test_a_trend_export(report, tmp_path):
     rows = [f"01/02/2026 {hour}:00,59,68,{71.6 + hour % 2 * 1.8},100\n" for hour in (*range(10), *range(15, 24))]
     (tmp_path / "t.csv").write_text("Time,SAT (°F),Low (°F),Top (°F),UPS\n" + "".join(rows), encoding="utf-8")

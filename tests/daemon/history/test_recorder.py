@@ -64,7 +64,6 @@ def test_racks_keep_their_worst_inlet_and_time_over_and_unread(tmp_path):
     record(tmp_path, polls(0, 100, arm="baseline") + polls(100, 130, arm="policy", inlet_c=hot))
     figures = [(rack.worst_c, rack.seen_s, rack.over_s, rack.recorded_s) for rack in read_racks(tmp_path)]
     assert figures == [(29, 130, 30, 130), (22, 130, 0, 130), (22, 100, 0, 130)]
-    assert math.isnan(read_racks(tmp_path, arm="policy")[2].worst_c)
     periods = read_periods(tmp_path)
     assert periods.excess_k.tolist() == pytest.approx([0, 2 / 5])
     assert periods.over_s.tolist() == periods.blind_s.tolist() == [0, 30]

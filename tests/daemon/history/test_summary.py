@@ -43,3 +43,9 @@ def test_power_needs_the_return_air_or_the_load():
     assert math.isnan(summary(return_c=unread).cooling_kw)
     assert summary(return_c=unread, it_kw=summary().it_kw).cooling_kw == pytest.approx(summary().cooling_kw)
     assert np.isnan(summary(inlet_c=np.nan, supply_c=np.nan, fan_pct=np.nan)).all()
+
+
+def test_a_unit_that_someone_else_has_set_is_no_saving_of_ours():
+    both, one, none = (summary(movable=np.arange(2) < steered) for steered in (2, 1, 0))
+    assert none.fallback_kw == pytest.approx(none.cooling_kw)
+    assert one.fallback_kw - one.cooling_kw == pytest.approx((both.fallback_kw - both.cooling_kw) / 2)

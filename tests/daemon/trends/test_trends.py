@@ -99,6 +99,19 @@ def test_a_niagara_file_for_each_point(tmp_path):
     np.testing.assert_equal(recording.columns(Signal.INLET)[:, 0], [28, np.nan, 25])
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "values"),
+    [
+        ("Status,A,B", "fault,0,0", [np.nan, np.nan]),
+        ("A,Status,B,Status", "22,ok,0,fault", [22, np.nan]),
+        ("Value 1,Value 2", "22,On", [22, 1]),
+    ],
+)
+def test_a_wide_export_loses_no_point_and_no_status(tmp_path, header, row, values):
+    (tmp_path / "t.csv").write_text(f"Time,{header}\n2026-03-14 10:00,{row}\n")
+    np.testing.assert_equal([trend.values()[0] for trend in read_export(tmp_path / "t.csv")], values)
+
+
 def test_a_setpoint_logged_on_change_holds_and_a_sensor_does_not(tmp_path):
     rows = [[at, "a01_inlet_c", 22] for at in TIMES] + [[TIMES[0], name, 18] for name in ("c1_supply_c", "c1_fan_pct")]
     recording = read_recording([save(tmp_path / "t.csv", [["time", "tag", "value"], *rows])], None, None)
