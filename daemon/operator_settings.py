@@ -1,6 +1,7 @@
 """The site file's keys for the operator's side."""
 
 import ipaddress
+import re
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -60,13 +61,16 @@ class Http(Options):
 class Webhook(Options):
     """Is sent each alarm as it is raised and as it clears."""
 
-    url: str | None = Field(None, pattern=r"^https?://\S+$", description="where alarms are posted")
+    url: str | None = Field(None, description="where alarms are posted")
     url_file: SitePath | None = Field(None, description="holds the URL instead, where that is a secret")
 
     @model_validator(mode="after")
     def _one_address(self) -> Self:
         if (self.url is None) == (self.url_file is None):
             raise ValueError("give either `url` or `url_file`")
+        # The complaint of a `pattern` would repeat the URL, which may be a secret.
+        if self.url is not None and not re.fullmatch(r"https?://\S+", self.url):
+            raise ValueError("`url` must start with https:// or http://, and hold no spaces")
         return self
 
 

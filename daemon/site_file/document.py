@@ -14,7 +14,7 @@ import yaml
 from coolward.plugins import CoolwardError
 
 MAX_BYTES = 16 * 2**20
-MAX_VALUES = 2_000_000  # with each alias counted at its full size
+MAX_VALUES = 1_000_000  # with each alias counted at its full size
 MAX_DEPTH = 20
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -33,6 +33,8 @@ class Place(NamedTuple):
 
 class Block(dict[str, Any]):
     """A mapping with the place of each key."""
+
+    __slots__ = ("place", "places")
 
     def __init__(self, place: Place, values: Mapping[str, Any] | None = None) -> None:
         super().__init__(values or {})
@@ -75,6 +77,8 @@ def read_document(path: Path) -> tuple[Block, list[tuple[Place, str]]]:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if len(content) > MAX_BYTES:
         raise CoolwardError(f"{path} is over {MAX_BYTES >> 20} MiB. Check that it is the right file.")
+    if content.count(b",") + content.count(b"\n") > MAX_VALUES:
+        raise CoolwardError(f"{path} has more than {MAX_VALUES:,} values. Split the site into halls.")
     reader = _Reader(str(path), yaml.parse(content, yaml.CSafeLoader))
     try:
         return reader.document(), reader.repeats

@@ -14,9 +14,11 @@ from coolward.plugins.tables.cells import is_value
 MAX_BYTES = 128 * 2**20  # also of a workbook once it is unpacked
 MAX_CELLS = 20_000_000
 MAX_ROWS = 3_000_000
+MAX_COLUMNS = 200_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _SEPARATORS = ",;\t|"
+_START_CHARS = 2**20
 _SAMPLE_CHARS = 4000
 
 Row = tuple[int, list[str]]
@@ -24,8 +26,8 @@ Row = tuple[int, list[str]]
 
 def too_large(path: Path) -> CoolwardError:
     return CoolwardError(
-        f"{path} is too large: the limits are {MAX_BYTES >> 20} MiB unpacked, {MAX_ROWS:,} rows and "
-        f"{MAX_CELLS:,} cells. Save a shorter period, or fewer columns."
+        f"{path} is too large: the limits are {MAX_BYTES >> 20} MiB unpacked, {MAX_ROWS:,} rows, "
+        f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Save a shorter period, or fewer columns."
     )
 
 
@@ -46,12 +48,14 @@ def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     line = 1
     try:
-        separator = _separator(text.read(2**20))
+        separator = _separator(text.read(_START_CHARS))
         if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS or content.count(separator.encode()) > MAX_CELLS:
             raise too_large(path)
         text.seek(0)
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         for cells in reader:
+            if len(cells) > MAX_COLUMNS:
+                raise too_large(path)
             if cells and cells[-1].endswith("\n") and cells[-1].count("\n") > 1:
                 raise csv.Error("a quote is never closed")
             yield line, cells
@@ -65,11 +69,14 @@ def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
 def _separator(start: str) -> str:
     if told := re.match(r'"?sep=(.)', start):
         return told[1]
-    lines = [line for line in start.split("\n")[: -1 if len(start) == 2**20 else None] if line.strip()]
+    lines = [line for line in start.split("\n") if line.strip()]
+    if len(start) == _START_CHARS and len(lines) > 1:
+        lines.pop()  # it was cut short
     if all(re.fullmatch(r"-?\d+(,\d+)?\s*", line) for line in lines[1:]) and "," not in "".join(lines[:1]):
         return ";"  # one column, so any comma is a decimal one
     # Titles come first and mislead, so the sample is from the end.
-    sample = "\n".join(line[:_SAMPLE_CHARS] for line in lines[-max(3, _SAMPLE_CHARS // (len(lines[-1]) + 20)) :][-30:])
+    count = min(max(_SAMPLE_CHARS // (len(lines[-1]) + 20), 3), 30)
+    sample = "\n".join(line[:_SAMPLE_CHARS] for line in lines[-count:])
     unquoted = re.sub(r'"[^"\n]*"', "", sample).split("\n")
     present = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in unquoted) >= len(unquoted)]
     if len(present) < 2:

@@ -81,6 +81,8 @@ class Table:
         """C, F, K, %, W, kW, kWh, s and so on: from the cells, a row of units, or the end of the column's name."""
         at = self.index(column)
         for cell in self.cells[:20, at].tolist():
+            if cell[-1:].isdigit():
+                continue
             with suppress(ValueError):
                 if unit := split_quantity(cell)[1]:
                     return unit
@@ -138,7 +140,7 @@ class Table:
     def _readings(self, column: Column, clock: Column | None, order: DateOrder | None) -> list[Array]:
         """The column's times in each order of day and month that fits all of it."""
         texts = self.text(column)
-        if re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", texts[0]):
+        if re.fullmatch(r"[-+]?(\d*[.,])?\d+([eE][-+]?\d+)?", texts[0]):
             return [self._counted_s(column) + (0 if clock is None else self._readings(clock, None, None)[0] % DAY_S)]
         if clock is not None:
             texts = [

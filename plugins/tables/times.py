@@ -15,7 +15,7 @@ _MONTHS = (
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split("|"), 1) for name in names.split()}
 _DATE = re.compile(r"(?:[^\W\d]{3,},? )?(\d{1,4}|[^\W\d]{3,})[-/. ]+(\d{1,2}|[^\W\d]{3,})[-/., ]+(\d{1,4})")
 _CLOCK = re.compile(
-    r"(?:^|[T, ]+)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([AP])\.?M\b\.?)?"
+    r"(?:^|[T, ]{1,9})(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([AP])\.?M\b\.?)?"
     r" ?(?:(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?|([A-Z]{1,5}))?$",
     re.IGNORECASE,
 )

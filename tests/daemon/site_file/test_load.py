@@ -160,6 +160,11 @@ def test_a_mistake(refusal, old, new, message):
     assert message in refusal(changed(old, new))
 
 
+def test_a_mistyped_webhook_is_not_repeated(refusal):
+    complaint = refusal(EXAMPLE + "webhook: {url: 'htp://127.0.0.1/secret-path'}\n")
+    assert "must start with https://" in complaint and "secret-path" not in complaint
+
+
 def test_one_register_under_two_device_names(refusal):
     twin = "  twin: {driver: modbus, host: 127.0.0.1, port: 5020, timeout_s: 5}\ncracs:"
     text = changed("\ncracs:", twin).replace("{holding: 1,", "{device: twin, holding: 0,")
