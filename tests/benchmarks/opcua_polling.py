@@ -49,7 +49,9 @@ def main():
         port = free_port()
         call("start", {"port": port})
         call("plain", URI, args.nodes)
+        before = call("cpuMs")
         asyncio.run(poll_all(port, args.nodes, args.polls))
+        print(f"The server spends {(call('cpuMs') - before) / (args.polls + 1):.0f} ms of CPU on a poll")
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ def bus_poller(devices, points):
     bus, inlets = Bus(wiring, layout, drivers, Clock()), layout.slices[Signal.INLET]
 
     async def poll():
-        bus.forget(inlets)
         await asyncio.gather(*bus.poll().values())
+        assert not bus.outages, bus.outages
         return dict(zip(points, bus.latest(60)[0][inlets].tolist(), strict=True))
 
     return poll

@@ -70,6 +70,7 @@ const calls = {
   cap(nodesPerRead) {
     server.engine.serverCapabilities.operationLimits.maxNodesPerRead = nodesPerRead;
   },
+  cpuMs: () => (process.cpuUsage().user + process.cpuUsage().system) / 1000,
   writes: () => writes.splice(0),
   sessions: () => Object.values(server.engine._sessions).map((session) => session.sessionTimeout),
   forget() {

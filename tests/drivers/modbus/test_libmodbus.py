@@ -1,13 +1,15 @@
 import contextlib
+import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
 from coolward.drivers.modbus.config import ModbusPoint
 from support.modbus_server import wait_until
 from support.peers import libmodbus
-from support.shared import missing_peer
+from support.shared import ROOT, missing_peer
 
 
 @contextlib.contextmanager
@@ -46,3 +48,12 @@ async def test_each_write_function_is_understood(device, connect):
     for point, value in zip(points, values, strict=True):
         assert await link.write(ModbusPoint(**point), value) == value
     assert (await link.read()).raw.tolist() == values
+
+
+@pytest.mark.parametrize("device", ["tcp"], indirect=True)
+def test_the_benchmark_reads_its_ten_thousand_points_right(device):
+    script, flags = ROOT / "tests/benchmarks/modbus_polling.py", "--maps scattered --latency-ms 0 --polls 1 --peers"
+    printed = subprocess.check_output(
+        [sys.executable, script, *flags.split()], env=os.environ | {"PYTHONPATH": ROOT / "tests"}
+    )
+    assert b"| scattered | 0 ms |" in printed
