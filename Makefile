@@ -8,7 +8,7 @@ demo: .venv/runs
 	$(BIN)/coolward run --driver sim --room hall:40x4 --workload synthetic-swing --policy mpc:learn_hours=2
 
 test: lint .venv/has-peers
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 	$(BIN)/pytest -q tests/daemon/guard/test_promises.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
 
 lint: .venv/tests

@@ -103,9 +103,8 @@ def _of_daemon(controller: Controller) -> Iterator[Condition]:
         yield "policy-failed", advisor.choice.name, {"why": advisor.failure}
     if ledger.error:
         yield "disk", "", {"why": ledger.error}
-    if ledger.leftovers and math.inf not in controller.released_at.values():
-        first = [unit.name for unit in ledger.leftovers[:_NAMES_SHOWN]]
-        yield "still-held", "", {"units": _listed(first, len(ledger.leftovers))}
+    if stranded := [unit.name for unit in ledger.leftovers if unit.name not in ledger.untried]:
+        yield "still-held", "", {"units": _listed(stranded[:_NAMES_SHOWN], len(stranded))}
     if controller.orders.damaged:
         yield "orders-lost", "", {}
     if controller.orders.shadow and controller.installation.mode == "control":

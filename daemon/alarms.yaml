@@ -12,18 +12,18 @@ leak:
 hot:
   severity: warning
   happened: "{rack} is at {inlet_c:.1f} °C, and its redline is {redline_c:g} °C."
-  acts: It is adding cooling on every unit.
+  acts: It is adding cooling on every unit that it can reach and may write.
   to_do: Check that rack's airflow and load if this lasts or returns.
 emergency:
   severity: critical
   happened: "Emergency: {rack} is at {inlet_c:.1f} °C, and its redline is {redline_c:g} °C."
-  acts: It put every unit to full cooling.
+  acts: It is sending full cooling to every unit that it can reach and may write.
   to_do: "Go to the hall: check the units, the chilled water and that rack."
 blind:
   severity: critical
   happened: "{unread} of {racks} racks have no good inlet reading."
-  acts: It made every unit fall back.
-  to_do: Run `coolward check` to see which points are bad.
+  acts: It is sending the fallback to every unit that it can reach and may write.
+  to_do: See in `coolward status` that each unit shows it. `coolward check` names the bad points.
 sensor-lost:
   severity: warning
   happened: "Missing, stuck or implausible: {sensors}."
@@ -32,7 +32,7 @@ sensor-lost:
 override:
   severity: warning
   happened: A setpoint of {subject} was changed at its panel or by the BMS.
-  did: It no longer holds that unit, and will only cool it in an emergency.
+  did: It no longer steers that unit, and will only cool it in an emergency.
   to_do: Run `coolward resume {subject}` to give the unit back to coolward.
 unit-stopped:
   severity: warning
@@ -42,7 +42,7 @@ unit-stopped:
 not-following:
   severity: critical
   happened: "{subject} does not follow its setpoint."
-  acts: It added cooling on the other units.
+  acts: It sent more cooling to the other units.
   to_do: Check its chilled water or compressors, and that it accepts remote control.
 unit-alarm:
   severity: warning

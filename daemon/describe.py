@@ -19,6 +19,7 @@ def describe(controller: Controller, alarms: list[Alarm], policies: list[str], c
     return Status(
         site=site.name,
         mode=controller.mode,
+        filed_mode=filed if (filed := controller.installation.mode) != controller.mode else None,
         policy=consultation.advisor.proposing(arm),
         chosen_policy=consultation.advisor.choice.name,
         policies=policies,

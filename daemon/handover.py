@@ -22,7 +22,7 @@ async def let_go(controller: Controller) -> None:
     """Stops writing. The held units become leftovers, for `hand_back`."""
     controller.mode = "shadow"
     await controller.writer.drain()
-    controller.ledger.leftovers += _held_units(controller)
+    controller.ledger.leave(_held_units(controller))
     controller.guard = controller.guard._replace(held=frozenset())
     controller.writer.commanded = frozenset()
 
@@ -30,12 +30,14 @@ async def let_go(controller: Controller) -> None:
 async def hand_back(controller: Controller, units: list[HeldUnit]) -> dict[str, str | None]:
     """Releases these leftovers. By name: None if the unit confirmed, or else what went wrong."""
     if controller.snapshot and controller.snapshot.fire:
+        controller.ledger.untried.clear()
         return {unit.name: ON_FIRE for unit in units}
     ledger, ours = controller.ledger, controller.units({unit.name for unit in units})
     controller.released_at |= dict.fromkeys(ours, math.inf)
     try:
         faults = await release(units, controller.drivers, controller.auditor)
     finally:
+        ledger.untried.clear()
         controller.released_at |= dict.fromkeys(ours, controller.auditor.clock.now())
     for knob in (knob for unit in ours for knob in controller.site.knobs_of[unit]):
         controller.set_track(knob, Track(written_at=controller.guard.tracks[knob].written_at))
@@ -50,7 +52,8 @@ async def hand_back(controller: Controller, units: list[HeldUnit]) -> dict[str, 
 
 def succeed(old: Controller, new: Controller) -> None:
     """What is wired as before goes on as before. Any other held unit becomes a leftover."""
-    new.ledger.leftovers = old.ledger.leftovers + _held_units(old)
+    new.ledger.leftovers = list(old.ledger.leftovers)
+    new.ledger.leave(_held_units(old))
     if old.mode == "control":
         take_control(new)
     old.mode = "shadow"

@@ -90,6 +90,7 @@ class Ledger:
 
     def __init__(self, installation: Installation, leftovers: Iterable[HeldUnit], on_saved: Callable[[], None]) -> None:
         self.leftovers = list(leftovers)  # held, but not by this guard: after a crash, a reload or a failed release
+        self.untried: set[str] = set()  # the leftovers whose first release is yet to end
         self.recorded: frozenset[int] = frozenset()
         self.error: str | None = None
         self.saving: list[asyncio.Task[None]] = []
@@ -97,6 +98,10 @@ class Ledger:
         self.units = site_units(installation)
         self._on_saved = on_saved
         self._saved: tuple[frozenset[int], float, int] | None = None
+
+    def leave(self, units: list[HeldUnit]) -> None:
+        self.leftovers += units
+        self.untried |= {unit.name for unit in units}
 
     def adopt(self) -> frozenset[int]:
         """Takes over the leftovers that are units of this site, still under control and at the same addresses."""

@@ -35,9 +35,21 @@ def locked(state_dir: Path) -> Iterator[None]:
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise BusyError(f"Another coolward is already running with the state folder {state_dir}.") from None
-        yield
+        try:
+            yield
+        finally:
+            _return_to_owner(folder)
     finally:
         os.close(folder)
+
+
+def _return_to_owner(folder: int) -> None:
+    """What a command under sudo has written must stay usable by the service."""
+    owner = os.fstat(folder)
+    if os.geteuid() == 0 and owner.st_uid != 0:
+        for name in os.listdir(folder):
+            with suppress(OSError):
+                os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
 
 
 def store(path: Path, text: str) -> None:

@@ -36,6 +36,7 @@ class CracStatus(BaseModel):
 class Status(BaseModel):
     site: str
     mode: Mode
+    filed_mode: Mode | None = None  # the site file's, where an operator has switched to the other
     policy: str  # the one that is proposing
     chosen_policy: str  # differs after a takeover
     policies: list[str]  # installed

@@ -15,7 +15,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         return
     draft = path.parent / f".{path.name}.new"
     try:
-        with draft.open("wb") as file:
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

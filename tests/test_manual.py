@@ -72,10 +72,10 @@ def test_the_rehearsal_works_as_printed(tmp_path):
         return subprocess.run(words, capture_output=True, text=True, **keys)
 
     def has_written():
-        return " held " in run(["coolward", "status", "-c", "rehearsal/modbus.yaml"]).stdout
+        return " steered " in run(["coolward", "status", "-c", "rehearsal/modbus.yaml"]).stdout
 
     with ExitStack() as stack:
-        for line in block.splitlines():
+        for line in block.splitlines()[:-1]:  # the last stops the two jobs, as leaving this block does
             words = shlex.split(line)
             if words[-1] == "&":
                 stack.callback(stack.enter_context(subprocess.Popen(words[:-1], **keys)).terminate)

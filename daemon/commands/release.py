@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
             return status
     except BusyError:
         outcomes = control.ask(state_dir, "set_mode", mode="shadow")
-        print("The running daemon is now in shadow mode.")
+        print("The running daemon is now in shadow mode, until `coolward mode control`.")
         return print_outcomes(outcomes)
 
 

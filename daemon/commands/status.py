@@ -4,9 +4,11 @@ import argparse
 import json
 from datetime import datetime
 
-from coolward.daemon.commands.steer import add_site, ask
+from coolward.daemon.commands.steer import UNTIL_RESTART, add_site, ask
+from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.status import CracStatus, Status
 
+_STATES = {"held": "steered", "free": "local", "not controlled": "read only"}  # as on the page
 _UNITS = {"temperature": "°C", "fan": "%", "humidity": "%RH"}
 
 
@@ -23,6 +25,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _text(status: Status) -> str:
     lines = [f"{status.site}: {status.safety.upper()}, in {status.mode} mode, policy {status.policy}"]
+    if status.filed_mode == "shadow":
+        lines.append(UNTIL_RESTART)
+    if status.arm == "baseline":
+        lines.append(
+            f"A trial is in a baseline block, at the fallback setpoints. {status.chosen_policy} has the others."
+        )
     if status.max_inlet_c is not None and status.headroom_k is not None:
         side = "under" if status.headroom_k > 0 else "OVER"
         closest = f"{abs(status.headroom_k):.1f} K {side} its redline"
@@ -37,12 +45,14 @@ def _text(status: Status) -> str:
 
 
 def _unit(crac: CracStatus) -> str:
-    parts = [f"{crac.state if crac.running else f'{crac.state}, STOPPED':<14}"]
+    state = _STATES.get(crac.state, crac.state) + ("" if crac.running else ", STOPPED")
+    parts = [f"{state:<11}"]
     for kind, setpoint in crac.setpoints.items():
         text = f"{crac.controls_on if kind == 'temperature' else kind} "
         text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {_UNITS[kind]}"
         if setpoint.proposed is not None and setpoint.proposed != setpoint.live:
-            text += f" (proposed {setpoint.proposed:.4g}{setpoint.reason and f'; {setpoint.reason}'})"
+            limit = f"; {setpoint.reason}" if setpoint.reason not in ("", Reason.POLICY) else ""
+            text += f" (proposed {setpoint.proposed:.4g}{limit})"
         parts.append(f"{text:<15}")
     if hold := crac.hold:
         until = f", until {datetime.fromtimestamp(hold.until):%Y-%m-%d %H:%M}" if hold.until else ""

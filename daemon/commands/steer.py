@@ -7,8 +7,9 @@ from typing import Any
 
 from coolward.daemon import control
 from coolward.daemon.choice import parse_choice
-from coolward.daemon.state_dir import find_state_dir
+from coolward.daemon.state_dir import HELD_FILE, find_state_dir
 
+UNTIL_RESTART = "The site file says shadow, so control lasts only until the daemon restarts."
 _HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24}
 
 
@@ -17,7 +18,15 @@ def add_site(parser: argparse.ArgumentParser) -> None:
 
 
 def ask(args: argparse.Namespace, request: str, **arguments: Any) -> Any:
-    return control.ask(find_state_dir(args.site, args.registry), request, **arguments)
+    state_dir = find_state_dir(args.site, args.registry)
+    try:
+        return control.ask(state_dir, request, **arguments)
+    except control.NotRunningError as error:
+        if (state_dir / HELD_FILE).exists():
+            raise control.NotRunningError(
+                f"{error} Units are still on its setpoints: run `coolward release`."
+            ) from None
+        raise
 
 
 def print_outcomes(outcomes: dict[str, str | None]) -> int:
@@ -66,7 +75,11 @@ class Mode:
             return 0
         outcomes = ask(args, "set_mode", mode=args.mode)
         print(f"The daemon is in {args.mode} mode.")
-        return print_outcomes(outcomes) if args.mode == "shadow" else 0
+        if args.mode == "shadow":
+            return print_outcomes(outcomes)
+        if ask(args, "status")["filed_mode"]:
+            print(UNTIL_RESTART)
+        return 0
 
 
 class Hold:

@@ -1,6 +1,7 @@
 """Promise 7, on the real process."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -65,6 +66,7 @@ def test_a_kill_in_the_middle_of_the_first_write_finds_it_on_record(live):
 def test_release_names_units_out_of_reach_and_never_takes_cooling_away(live):
     live.start().warm_up().kill()
     live.units.stop()
+    assert "run `coolward release`" in live.command("status").stderr
     done = live.command("release")
     assert done.returncode == 1 and "crac-1: NOT handed back" in done.stdout
     live.units.set("holding", 0, 165, 100)
@@ -82,6 +84,15 @@ def test_release_outlasts_a_lost_reply_and_reports_a_write_that_is_ignored(live)
     assert lines[1].startswith("crac-2: NOT handed back: its temperature setpoint shows")
     live.units.mend()
     assert live.command("release").stdout == "crac-2: handed back, confirmed\n"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_release_under_sudo_leaves_the_services_files_its_own(live):
+    live.start().warm_up().kill()
+    os.chown(live.state_dir, 65534, 65534)
+    live.units.stop()
+    live.command("release")
+    assert (live.state_dir / "held.json").stat().st_uid == 65534
 
 
 def test_a_restart_begins_from_live_values_and_still_holds_the_units(live):

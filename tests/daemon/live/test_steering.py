@@ -41,6 +41,18 @@ def test_shadow_mode_hands_back_and_outlasts_a_restart(live):
     assert not live.alarms()
 
 
+def test_control_against_the_site_file_says_that_it_ends_with_a_restart(live):
+    live.start(mode="shadow")
+    assert "only until the daemon restarts" in live.command("mode", "control").stdout
+    assert "only until the daemon restarts" in live.warm_up().command("status").stdout
+
+
+def test_a_trial_alternates_the_policy_with_the_fallbacks(live):
+    live.start(trial={"block_hours": 1.5 / 3600}).warm_up(190)
+    wait_until(lambda: live.setpoints() == FALLBACK and live.ask()["arm"] == "baseline")
+    live.warm_up(190)
+
+
 def test_a_hold_outlasts_a_restart_and_expires(live):
     live.start().warm_up(185)
     assert "no unit 'crac-3'" in live.command("hold", "crac-3").stderr
@@ -92,7 +104,7 @@ def test_a_reload_that_rewires_a_unit_hands_it_back_first_and_is_no_override(liv
     live.save()
     reload(live)
     wait_until(lambda: live.written(0)[4:] == [180, 185, 190, 195, 200])
-    assert not live.logged(alarm="override")
+    assert not live.logged(alarm="override") and not live.logged(alarm="still-held")
 
 
 def test_an_emergency_outlasts_a_reload_and_a_stop_in_one_hands_back(live):
