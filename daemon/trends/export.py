@@ -17,6 +17,7 @@ _NAMES = ("name path reference", "point name", "point", "tag name", "tag", "obje
 _VALUE = re.compile(r"(object|point|present|trend)?(value|reading).{0,5}")
 _ABOUT_READINGS = ("status", "quality", "reliability")
 _BAD_STATUS = re.compile(r"bad|fault|fail|down|stale|null|disabled|unreliable|offline|uncertain", re.IGNORECASE)
+_SURELY_A_DATE_S = 1e8
 _STATES = {"on": "1", "true": "1", "active": "1", "off": "0", "false": "0", "inactive": "0"}
 
 
@@ -56,6 +57,8 @@ def read_export(path: Path, order: DateOrder | None = None) -> list[Trend]:
     if clock is None and len(clocks) > 1 and not naming:
         return list(_paired(table, clocks, order))
     at = table.times(clocks[0] if date is None else date, clock, order=order)
+    if not _TIME.search(keys[clocks[0]]) and table.unit(0) not in ("s", "min", "h") and at.max() < _SURELY_A_DATE_S:
+        raise CoolwardError(f"{path} has no column of times. Export them too, in a column named Time.")
     if values and naming:
         return list(_long(table, at, naming, values[0]))
     titles = _titles(table)

@@ -48,6 +48,8 @@ def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
     line = 1
     try:
+        if b"\0" in content:
+            raise UnicodeError
         separator = _separator(text.read(_START_CHARS))
         if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS or content.count(separator.encode()) > MAX_CELLS:
             raise too_large(path)
@@ -60,7 +62,7 @@ def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
                 raise csv.Error("a quote is never closed")
             yield line, cells
             line = reader.line_num + 1
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise CoolwardError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as .xlsx.") from error
     except csv.Error as error:
         raise CoolwardError(f"{path}, line {line}: {error}. Look there for a stray quote.") from error
@@ -77,10 +79,9 @@ def _separator(start: str) -> str:
     # Titles come first and mislead, so the sample is from the end.
     count = min(max(_SAMPLE_CHARS // (len(lines[-1]) + 20), 3), 30)
     sample = "\n".join(line[:_SAMPLE_CHARS] for line in lines[-count:])
-    unquoted = re.sub(r'"[^"\n]*"', "", sample).split("\n")
-    present = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in unquoted) >= len(unquoted)]
-    if len(present) < 2:
-        return present[0] if present else max(_SEPARATORS, key=sample.count)
+    present = [mark for mark in _SEPARATORS if mark in sample] or [","]
+    if len(present) == 1:
+        return present[0]
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample, delimiters=present)

@@ -16,7 +16,9 @@ from coolward.plugins.tables.table import Cells, Table
 
 _HEAD_CELLS = 100_000  # the header is looked for among these: a BMS may list thousands of points above it
 _CHUNK_CELLS = 100_000
-_FOOTER = re.compile(r"(grand )?totals?:?|sum|summe|average|mean|\*{3}.*|`{3}", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"(grand )?totals?:?|(sum|summe|average|avg|mean|min|max|minimum|maximum):?|\*{3}.*|`{3}", re.IGNORECASE
+)
 
 
 def read_table(path: Path | str, *, expect: Iterable[str] = (), sheet: str | None = None) -> Table:

@@ -15,13 +15,14 @@ from coolward.plugins.base import Array
 from coolward.plugins.errors import CoolwardError
 from coolward.plugins.loader import choices
 from coolward.plugins.tables.cells import is_missing, name_key, parse_number, split_quantity, unit_named
-from coolward.plugins.tables.times import DAY_S, DateOrder, midnight_s, split_stamp
+from coolward.plugins.tables.times import DAY_S, PACKED_STAMP, DateOrder, midnight_s, split_stamp, unpack_stamp
 
 Cells = NDArray[Any]  # of numpy's StringDType: 16 bytes a cell
 Column = int | str
 
 _SERIAL_1970 = 25569  # a spreadsheet counts days from 1899-12-30
 _SERIAL_2100 = 73051
+_YEAR_2100_S = (_SERIAL_2100 - _SERIAL_1970) * DAY_S
 _SECONDS = {"ms": 1e-3, "min": 60, "h": 3600}
 
 
@@ -124,7 +125,10 @@ class Table:
 
     def times(self, column: Column, clock: Column | None = None, *, order: DateOrder | None = None) -> Array:
         """Seconds since 1970; a time with no offset is taken as it reads. `clock` is a column with the time of day."""
-        return self._only(self._readings(column, clock, order), column, "or give the date order, dmy or mdy")
+        seconds = self._only(self._readings(column, clock, order), column, "or give the date order, dmy or mdy")
+        if (absurd := np.abs(seconds) > _YEAR_2100_S).any():
+            raise self.error(int(absurd.argmax()), column, "is not a time before 2100. Write it like 2026-01-31 14:05")
+        return seconds
 
     def elapsed_s(self, column: Column, clock: Column | None = None) -> Array:
         """Seconds since the first row, for which the order of day and month often does not matter."""
@@ -140,7 +144,9 @@ class Table:
     def _readings(self, column: Column, clock: Column | None, order: DateOrder | None) -> list[Array]:
         """The column's times in each order of day and month that fits all of it."""
         texts = self.text(column)
-        if re.fullmatch(r"[-+]?(\d*[.,])?\d+([eE][-+]?\d+)?", texts[0]):
+        if PACKED_STAMP.fullmatch(texts[0]):
+            texts = [unpack_stamp(text) for text in texts]
+        elif re.fullmatch(r"[-+]?(\d*[.,])?\d+([eE][-+]?\d+)?", texts[0]):
             return [self._counted_s(column) + (0 if clock is None else self._readings(clock, None, None)[0] % DAY_S)]
         if clock is not None:
             texts = [

@@ -19,6 +19,7 @@ _CLOCK = re.compile(
     r" ?(?:(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?|([A-Z]{1,5}))?$",
     re.IGNORECASE,
 )
+PACKED_STAMP = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:T?(\d\d)(\d\d)(\d\d)?Z?)?")
 _SUMMER_ZONE = re.compile(r"\w+DT|[CEW]EST|BST|MESZ")
 
 
@@ -26,6 +27,12 @@ class Stamp(NamedTuple):
     date: str  # as typed; empty for a bare time of day
     clock_s: float  # since midnight, less any offset from UTC
     summer: bool  # its zone's name is one of daylight saving
+
+
+def unpack_stamp(text: str) -> str:
+    """20260314100000 is a date and a time, not a count of milliseconds."""
+    match = PACKED_STAMP.fullmatch(text)
+    return "{}-{}-{} {}:{}:{}".format(*match.groups("00")) if match else text
 
 
 def split_stamp(text: str) -> Stamp:

@@ -48,7 +48,7 @@ def assert_clean(table):
         CLEAN.replace("time,rack_kw,inlet_c", "Load,,Air\nTIME ,Rack (kW),Inlet °C\n,kW,°C"),
         CLEAN.replace("22.5", "22.5 °C"),
         CLEAN.replace("inlet_c", "inlet_c\n,-,-"),
-        CLEAN + "Total,1236,20.25\n",
+        CLEAN + "Total,1236,20.25\nMax:,1234.5,22.5\n",
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n2026-03-15", "\ntime,rack_kw,inlet_c\n2026-03-15"),
     ],
@@ -59,7 +59,10 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
 
 @pytest.mark.parametrize(
     "form",
-    ["%d/%m/%y %H:%M", "%m/%d/%Y %I:%M:%S %p", "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M CST", '"%B %d, %Y %H:%M"', "%FT%TZ"],
+    [
+        *("%d/%m/%y %H:%M", "%m/%d/%Y %I:%M:%S %p", "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M CST", '"%B %d, %Y %H:%M"'),
+        *("%FT%TZ", "%Y%m%d%H%M", "%Y%m%dT%H%M%SZ"),
+    ],
 )
 def test_dates(read, form):
     assert read("time\n" + "\n".join(f"{moment:{form}}" for moment in MOMENTS)).times(0).tolist() == SECONDS
@@ -93,6 +96,7 @@ def test_two_fitting_date_orders_are_a_question(read):
     [
         ("", "is empty"),
         ("a,b\n", "no rows"),
+        ("a;b\n1,5;2\0\n", "not UTF-8 text"),
         ("a,b\n1,2\n\n3,about 4\n", "line 4, b: 'about 4' is not a number"),
         ("a,b\n1,2\n3,inf\n", "line 3, b: 'inf' is not a number"),
         ("a,b\n1,n/a\n", "line 2, b: 'n/a' is missing"),

@@ -112,6 +112,15 @@ def test_a_wide_export_loses_no_point_and_no_status(tmp_path, header, row, value
     np.testing.assert_equal([trend.values()[0] for trend in read_export(tmp_path / "t.csv")], values)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"), [("c1_supply_c,a_inlet_c\n18,22\n", "no column of times"), ("time,a\n1e30,22\n", "not a time")]
+)
+def test_other_numbers_are_not_taken_for_times(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(CoolwardError, match=message):
+        read_export(tmp_path / "t.csv")
+
+
 def test_a_setpoint_logged_on_change_holds_and_a_sensor_does_not(tmp_path):
     rows = [[at, "a01_inlet_c", 22] for at in TIMES] + [[TIMES[0], name, 18] for name in ("c1_supply_c", "c1_fan_pct")]
     recording = read_recording([save(tmp_path / "t.csv", [["time", "tag", "value"], *rows])], None, None)
