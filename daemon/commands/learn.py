@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -25,7 +25,16 @@ from coolward.plugins import CoolwardError
 _POLICY = "mpc"
 _LOOK_EVERY_S = 0.5
 _BAR = "learning {percentage:3.0f} % |{bar}| {elapsed}{postfix}"
+_LEARNED = "influence", "model_error_k", "unsure_racks", "unprotected_racks"
+_ALIKE = 0.1  # shares this near each other are still the first guess
 _NEEDS_CONTROL = "Learning moves setpoints, so it runs only in control mode."
+
+
+class _Lesson(NamedTuple):
+    state_dir: Path
+    hours: float
+    cancelling: set[signal.Signals]
+    stopped: threading.Event
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,24 +45,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     state_dir = find_state_dir(args.site, args.registry)
-    before = None
+    # A daemon takes a hang-up as a reload, so it is held back for `_follow` to find. Under nohup it means nothing.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+    cancelling = set() if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else {signal.SIGHUP}
+    lesson, before = _Lesson(state_dir, args.hours, cancelling, threading.Event()), None
     with suppress(control.NotRunningError):
         before = _status(state_dir)
-    learned = _with_own_daemon(args, state_dir) if before is None else _through(state_dir, before, args.hours)
+    learned = _with_own_daemon(args, lesson) if before is None else _through(before, lesson)
     print(json.dumps(learned, indent=2) if args.json else _text(learned))
     return 0
 
 
-def _through(state_dir: Path, before: Status, hours: float) -> dict[str, Any]:
+def _through(before: Status, lesson: _Lesson) -> dict[str, Any]:
+    state_dir = lesson.state_dir
     if before.mode != "control":
         raise CoolwardError(f"{_NEEDS_CONTROL} Switch with `coolward mode control`.")
     if before.details.get("learning_pct", 100) < 100:
         raise CoolwardError("The daemon is learning already. Follow it with `coolward status`, or on its page.")
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": hours})
-        return _follow(state_dir, hours, threading.Event())
+        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours})
+        return _follow(lesson)
     finally:
         # A policy that somebody else has chosen meanwhile stays.
         with suppress(control.NotRunningError):
@@ -63,7 +75,7 @@ def _through(state_dir: Path, before: Status, hours: float) -> dict[str, Any]:
                 print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
 
 
-def _with_own_daemon(args: argparse.Namespace, state_dir: Path) -> dict[str, Any]:
+def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> dict[str, Any]:
     """The daemon keeps the main thread, so that Ctrl-C stops it and hands the units back, as it always does."""
     from coolward.daemon.site_file.load import load_site
 
@@ -72,13 +84,12 @@ def _with_own_daemon(args: argparse.Namespace, state_dir: Path) -> dict[str, Any
     parser = argparse.ArgumentParser()
     run_command.configure(parser)
     words = [f"--site={args.site}", f"--policy={_POLICY}:learn_hours={args.hours}"]
-    stopped = threading.Event()
 
     def follow_then_stop() -> dict[str, Any]:
         try:
-            return _follow(state_dir, args.hours, stopped, own=True)
+            return _follow(lesson, own=True)
         finally:
-            if not stopped.is_set():
+            if not lesson.stopped.is_set():
                 os.kill(os.getpid(), signal.SIGINT)
 
     logging.disable(logging.INFO)  # the audit trail has each write
@@ -87,18 +98,20 @@ def _with_own_daemon(args: argparse.Namespace, state_dir: Path) -> dict[str, Any
         try:
             still_held = run_command.run(parser.parse_args(words, argparse.Namespace(registry=args.registry)))
         finally:
-            stopped.set()
+            lesson.stopped.set()
     if still_held:
         raise CoolwardError("A unit was not handed back. Run `coolward release`, or set it at its panel.")
     print("Every unit is handed back.", file=sys.stderr)
     return following.result()
 
 
-def _follow(state_dir: Path, hours: float, stopped: threading.Event, own: bool = False) -> dict[str, Any]:
+def _follow(lesson: _Lesson, own: bool = False) -> dict[str, Any]:
     """`own` is a daemon of this process, which does not listen while it starts and stops."""
+    state_dir, hours, cancelling, stopped = lesson
+    print(f"Learning for {hours:g} h. Keep this terminal open: closing it, or Ctrl-C, cancels.", file=sys.stderr)
     began_s, begun = time.monotonic(), False
     with tqdm(total=100, bar_format=_BAR, mininterval=0, miniters=0) as bar:
-        while not stopped.wait(_LOOK_EVERY_S):
+        while not (stopped.wait(_LOOK_EVERY_S) or cancelling & signal.sigpending()):
             try:
                 status = _status(state_dir)
             except CoolwardError:
@@ -117,7 +130,7 @@ def _follow(state_dir: Path, hours: float, stopped: threading.Event, own: bool =
                 bar.set_postfix_str(state, refresh=False)
                 bar.update(done_pct - bar.n)
             if done_pct == 100:
-                return {key: status.details[key] for key in ("influence", "model_error_k", "unprotected_racks")}
+                return {key: status.details[key] for key in _LEARNED}
     raise KeyboardInterrupt
 
 
@@ -141,11 +154,16 @@ def _state(status: Status) -> str:
 
 
 def _text(learned: dict[str, Any]) -> str:
-    width = max(len(name) for name in ("rack", *learned["influence"]))
+    influence = learned["influence"]
+    if all(len(shares) > 1 and max(shares.values()) - min(shares.values()) < _ALIKE for shares in influence.values()):
+        return "The units could not be told apart: the lesson was too short, or the racks did not answer its moves."
+    width = max(len(name) for name in ("rack", *influence))
     lines = [f"{'rack':<{width}}  takes its air from"]
-    for rack, shares in learned["influence"].items():
+    for rack, shares in influence.items():
         units = ", ".join(f"{unit} {100 * share:.0f} %" for unit, share in shares.items())
         lines.append(f"{rack:<{width}}  {units or 'no unit in particular'}")
+    if learned["unsure_racks"]:
+        lines += ["", "This map is rough: mpc is still unsure of some racks, and goes on learning while it controls."]
     error_k = learned["model_error_k"]
     lines += [
         "",

@@ -19,7 +19,7 @@ def binding_racks(site: Site, spare_k: Array) -> list[str]:
 
 def reason(doing: str, binding: list[str], saving_kw: float) -> str:
     more = f" and {len(binding) - _NAMED} more" if len(binding) > _NAMED else ""
-    bound = f"bound by {', '.join(binding[:_NAMED])}{more}" if binding else "no rack binds"
+    bound = f"limited by {', '.join(binding[:_NAMED])}{more}" if binding else "no rack is near its limit"
     return f"{doing}: {bound}; predicted saving {saving_kw:.1f} kW against the fallbacks"
 
 

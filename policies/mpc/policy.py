@@ -1,6 +1,7 @@
 """The policy. Every call updates the estimate. A regular one also learns and plans; an early one may add cooling."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _SAVE_EVERY = 6  # decisions
 
 class MpcOptions(Options):
     learn_hours: float = Field(0, ge=0, le=72, description="begin with this many hours of small moves, to learn faster")
+    speed: float = Field(1, ge=1, description="only for `sim serve --speed`: simulated seconds in each real one")
 
 
 class Mpc:
@@ -35,15 +37,21 @@ class Mpc:
     Options = MpcOptions
 
     def __init__(self, context: PolicyContext[MpcOptions]) -> None:
-        self._site, self._folder = context.site, context.state_dir
-        self._known = Knowledge(context.site)
+        site, self._folder, self._speed = context.site, context.state_dir, context.options.speed
+        intervals = {name: getattr(site, name) * self._speed for name in ("poll_interval_s", "control_interval_s")}
+        self._site = site.model_copy(update=intervals)
+        self._known = Knowledge(site)
         if self._folder:
             self._known.restore(self._folder)
-        self._lesson = Lesson(context.options.learn_hours, len(context.site.cracs))
+        self._lesson = Lesson(context.options.learn_hours * self._speed, len(site.cracs))
         self._control: _Control | None = None
         self._decisions = 0
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
+        setpoints = self._propose(replace(snapshot, time_s=snapshot.time_s * self._speed))
+        return replace(setpoints, recheck_s=_RECHECK_S / self._speed)
+
+    def _propose(self, snapshot: Snapshot) -> Setpoints:
         control = self._control = self._control or _Control(self._site, self._known, self._lesson, snapshot)
         control.read(snapshot)
         if snapshot.early:
@@ -130,4 +138,4 @@ class _Control:
     def _answer(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
         setpoint_c, fan_pct = self._settings.reshape(2, -1)
         supply_c = setpoint_c - snapshot.return_offset_k
-        return Setpoints(supply_c, fan_pct, reason=self._reason, recheck_s=_RECHECK_S, details=details)
+        return Setpoints(supply_c, fan_pct, reason=self._reason, details=details)

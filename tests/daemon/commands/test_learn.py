@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from coolward.daemon.commands import learn
 from support.live_site import COOLWARD, FALLBACK, LiveSite
 from support.modbus_server import wait_until
 
@@ -18,7 +19,13 @@ def site(tmp_path):
 
 def learning(site):
     """A lesson of six hours, once it has moved a unit."""
-    process = subprocess.Popen([COOLWARD, "learn", "-c", site.path], env=site.env, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [COOLWARD, "learn", "-c", site.path],
+        env=site.env,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    )
     site.callback(process.kill)
     wait_until(lambda: site.setpoints() != FALLBACK, 60)
     return process
@@ -37,10 +44,11 @@ def test_without_a_daemon_it_runs_one_and_hands_the_units_back(site):
     assert (site.state_dir / "mpc.npz").exists()
 
 
-def test_ctrl_c_hands_the_units_back(site):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_or_a_hang_up_hands_the_units_back(site, number):
     site.save()
     process = learning(site)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
     assert process.communicate(timeout=60)[1].endswith("Every unit is handed back.\n")
     assert process.returncode == 130
     assert site.setpoints() == FALLBACK
@@ -56,8 +64,7 @@ def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson
     wait_until(lambda: site.setpoints() == FALLBACK or site.setpoints()[1] == 100)
 
     done = site.command("learn", "--hours", TWO_SECONDS)
-    assert "a04   crac-" in done.stdout
-    assert "The model's error is" in done.stdout
+    assert "could not be told apart" in done.stdout
     assert site.ask()["policy"] == "fixed"
 
 
@@ -68,6 +75,14 @@ def test_an_emergency_ends_the_lesson(site):
     site.racks.set("input", 0, 300)
     assert "'emergency'" in process.communicate(timeout=60)[1]
     assert process.returncode == 1
+
+
+def test_the_result_reads_as_a_map():
+    influence = {"a01": {"north": 0.71, "south": 0.29}, "a02": {}}
+    text = learn._text({"influence": influence, "model_error_k": 0.06, "unsure_racks": 0, "unprotected_racks": ["a02"]})
+    assert text.splitlines()[1:3] == ["a01   north 71 %, south 29 %", "a02   no unit in particular"]
+    assert "0.06 K" in text
+    assert text.endswith("cool enough: a02.")
 
 
 def test_shadow_mode_is_refused(site):

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coolward.plugins import PlantState
+from coolward.plugins import PlantState, PolicyContext
 from coolward.plugins.physics import cooling_power_kw
 from coolward.policies.mpc.knowledge import FILE_NAME
+from coolward.policies.mpc.policy import Mpc, MpcOptions
 from coolward.sim.hall.room import Hall
 from support.mpc_rig import Rig, without
 from support.plants import layout, played
@@ -86,6 +87,15 @@ def test_without_a_lesson_it_is_cautious_and_learns_as_it_goes(taught):
 def test_short_intervals_do_not_outrun_the_room():
     rig = Rig(PlenumRoom(1), poll_s=5, control_interval_s=5).run(0.3)
     assert 22 < rig.hottest_c < 27
+
+
+def test_a_rehearsal_at_speed_ends_as_one_in_real_time_does(taught):
+    rig = Rig(PlenumRoom(1))
+    site = rig.site.model_copy(update={"poll_interval_s": 60 / 32, "control_interval_s": 300 / 32})
+    rig.policy = Mpc(PolicyContext(site, MpcOptions(learn_hours=6 / 32, speed=32)))
+    rig.spoil = lambda snapshot: replace(snapshot, time_s=snapshot.time_s / 32)
+    assert (rig.run(8).supply_c == taught.supply_c).all()
+    assert rig.answer.recheck_s == taught.answer.recheck_s / 32
 
 
 def test_a_unit_on_hold_is_left_alone(rig):
