@@ -13,7 +13,7 @@ from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.build import build_findings
 from coolward.daemon.report.findings import Findings
-from coolward.daemon.report.page import number, render_page
+from coolward.daemon.report.page import duration, number, render_page
 from coolward.daemon.report.sources import Source, summarise_trends
 from coolward.daemon.report.trial import pair_blocks
 from coolward.daemon.site_file.load import load_site
@@ -112,6 +112,6 @@ def _summary(findings: Findings) -> str:
     lines.append(
         f"Cooling energy: {findings.energy}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
         f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
-        f"Data: {number(findings.hours, 1)} hours; gaps: {number(findings.gap_hours, 1)} hours."
+        f"Data: {duration(findings.hours)}; gaps: {duration(findings.gap_hours) if findings.gap_count else 'none'}."
     )
     return "\n".join(lines)

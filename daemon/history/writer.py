@@ -79,7 +79,11 @@ class History(Background, Observer):
             self._recorder.commit()
         except Exception as error:
             if not self.fault:
-                _log.error("history cannot be stored; control goes on. Check the state folder's disk", cause=str(error))
+                _log.error(
+                    "history cannot be stored; control goes on. Check that the daemon's user may write the state "
+                    "folder and its files, and that the disk has room",
+                    cause=str(error),
+                )
             self.fault = str(error)
         else:
             if self.fault:

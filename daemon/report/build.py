@@ -6,6 +6,7 @@ import numpy as np
 
 from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.findings import (
+    DAY_S,
     Findings,
     Overcooling,
     TrialFacts,
@@ -16,8 +17,6 @@ from coolward.daemon.report.findings import (
 )
 from coolward.daemon.report.sources import Source
 from coolward.daemon.report.trial import Pairs
-
-_DAY_S = 86_400
 
 
 def build_findings(source: Source, pairs: Pairs | None, tariff: Tariff) -> Findings:
@@ -58,7 +57,7 @@ def _overcooling_summary(overcooling: Overcooling, source: Source) -> str:
         f"The hall is overcooled by about {overcooling.headroom_k:.1f} K. Supply air that much warmer would save "
         f"an estimated {overcooling.compressor_pct:.0f} % of the compressors' energy; slower fans may save more."
     )
-    if source.periods.seconds.sum() < _DAY_S:
+    if source.periods.seconds.sum() < DAY_S:
         summary += " The data cover less than a day, and may miss the peak load."
     if unread := sum(rack.seen_s < rack.recorded_s / 2 for rack in source.racks):
         summary += f" {unread} of the {len(source.racks)} racks went mostly unread, and may be hotter."

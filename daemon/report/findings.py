@@ -14,6 +14,7 @@ from coolward.plugins import Array
 from coolward.plugins.physics import cop
 
 HOURS_A_YEAR = 8766
+DAY_S = 86_400
 LONGEST_GAPS = 20
 _LEAST_HEADROOM_K = 0.1  # a sensor's resolution
 _ALLOWED_K = (5.0, 3.0)  # from ASHRAE's recommended range, 18 to 27 °C, up and down to class A1's
@@ -48,7 +49,7 @@ class Saving(BaseModel):
     kw: Amount
     pct: Amount
     so_far: Totals
-    per_year: Totals
+    per_year: Totals | None
 
 
 class TrialFacts(BaseModel):
@@ -112,6 +113,11 @@ def mean(values: Array, seconds: Array) -> float:
     return float(np.average(values[known], weights=seconds[known])) if known.any() else math.nan
 
 
+def _a_year(kw: Amount, seconds: Array, tariff: Tariff) -> Totals | None:
+    """Less than a day of data says nothing of a year."""
+    return None if seconds.sum() < DAY_S or math.isnan(kw.value) else Totals.of(kw.times(HOURS_A_YEAR), tariff)
+
+
 def find_saving(periods: Periods, pairs: Pairs | None, tariff: Tariff) -> Saving | None:
     method: Literal["trial", "model"] = "trial" if pairs else "model"
     if pairs is None:
@@ -126,7 +132,7 @@ def find_saving(periods: Periods, pairs: Pairs | None, tariff: Tariff) -> Saving
     if not baseline_kw > 0:
         return None
     hours = float(seconds.sum()) / 3600
-    so_far, per_year = (Totals.of(kw.times(span), tariff) for span in (hours, HOURS_A_YEAR))
+    so_far, per_year = Totals.of(kw.times(hours), tariff), _a_year(kw, periods.seconds[periods.control], tariff)
     return Saving(method=method, hours=hours, kw=kw, pct=kw.times(100 / baseline_kw), so_far=so_far, per_year=per_year)
 
 
@@ -177,7 +183,7 @@ def find_overcooling(
         hottest_c=hottest_c,
         headroom_k=headroom_k,
         compressor_pct=100 * mean(1 - warmer / now, seconds),
-        per_year=None if math.isnan(saved_kw) else Totals.of(Amount(value=saved_kw * HOURS_A_YEAR), tariff),
+        per_year=_a_year(Amount(value=saved_kw), seconds, tariff),
     )
 
 

@@ -27,7 +27,11 @@ class Chart(NamedTuple):
 def render_page(findings: Findings, periods: Periods, pairs: Pairs | None) -> str:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"number": number, "moment": partial(moment, local=findings.source == "history")}
+    environment.filters |= {
+        "number": number,
+        "duration": duration,
+        "moment": partial(moment, local=findings.source == "history"),
+    }
 
     def across(at: Array) -> Array:
         return (at - findings.start) / (findings.end - findings.start or 1)
@@ -58,6 +62,12 @@ def number(value: float, decimals: int = 0) -> str:
     if 1e-3 <= abs(value) < 10 ** (1 - decimals):
         return f"{value:.2g}"
     return "–" if math.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def duration(hours: float) -> str:
+    if 0 < hours < 1 / 60:
+        return f"{number(hours * 3600)} s"
+    return f"{number(hours * 60)} minutes" if 0 < hours < 1 else f"{number(hours, 1)} hours"
 
 
 def moment(at: float, *, local: bool) -> str:

@@ -34,7 +34,11 @@ const SAFETY = {
 const GUARDING = { blind: "falling back", hot: "adding cooling", emergency: "adding cooling", fire: "writing nothing" };
 
 const FAULTS = {
-  history: ["History cannot be stored", "Control goes on, with no record.", "Check the state folder's disk."],
+  history: [
+    "History cannot be stored",
+    "Control goes on, with no record.",
+    "Check that the daemon's user may write the state folder and its files, and that the disk has room.",
+  ],
   webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
 };
 
@@ -147,8 +151,8 @@ function showSaving(status, now) {
 
 function savingNow(status, now) {
   const label = "Saving, estimated";
+  const expected = status.details.predicted_saving_kw;
   if (status.mode === "shadow") {
-    const expected = status.details.predicted_saving_kw;
     const hope = expected > 0 && ` In control, ${status.policy} predicts ${power(expected)}.`;
     return [headline(label, "plain", "None"), h("p.muted", "Shadow mode changes nothing.", hope)];
   }
@@ -157,10 +161,11 @@ function savingNow(status, now) {
     return [headline(label, "plain", "Unknown"), h("p.muted", needs)];
   }
   const savedKw = now.fallback_kw - now.cooling_kw;
+  const plan = expected != null && ` That is now; ${status.policy}'s own figure is a forecast for its plan.`;
   const drawn = `Cooling draws ${now.cooling_metered ? "a metered" : "about"} ${power(now.cooling_kw)}`;
   return [
     headline(label, savedKw > 0 ? "good" : "plain", percent((100 * savedKw) / now.fallback_kw), power(savedKw)),
-    h("p.muted", `${drawn}, against an estimated ${power(now.fallback_kw)} at the fallback setpoints.`),
+    h("p.muted", `${drawn}, against an estimated ${power(now.fallback_kw)} at the fallback setpoints.`, plan),
   ];
 }
 

@@ -6,7 +6,7 @@ import pytest
 
 from coolward.daemon.cli import main
 from coolward.daemon.history.recorder import Recorder
-from coolward.daemon.report.page import number
+from coolward.daemon.report.page import duration, number
 from coolward.plugins.physics import cop
 from support.operator import make_installation, make_poll, make_site
 from support.shared import shared
@@ -60,6 +60,7 @@ def test_a_trials_saving_in_energy_money_and_carbon(report, tmp_path):
     assert saving["pct"]["value"] == pytest.approx(25, abs=1)
     for figure, rate in ("kwh", 1), ("money", 0.2), ("co2_kg", 0.5):
         assert saving["so_far"][figure]["high"] == pytest.approx(saving["kw"]["high"] * 12 * rate)
+    assert saving["per_year"]["kwh"]["value"] == pytest.approx(saving["kw"]["value"] * 8766)
     assert (found["worst_inlet_c"], found["minutes_over_redline"]) == (28, 5)
     assert found["rci_hi_pct"] == pytest.approx(100 * (1 - 0.5 / 385 / 5), abs=1e-3)
     assert [(rack["name"], rack["minutes_over"]) for rack in found["racks"]] == [("<b>r0</b>", 5), ("r1", 0)]
@@ -82,6 +83,7 @@ def test_control_without_a_trial_is_only_an_estimate_and_gaps_show(report, tmp_p
     assert (found["verdict"], found["energy"], found["saving"]["method"]) == ("no trial", "estimated", "model")
     assert found["saving"]["kw"]["value"] > 0 and found["saving"]["kw"]["low"] is None
     assert (found["gap_count"], found["gap_hours"]) == (1, pytest.approx(1, abs=0.1))
+    assert found["saving"]["per_year"] is None
     assert "cannot yet tell" in report("-c", "site.yaml")
     assert "<b>estimated</b>" in (tmp_path / "coolward-report.html").read_text(encoding="utf-8")
 
@@ -95,7 +97,7 @@ def test_shadow_mode_shows_how_overcooled_the_hall_is(report, tmp_path):
 def test_overcooling_says_what_the_data_may_have_missed(report, tmp_path):
     record(tmp_path, [make_poll(SITE, 300 * step, mode="shadow", inlet_c=[[22], [np.nan]]) for step in range(12)])
     summary = report("-c", "site.yaml")
-    assert "less than a day" in summary and "1 of the 2 racks went mostly unread" in summary
+    assert "less than a day" in summary and "A year" not in summary and "1 of the 2 racks went mostly unread" in summary
 
 
 def test_running_colder_than_the_fallback_is_not_called_a_saving(report, tmp_path):
@@ -105,11 +107,12 @@ def test_running_colder_than_the_fallback_is_not_called_a_saving(report, tmp_pat
 
 
 def test_a_trend_export(report, tmp_path):
-    rows = [f"01/02/2026 {hour}:00,59,68,{71.6 + hour % 2 * 1.8},100\n" for hour in (*range(10), *range(15, 24))]
+    hours = (*range(10), *range(15, 24))
+    rows = [f"0{day}/02/2026 {hour}:00,59,68,{71.6 + hour % 2 * 1.8},100\n" for day in (1, 2) for hour in hours]
     (tmp_path / "t.csv").write_text("Time,SAT (°F),Low (°F),Top (°F),UPS\n" + "".join(rows), encoding="utf-8")
     assert "day or the month first" in report("t.csv", "--list-points")
     header, *points = csv.reader(report("t.csv", "--list-points", "--date-order", "dmy").splitlines())
-    assert points[0][:8] == ["SAT (°F)", "", "", "", "F", "19", "2026-02-01 00:00:00", "2026-02-01 23:00:00"]
+    assert points[0][:8] == ["SAT (°F)", "", "", "", "F", "38", "2026-02-01 00:00:00", "2026-02-02 23:00:00"]
     meanings = [("", "c1", "supply"), ("a", "", "inlet"), ("a", "", "inlet"), ("", "", "it_power")]
     for point, meaning in zip(points, meanings, strict=True):
         point[1:4] = meaning
@@ -117,7 +120,7 @@ def test_a_trend_export(report, tmp_path):
     found = report(
         "t.csv", "--points", "map.csv", "--date-order", "dmy", "--price-per-kwh", "2", "--json", "-o", "r.html"
     )
-    assert (found["hours"], found["gap_hours"], found["worst_inlet_c"], found["energy"]) == (19, 5, 23, "unknown")
+    assert (found["hours"], found["gap_hours"], found["worst_inlet_c"], found["energy"]) == (38, 10, 23, "unknown")
     assert found["overcooling"]["headroom_k"] == pytest.approx(3.7)
     saved_kw = 100 / cop(15) - 100 / cop(18.7)
     assert found["overcooling"]["per_year"]["money"]["value"] == pytest.approx(saved_kw * 8766 * 2)
@@ -126,6 +129,7 @@ def test_a_trend_export(report, tmp_path):
 
 def test_small_figures_do_not_read_as_none():
     assert [number(value) for value in (0, 0.0167, 1.26, 1234.5, np.nan)] == ["0", "0.017", "1.3", "1,234", "–"]
+    assert [duration(seconds / 3600) for seconds in (6, 1200, 9000)] == ["6 s", "20 minutes", "2.5 hours"]
 
 
 def test_listing_a_real_export(report):
