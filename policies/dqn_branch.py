@@ -25,7 +25,8 @@ class EachUnit(Controls):
 
     def lead_k(self, supply_c: Array) -> Array:
         """How much warmer each unit blows than the air around its racks."""
-        return supply_c - self._neighbours @ supply_c
+        lead_k: Array = supply_c - self._neighbours @ supply_c
+        return lead_k
 
     def observe(self, state: State) -> Array:
         headroom_k = np.minimum(self.site.redline_c - state.rack_c, _FAR_K)

@@ -115,7 +115,8 @@ class Optimiser(Planner):
         distances = [outlook.inlet_c - self._standard_c]
         if outlook.inlet_humidity_pct is not None:
             distances.append((outlook.inlet_humidity_pct - self.options.standard_humidity_pct) / PCT_PER_K)
-        return np.abs(np.hstack(distances))
+        distance_k: Array = np.abs(np.hstack(distances))
+        return distance_k
 
 
 def _moisture_cost(humidity_pct: Array) -> Array | float:

@@ -65,7 +65,7 @@ class CoolingEnv(gymnasium.Env[Array, Array]):
 
     def _draw_day(self, roam: bool) -> Array:
         random, layout = self.np_random, self._plant.layout
-        workload = self._traces[random.integers(len(self._traces))].deal(layout, int(random.integers(2**31)))
+        workload = self._traces[int(random.integers(len(self._traces)))].deal(layout, int(random.integers(2**31)))
         times_s = random.uniform(0, DAY_S) + np.arange(EPISODE_STEPS + 1) * self.site.control_interval_s
         day_kw = np.array([workload.rack_kw(time_s) for time_s in times_s])
         if not roam:

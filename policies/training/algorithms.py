@@ -20,6 +20,7 @@ _NETWORK = {"net_arch": [64, 64], "activation_fn": nn.ReLU, "optimizer_kwargs": 
 class Learner(NamedTuple):
     algorithm: BaseAlgorithm
     actor: nn.Sequential  # from scaled observations to each action's score or, if they are continuous, the actions
+    near_tie: float = 0  # a lead in score that could be mere error
 
 
 class _OwnRates:
@@ -56,7 +57,8 @@ def dqn(task: Task, seed: int) -> Learner:
         seed=seed,
         device="cpu",
     )
-    return Learner(algorithm, algorithm.q_net.q_net)
+    algorithm.policy.optimizer.param_groups[0]["weight_decay"] = task.q_decay
+    return Learner(algorithm, algorithm.q_net.q_net, near_tie=0.1)
 
 
 def ppo(task: Task, seed: int) -> Learner:
@@ -76,7 +78,7 @@ def ppo(task: Task, seed: int) -> Learner:
     critic = nn.Sequential(policy.mlp_extractor.value_net, policy.value_net)
     rates = [{"params": actor.parameters(), "lr": _ACTOR_RATE}, {"params": critic.parameters(), "lr": _CRITIC_RATE}]
     policy.optimizer = policy.optimizer_class(rates, **policy.optimizer_kwargs)
-    return Learner(algorithm, actor)
+    return Learner(algorithm, actor, near_tie=1)
 
 
 def ddpg(task: Task, seed: int) -> Learner:

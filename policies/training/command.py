@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     traces = [open_trace(source) for source in args.workload or [None]]
     if not all(find_spec(module) for module in _NEEDS):
         raise CoolwardError(
-            "Training needs the `train` extra: pip install 'coolward[train]'. A trained agent runs without it."
+            "Training needs the `train` extra: pip install '.[train]' in a checkout. Agents run without it."
         )
     from coolward.policies.training.export import plot_curve, save_agent
     from coolward.policies.training.session import Session, simulated_grounds, site_grounds

@@ -7,6 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
+from coolward.plugins.files import replacing
 from coolward.policies.agent_file import CARD_KEY, FORMAT, FORMAT_KEY, INPUT, Card
 from coolward.policies.training.trainer import Episode
 
@@ -31,7 +32,8 @@ def save_agent(actor: nn.Sequential, card: Card, path: Path) -> None:
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
     helper.set_model_props(model, {FORMAT_KEY: FORMAT, CARD_KEY: card.model_dump_json()})
-    path.write_bytes(model.SerializeToString())
+    with replacing(path) as file:
+        file.write(model.SerializeToString())
 
 
 def plot_curve(episodes: Sequence[Episode], title: str, path: Path) -> None:

@@ -20,6 +20,8 @@ class Task(VecEnvWrapper):
     """The papers' task, with one agent in each room. To the learner, each agent is one environment."""
 
     discount = 0.9  # table 3
+    q_decay = 3e-4  # of a Q-network's weights: its memory holds so few days that it would learn their loads by heart
+    offsets_k: tuple[float, ...] = tuple(np.arange(-2, 10) / 10)  # to try on the trained agent's inlets
 
     def __init__(self, rooms: Sequence[CoolingEnv], controls: Sequence[Controls], scaling: Scaling) -> None:
         table, units = controls[0].table, len(controls[0].site.cracs)
@@ -30,7 +32,7 @@ class Task(VecEnvWrapper):
         )
         self.agents = units if isinstance(controls[0], EachUnit) else 1  # in a room
         self.num_envs = len(rooms) * self.agents
-        self.controls, self._scaling = controls, scaling
+        self.controls, self.scaling = controls, scaling
         self.room_infos: list[dict[str, Any]] = []  # of the last step
 
     @staticmethod
@@ -67,7 +69,7 @@ class Task(VecEnvWrapper):
             after = _state_of(controls.site, info["terminal_observation"] if dones[room] else observations[room])
             lessons.append(self.lessons(controls, self._states[room].supply_c, after.supply_c, info))
             if dones[room]:
-                last = self._scaling(controls.observe(after))
+                last = self.scaling(controls.observe(after))
                 infos += [{"terminal_observation": row, "TimeLimit.truncated": True} for row in last]
             else:
                 infos += [{} for _ in range(self.agents)]
@@ -76,13 +78,15 @@ class Task(VecEnvWrapper):
     def _observe(self, observations: Any) -> NDArray[Any]:
         self._states = [_state_of(each.site, row) for each, row in zip(self.controls, observations, strict=True)]
         rows = [each.observe(state) for each, state in zip(self.controls, self._states, strict=True)]
-        return self._scaling(np.concatenate(rows)).astype(np.float32)
+        return self.scaling(np.concatenate(rows)).astype(np.float32)
 
 
 class UnitTask(Task):
     """`dqn-branch`'s task, with an agent for each unit."""
 
     discount = 0.5  # what comes later is mostly the other units' doing
+    q_decay = 0.0
+    offsets_k = ()
 
     # In K of a unit's own supply, for each K².
     _HOT_COST = 10.0  # of each hot spot

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from coolward.policies.training.algorithms import Learner
 from coolward.policies.training.task import Task
 from coolward.sim.environment import EPISODE_STEPS
 
-_TRIALS = 15  # spread over the last three quarters of the training
 _TRIAL_SEED = 2**31  # beyond every training seed
 
 
@@ -48,33 +48,57 @@ class Coach(BaseCallback):
         self.best = Trial(math.inf, math.inf, math.inf)
 
     def train(self, rounds: int) -> None:
-        """In a round, each room plays one episode."""
+        """In a round, each room plays one episode. After the first third, a trial follows every round."""
         torch.set_num_threads(1)
-        self._trial_calls = set(np.ceil(np.linspace(rounds / 4, rounds, _TRIALS)) * EPISODE_STEPS)
+        self._first_trial = rounds // 3 * EPISODE_STEPS
         self._learner.algorithm.set_logger(Logger(None, []))
         self._learner.algorithm.learn(rounds * EPISODE_STEPS * self._task.num_envs, self)
+        self._trim()
 
     def _on_step(self) -> bool:
         self._sums += [(info["reward"], info["cooling_kwh"]) for info in self._task.room_infos]
-        if self.n_calls % EPISODE_STEPS == 0:
-            for sums in self._sums:
-                self.episodes.append(Episode(*sums))
-                self._after_episode()
-            self._sums[:] = 0
-        if self.n_calls in self._trial_calls and (trial := self._try()).cost < self.best.cost:
-            self.best, self.actor = trial, copy.deepcopy(self._learner.actor)
+        if self.n_calls % EPISODE_STEPS:
+            return True
+        for sums in self._sums:
+            self.episodes.append(Episode(*sums))
+            self._after_episode()
+        self._sums[:] = 0
+        if self.n_calls > self._first_trial:
+            self._keep_if_best(self._learner.actor)
         return True
 
     @torch.no_grad()
-    def _try(self) -> Trial:
-        """The same days each time, of which the first roams."""
+    def _trim(self) -> None:
+        """Tries two changes of bias on the best network.
+
+        An offset on the inlets brings every algorithm equally near the redline, where each would stop by its own
+        errors. And a near tie may go to moving all units together: equation 17 is blind to what uneven supplies cost.
+        """
+        best, controls = self.actor, self._task.controls[0]
+        racks, table = len(controls.site.racks), controls.table
+        uneven = table is not None and table.ndim == 2 and np.ptp(table, axis=1) > 0
+        ties = (0, self._learner.near_tie) if np.any(uneven) else (0,)
+        for offset_k, tie in product(self._task.offsets_k, ties):
+            actor = copy.deepcopy(best)
+            first, *_, last = (layer for layer in actor if isinstance(layer, torch.nn.Linear))
+            first.bias.sub_(first.weight[:, :racks] @ torch.tensor(offset_k * self._task.scaling.gain[:racks]).float())
+            last.bias.sub_(tie * torch.tensor(uneven))
+            self._keep_if_best(actor)
+
+    def _keep_if_best(self, actor: torch.nn.Sequential) -> None:
+        if (trial := self._try(actor)).cost < self.best.cost:
+            self.best, self.actor = trial, copy.deepcopy(actor)
+
+    @torch.no_grad()
+    def _try(self, actor: torch.nn.Sequential) -> Trial:
+        """The same days each time, of which half roam."""
         task = self._trial_task
         task.seed(_TRIAL_SEED)
-        task.set_options([{"roam": room == 0} for room in range(len(task.controls))])
+        task.set_options([{"roam": room % 2 == 0} for room in range(len(task.controls))])
         observations: VecEnvObs = task.reset()
         steps = []
         for _ in range(EPISODE_STEPS):
-            outputs = self._learner.actor(torch.as_tensor(observations)).numpy()
+            outputs = actor(torch.as_tensor(observations)).numpy()
             observations = task.step(task.controls[0].choose(outputs))[0]
             steps += [
                 (info["cooling_kwh"], max(info["hot_k"].max(), 0), info["headroom_k"]) for info in task.room_infos

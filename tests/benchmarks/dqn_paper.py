@@ -18,8 +18,8 @@ from coolward.sim.workload import DAY_S, open_workload
 
 PUBLISHED_PCT = {"dqn-msp": 0, "dqn-ssp": 5.7, "ppo-msp": 2.4, "ddpg-msp": 4.2}
 SEEDS = (0, 1, 2)
-TRAINING_DAYS = ("20110306", "20110309")
-SCORED_DAYS = ("20110303", "20110322", "20110325", "20110403")
+TRAINING_DAYS = ("20110306", "20110322")  # the fewest VMs and the most
+SCORED_DAYS = ("20110303", "20110309", "20110325", "20110403")
 OTHERS = ("fixed", "ssp", "greedy", "ga")
 COOLWARD = Path(sys.executable).with_name("coolward")
 

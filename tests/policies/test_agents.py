@@ -116,4 +116,4 @@ sys.exit(main(["train", "dqn-msp"]))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path, check=False)
     assert done.stdout.count("cooling_kwh") == len(AGENTS), done.stderr
     assert done.returncode == 1
-    assert "pip install 'coolward[train]'" in done.stderr
+    assert "pip install '.[train]'" in done.stderr

@@ -10,6 +10,7 @@ from coolward.plugins import Registry
 from coolward.policies.agent_file import AgentFile
 from coolward.policies.training.export import save_agent
 from coolward.policies.training.session import Session, simulated_grounds
+from coolward.policies.training.task import Task
 from coolward.sim.hall.mirror import mirror
 from coolward.sim.simulation.models import fit_model
 from coolward.sim.workload import open_trace
@@ -34,8 +35,9 @@ racks:
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
+def elsewhere_and_with_few_trials(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Task, "offsets_k", (0.3,))
 
 
 def session_for(name):
