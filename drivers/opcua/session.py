@@ -128,7 +128,7 @@ class Session:
             try:
                 self._client = await self._open()
             except DeviceError as error:
-                self._failure = error
+                self._failure = DeviceError(*error.args)  # its traceback would keep every earlier attempt alive
                 raise
             self._upkeep = asyncio.create_task(self._keep_alive(self._client))
             return self._client

@@ -94,6 +94,7 @@ def _timing(site: Site, speed: float) -> dict[str, Any]:
 
     limits = site.limits
     return {
+        **({"policy": {"name": "mpc", "speed": speed}} if speed > 1 else {}),
         "poll_interval_s": real_s(site.poll_interval_s),
         "control_interval_s": real_s(site.control_interval_s),
         "limits": {

@@ -78,13 +78,13 @@ def reaction(live, trials=200):
     first_ms, last_ms = [], []
     for _ in range(trials):
         wait_until(lambda: all(crac["setpoints"]["fan"]["live"] == 90 for crac in live.ask()["cracs"]))
-        live.wait_polls(1)
+        live.wait_polls(2)
         time.sleep(0.1)
         asked.clear(), written.clear()
         live.racks.set("input", 0, 275)
         wait_until(lambda: asked)
         live.racks.set("input", 0, 220)
-        wait_until(lambda: len(written) >= 200)
+        wait_until(lambda: len(written) >= 400)  # the guard's cooling, then the policy's way back
         first_ms.append(1000 * (written[0] - asked[0]))
         last_ms.append(1000 * (written[199] - asked[0]))
     for name, times in (("first write", first_ms), ("all 200, through one gateway", last_ms)):

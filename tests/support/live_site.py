@@ -88,6 +88,7 @@ class LiveSite(ExitStack):
             "FAKETIME_TIMESTAMP_FILE": str(self.path.with_name("clock")),
             "FAKETIME_CACHE_DURATION": "1",
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # or every timed wait in the process spins
         }
 
     def step_the_wall_clock(self, offset):

@@ -167,4 +167,4 @@ def test_no_unsafe_write_no_unit_left_held_and_no_growth(live, tmp_path, days):
     assert soak.unsafe == [] and soak.warmings > 20
     assert not live.logged(alarm="override") and not live.logged(alarm="policy-failed")
     assert "Traceback" not in "".join(live.log)
-    assert late_mib - early_mib < 10 and late_files - early_files < 5
+    assert late_mib - early_mib < 5 and late_files - early_files < 5
