@@ -16,6 +16,8 @@ _RECHECK_S = 30.0
 _LOAD_JUMP = 1.04  # well above a steady day's ripple
 _LOAD_MEMORY_S = 600.0  # a slower rise is left to the decisions
 _NUDGE_K, _NUDGE_PCT = 0.5, 5.0
+_FORESIGHT_S = 480.0  # the lags of the inlets and of the supply air, and the wait for a nudge
+_QUIET_K_PER_S = 0.1 / 30  # a warming step makes the racks rise this fast
 _NUDGE_EVERY_S = 60.0  # supply air takes about this long to answer
 
 
@@ -26,6 +28,7 @@ class Watchful(ABC):
         self.step_c = np.array([max(site.limits.supply_step_c, crac.temperature.resolution) for crac in site.cracs])
         self._proposal: Setpoints | None = None
         self._calm_kw = self._nudged_s = self._called_s = np.nan
+        self._last_rack_c = np.full(len(site.racks), np.nan)
 
     @abstractmethod
     def decide(self, snapshot: Snapshot) -> Setpoints:
@@ -36,7 +39,7 @@ class Watchful(ABC):
         if self._proposal is None or not snapshot.early:
             self._proposal = self.decide(snapshot)
         self._proposal = self._keep_off_redline(self._follow_load(self._proposal, snapshot), snapshot)
-        self._called_s = snapshot.time_s
+        self._called_s, self._last_rack_c = snapshot.time_s, snapshot.rack_c
         return replace(self._proposal, recheck_s=_RECHECK_S)
 
     def _complete(self, snapshot: Snapshot) -> Snapshot:
@@ -65,13 +68,21 @@ class Watchful(ABC):
         return self._cool(proposal, snapshot, live.supply_c - shortfall * rise_k, wanted_pct, reason)
 
     def _keep_off_redline(self, proposal: Setpoints, snapshot: Snapshot) -> Setpoints:
-        near = snapshot.rack_c > self.site.redline_c - self.site.limits.margin_c
+        near = snapshot.rack_c + self._coming_k(snapshot) > self.site.redline_c - self.site.limits.margin_c
         if not near.any() or (snapshot.early and snapshot.time_s - self._nudged_s < _NUDGE_EVERY_S):
             return proposal
         self._nudged_s = snapshot.time_s
         live = snapshot.setpoints
         reason = f"{self.site.racks[near.argmax()].name} is near its redline"
         return self._cool(proposal, snapshot, live.supply_c - _NUDGE_K, fans(live) + _NUDGE_PCT, reason)
+
+    def _coming_k(self, snapshot: Snapshot) -> float:
+        """With no meter, a jump in load shows only in how fast the racks warm."""
+        seconds = snapshot.time_s - self._called_s
+        if snapshot.it_kw > 0 or not seconds >= _RECHECK_S / 2:
+            return 0
+        rise_k = np.nan_to_num(snapshot.rack_c - self._last_rack_c).mean()
+        return float(max(rise_k / seconds - _QUIET_K_PER_S, 0) * _FORESIGHT_S)
 
     def _cool(self, proposal: Setpoints, snapshot: Snapshot, supply_c: Array, fan_pct: Array, reason: str) -> Setpoints:
         supply_c = np.clip(np.minimum(proposal.supply_c, supply_c), *self.site.supply_range_c(snapshot.return_offset_k))

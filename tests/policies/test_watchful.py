@@ -30,7 +30,7 @@ def early(policy, time_s, rack_c=26, supply_c=21, **changes):
 
 @pytest.mark.parametrize("rack_kw", [8.3, 5, 0, np.nan])
 def test_an_early_call_in_a_calm_room_repeats_the_decision(policy, rack_kw):
-    assert early(policy, 30, 26.6, rack_kw=rack_kw) == (21, 60)
+    assert early(policy, 30, 26.1, rack_kw=rack_kw) == (21, 60)
     assert policy.decisions == 1
 
 
@@ -49,6 +49,12 @@ def test_a_slow_rise_is_left_to_the_decisions(policy):
 
 
 def test_an_inlet_in_the_guards_margin_brings_more_cooling_once_a_minute(policy):
+    assert early(policy, 15, 26.6) == (21, 60)
     assert early(policy, 30, 26.8) == (20.5, 65)
     assert early(policy, 60, 26.8, 20.5, fan_pct=65) == (20.5, 65)
     assert early(policy, 90, 26.8, 20.5, fan_pct=65) == (20, 70)
+
+
+def test_with_no_meter_fast_warming_counts_before_it_reaches_the_margin(policy):
+    assert early(policy, 30, 26.1, rack_kw=np.nan) == (21, 60)
+    assert early(policy, 60, 26.4, rack_kw=np.nan) == (20.5, 65)
