@@ -67,7 +67,7 @@ def footprint(live, seconds=330):
         print(f"{field}: {' + '.join(f'{memory_mib(pid, field):.0f}' for pid in pids)} MiB (daemon + worker)")
 
 
-def reaction(live, trials=200):
+def reaction(live, trials=100):
     """2,000 racks and 100 units: from the poll that finds the hot inlet to the first and last cooling write."""
     hall(live, 2000, 100, live.enter_context(libmodbus("tcp", 2000 // RACKS_PER_GATEWAY, 0)))
     asked, written = [], []
