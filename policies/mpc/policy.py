@@ -28,7 +28,7 @@ _SAVE_EVERY = 6  # decisions
 
 class MpcOptions(Options):
     learn_hours: float = Field(0, ge=0, le=72, description="begin with this many hours of small moves, to learn faster")
-    speed: float = Field(1, ge=1, description="only for `sim serve --speed`: simulated seconds in each real one")
+    speed: float | None = Field(None, ge=1, description="only for a test rig: simulated seconds in each real one")
 
 
 class Mpc:
@@ -37,7 +37,8 @@ class Mpc:
     Options = MpcOptions
 
     def __init__(self, context: PolicyContext[MpcOptions]) -> None:
-        site, self._folder, self._speed = context.site, context.state_dir, context.options.speed
+        site, self._folder = context.site, context.state_dir
+        self._speed = context.options.speed or _rig_speed(site)
         intervals = {name: getattr(site, name) * self._speed for name in ("poll_interval_s", "control_interval_s")}
         self._site = site.model_copy(update=intervals)
         self._known = Knowledge(site)
@@ -62,6 +63,11 @@ class Mpc:
         if self._folder and (learning or self._decisions % _SAVE_EVERY == 0):
             self._known.save(self._folder)
         return setpoints
+
+
+def _rig_speed(site: Site) -> float:
+    """No real hall is polled within a second and steered within seconds, so such an interval stands for 300 s."""
+    return 300 / site.control_interval_s if site.poll_interval_s < 1 and site.control_interval_s < 30 else 1
 
 
 class _Control:

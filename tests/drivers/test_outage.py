@@ -29,6 +29,6 @@ async def test_failed_polls_leave_nothing_behind(name, tmp_path):
                 with pytest.raises(DeviceError):
                     await link.read()
             gc.collect()
-            counts.append(sum(isinstance(each, Exception) for each in gc.get_objects()))
+            counts.append(sum(issubclass(type(each), Exception) for each in gc.get_objects()))
         await link.close()
     assert counts[1] - counts[0] < 5

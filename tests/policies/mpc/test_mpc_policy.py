@@ -98,6 +98,14 @@ def test_a_rehearsal_at_speed_ends_as_one_in_real_time_does(taught):
     assert rig.answer.recheck_s == taught.answer.recheck_s / 32
 
 
+@pytest.mark.parametrize(("poll_s", "control_s", "speed"), [(0.2, 0.5, 600), (1, 5, 1), (0.5, 30, 1)])
+def test_only_intervals_that_no_hall_has_are_taken_for_a_rig(poll_s, control_s, speed):
+    rig = Rig(PlenumRoom(1))
+    site = rig.site.model_copy(update={"poll_interval_s": poll_s, "control_interval_s": control_s})
+    rig.policy = Mpc(PolicyContext(site, MpcOptions()))
+    assert rig.run(0.1).answer.recheck_s == 10 / speed
+
+
 def test_a_unit_on_hold_is_left_alone(rig):
     rig.movable[0] = False
     held, rig.rack_kw = (rig.supply_c[0], rig.fan_pct[0]), 0.85 * rig.rack_kw
