@@ -57,7 +57,7 @@ def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
         expect(page.locator("#safety")).to_contain_text("Safe")
         expect(page.locator("#saving")).to_contain_text(re.compile(r"estimated35 %24\.1 kW.*24\.1 kWh.*6\.0\d EUR"))
         expect(page.locator("#charts svg")).to_have_count(4)
-        expect(page.get_by_label("crac-1")).to_contain_text("Proposed 22.0 °C · one step at a time")
+        expect(page.get_by_role("article", name="crac-1")).to_contain_text("Proposed 22.0 °C · one step at a time")
         expect(page.locator(".banner")).to_have_count(0)
         expect(page.locator("#safety")).to_contain_text("If one unit stops, a, b, c, d and 2 more may overheat.")
         expect(page.locator("#rack p")).to_contain_text(["in case a unit stops: r2", "unsure: 2 racks"])
@@ -94,7 +94,7 @@ def test_trouble_shadow_simulation_and_a_lost_connection_are_each_shown(daemon, 
 def test_steering_asks_for_the_token_and_confirms_each_unit(daemon, page):
     daemon.hall.unconfirmed = {"crac-2": "no reply"}
     page.goto(daemon.url)
-    page.get_by_label("crac-2").get_by_role("button", name="Hold").click()
+    page.get_by_role("article", name="crac-2").get_by_role("button", name="Hold").click()
     page.get_by_label("Reason").fill("new filters")
     confirm(page, "Hold")
     page.get_by_label("Token").fill("wrong")
@@ -105,7 +105,7 @@ def test_steering_asks_for_the_token_and_confirms_each_unit(daemon, page):
     confirm(page, "Sign in")
     page.get_by_role("button", name="Resume").click()
     confirm(page, "Resume")
-    expect(page.get_by_label("crac-2")).to_contain_text("Steered")
+    expect(page.get_by_role("article", name="crac-2")).to_contain_text("Steered")
     page.get_by_label("Policy").select_option("mpc")
     confirm(page, "Switch")
     expect(page.locator("#in-control")).to_contain_text("mpc")
