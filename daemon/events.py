@@ -76,6 +76,8 @@ class Alarm:
     happened: str
     did: str
     to_do: str
+    since: float = 0  # when it began
+    racks: tuple[str, ...] = ()  # those that it affects, where it is not the whole hall
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Where each of a site's signals is found."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -87,3 +88,11 @@ class Wiring:
         """Where each of `outputs` is read."""
         kinds = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
         return {(point.owner, kinds[point.signal]): point.address for point in self.inputs if point.signal in kinds}
+
+    def fingerprint(self, address: Address) -> str:
+        """Stays the same when the device or the point's owner is renamed, and gives no address away."""
+        return hashlib.sha256(f"{self._locations[address.device]} {address.point.location}".encode()).hexdigest()[:16]
+
+    @cached_property
+    def _locations(self) -> dict[str, str]:
+        return {name: config.location for name, config in self.devices.items()}

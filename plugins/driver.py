@@ -41,6 +41,11 @@ class DeviceConfig(Options):
     driver: str
     timeout_s: float = Field(2, gt=0, le=60, description="the longest wait for one reply")
 
+    @property
+    def location(self) -> str:
+        """Two devices with the same one are the same device."""
+        return self.model_dump_json(exclude=set(DeviceConfig.model_fields) - {"driver"}, exclude_defaults=True)
+
 
 class PointConfig(Options):
     """A point's keys in the site file. A driver's subclass adds the address."""

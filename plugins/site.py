@@ -25,6 +25,8 @@ class Limits(Options):
     supply_step_c: float = Field(0.5, gt=0, le=10, description="the most warming in one control interval")
     fan_step_pct: float = Field(5, gt=0, le=100, description="the most slowing in one control interval")
     humidity_step_pct: float = Field(2, gt=0, le=20, description="the largest move in one control interval")
+    humidity_min_pct: float = Field(8, ge=0, le=100, description="the driest that an inlet's air may be")
+    humidity_max_pct: float = Field(70, ge=0, le=100, description="the most humid that an inlet's air may be")
     dew_point_min_c: float = Field(-9, description="humidity setpoints keep the dew point above this")
     dew_point_max_c: float = Field(15, description="humidity setpoints keep the dew point below this")
 
@@ -63,6 +65,7 @@ class Crac(Options):
     control: bool = True  # False: read, never written
     fan_kw: float = PAPER_FAN_KW  # at full speed
     airflow_m3s: float = PAPER_FLOW_M3S  # at full speed
+    fingerprint: str = ""  # of its addresses, which a rename leaves as they are; empty in a simulation
 
 
 class Rack(Options):
@@ -70,6 +73,9 @@ class Rack(Options):
     inlets: int
     redline_c: float
     row: str | None = None
+    humidity_min_pct: float | None = None  # None: the site's limit
+    humidity_max_pct: float | None = None
+    fingerprint: str = ""  # like `Crac.fingerprint`
 
 
 class Site(Options):
@@ -101,6 +107,12 @@ class Site(Options):
     @cached_property
     def redline_c(self) -> Array:
         return np.array([rack.redline_c for rack in self.racks], float)
+
+    @cached_property
+    def humidity_range_pct(self) -> Array:
+        """The driest and the most humid that each rack's inlets may be, 2 × racks."""
+        own_pct = np.array([(rack.humidity_min_pct, rack.humidity_max_pct) for rack in self.racks], float)
+        return np.where(np.isnan(own_pct), (self.limits.humidity_min_pct, self.limits.humidity_max_pct), own_pct).T
 
     @cached_property
     def has_inlet(self) -> Mask:

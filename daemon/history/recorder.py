@@ -11,6 +11,7 @@ from coolward.daemon.events import Alarmed, Event, Intervened, Polled, Proposed,
 from coolward.daemon.history import store
 from coolward.daemon.history.points import pack_proposal
 from coolward.daemon.history.rollup import PERIOD_S, Rollup, Row
+from coolward.daemon.history.views import TRAIL_COLUMNS
 from coolward.daemon.installation import Installation
 from coolward.daemon.operator_settings import Retention
 
@@ -84,7 +85,8 @@ class Recorder:
             case Written():
                 return [Row(_OUTCOME, asdict(event))]
             case Alarmed(at, alarm, active):
-                return [Row("alarms", {"at": at, "active": active, **asdict(alarm)})]
+                said = {name: getattr(alarm, name) for name in TRAIL_COLUMNS["alarms"][1:]}
+                return [Row("alarms", {"at": at, "active": active, **said})]
             case Steered():
                 return [Row("changes", asdict(event))]
         return []

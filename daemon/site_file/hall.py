@@ -90,7 +90,10 @@ def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Poi
             points.input(typed, f"{name} humidity {inlet + 1}", Signal.INLET_HUMIDITY, rack, inlet)
     if block.get("power") is not None:
         points.input(Typed.under(block, "power", where), f"{name} power", Signal.RACK_POWER, rack)
-    return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, row=keys.row) if keys else None
+    if keys is None:
+        return None
+    own = keys.model_dump(include={"row", "humidity_min_pct", "humidity_max_pct"})
+    return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, **own)
 
 
 def wire_hall(section: str, block: Block, points: Points, problems: Problems) -> None:

@@ -63,6 +63,8 @@ class RackKeys(Keys):
     profile: str | None = None
     redline_c: float | None = Field(None, ge=15, le=45)
     row: str | None = None
+    humidity_min_pct: float | None = Field(None, ge=0, le=100)
+    humidity_max_pct: float | None = Field(None, ge=0, le=100)
     inlets: Points = None
     humidity: Points = None
     power: Points = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,8 +16,11 @@ from coolward.daemon.site_file.point_lists import add_point_lists
 from coolward.daemon.site_file.points import Points
 from coolward.daemon.site_file.problems import Problems, keys_of
 from coolward.daemon.site_file.profiles import Profiles
-from coolward.plugins import CoolwardError, Limits, Registry, Site
+from coolward.daemon.wiring import Signal, Wiring
+from coolward.plugins import CoolwardError, Crac, Limits, Rack, Registry, Site
 from coolward.plugins.physics import cop
+
+Owner = TypeVar("Owner", Crac, Rack)
 
 _SECTIONS = ("devices", "cracs", "racks", *hall.HALL_INPUTS)
 _MOST = {"devices": MAX_RACKS, "cracs": MAX_CRACS, "racks": MAX_RACKS}
@@ -58,14 +61,23 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     assert keys and operator
     site = Site(
         name=keys.name or problems.path.stem,
-        cracs=tuple(filter(None, cracs)),
-        racks=tuple(filter(None, racks)),
+        cracs=_fingerprinted(cracs, Signal.TEMPERATURE_SETPOINT, wiring),
+        racks=_fingerprinted(racks, Signal.INLET, wiring),
         limits=keys.limits,
         poll_interval_s=keys.poll_interval_s,
         control_interval_s=keys.control_interval_s,
         cop=keys.cop,
     )
     return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator)
+
+
+def _fingerprinted(owners: list[Owner | None], signal: Signal, wiring: Wiring) -> tuple[Owner, ...]:
+    """A unit is known by its temperature setpoint, and a rack by its first inlet."""
+    addresses = {point.owner: point.address for point in wiring.inputs if point.signal is signal and not point.inlet}
+    return tuple(
+        owner.model_copy(update={"fingerprint": wiring.fingerprint(addresses[index])})
+        for index, owner in enumerate(filter(None, owners))
+    )
 
 
 def _section(top: Block, name: str, problems: Problems) -> Block:
@@ -127,6 +139,8 @@ def _plain(value: Any) -> Any:
 def _cross_check(keys: SiteKeys, top: Block, problems: Problems) -> None:
     if keys.limits.dew_point_min_c >= keys.limits.dew_point_max_c:
         problems.add(top.at("limits"), "limits", "dew_point_min_c is not below dew_point_max_c. Correct one.")
+    if keys.limits.humidity_min_pct >= keys.limits.humidity_max_pct:
+        problems.add(top.at("limits"), "limits", "humidity_min_pct is not below humidity_max_pct. Correct one.")
     if (cop(np.linspace(5, 50, 46), keys.cop) <= 0).any():
         complaint = "a T² + b T + c is not above 0 from 5 to 50 °C. Give [a, b, c], or [0, 0, c] for a constant."
         problems.add(top.at("cop"), "cop", complaint)

@@ -98,7 +98,7 @@ class Points:
         first: dict[tuple[str, str], Typed] = {}
         for (device, point), typed in self._written:
             # Two names may stand for one device.
-            same = devices[device].model_dump_json(exclude={"timeout_s"}) if device in devices else device
+            same = devices[device].location if device in devices else device
             if (other := first.setdefault((same, point.location), typed)) is not typed:
                 complaint = (
                     f"{other.where} is written to {point.location} of that device too. Give each its own address."
