@@ -11,6 +11,8 @@ from coolward.daemon.choice import parse_choice
 from coolward.plugins import Array, CoolwardError, Mask, Options, PlantLayout
 from coolward.plugins.loader import choices
 
+RANDOM = "random"  # the bad nights of `sim/nights`, which need a twin and a daemon to kill
+
 _DRIFT_K_PER_H = 0.5
 _ENDLESS_START_S = 900  # when a fault begins in a run with no end
 _FAULTY_SENSORS = 0.1  # of all inlet sensors
@@ -69,7 +71,7 @@ class SetpointIgnored(Fault):
 
 class LoadStep(Fault):
     def _begin(self) -> None:
-        rows = _rows(self._layout)
+        rows = rows_of(self._layout)
         row = self._options.row - 1 if self._options.row else self._random.choice(np.unique(rows))
         self._floor_kw = np.where(rows == row, self._layout.peak_kw, 0)
 
@@ -125,6 +127,11 @@ class Scenario:
 def open_scenario(text: str | None, layout: PlantLayout, run_s: float) -> Scenario:
     """From a name with options, such as `unit-fails:at_h=2:unit=3`, for a run of `run_s` seconds."""
     name, typed = parse_choice(text or "none")
+    if name == RANDOM:
+        raise CoolwardError(
+            f"The scenario {RANDOM} is only for the benchmark, and has no options. "
+            f"Run `coolward bench --scenario {RANDOM}`, or choose from {', '.join(FAULTS)}."
+        )
     if name not in FAULTS:
         raise CoolwardError(f"'{name}' is not a scenario. {choices(name, FAULTS)}")
     try:
@@ -132,7 +139,7 @@ def open_scenario(text: str | None, layout: PlantLayout, run_s: float) -> Scenar
     except ValidationError as error:
         first, known = error.errors()[0], ", ".join(ScenarioOptions.model_fields)
         raise CoolwardError(f"Scenario {name}, {first['loc'][0]}: {first['msg']}. Its options are {known}.") from None
-    for what, chosen, count in (("unit", options.unit, layout.cracs), ("row", options.row, _rows(layout).max() + 1)):
+    for what, chosen, count in (("unit", options.unit, layout.cracs), ("row", options.row, rows_of(layout).max() + 1)):
         if chosen and chosen > count:
             raise CoolwardError(f"Scenario {name}: the room has no {what} {chosen}. Choose from 1 to {count}.")
     fault = FAULTS[name]
@@ -144,7 +151,7 @@ def open_scenario(text: str | None, layout: PlantLayout, run_s: float) -> Scenar
     return Scenario(fault, options, start_s, start_s + lasts_s)
 
 
-def _rows(layout: PlantLayout) -> NDArray[np.intp]:
+def rows_of(layout: PlantLayout) -> NDArray[np.intp]:
     """A plant that names no rows has four."""
     racks = len(layout.idle_kw)
     return np.arange(racks) * 4 // racks if layout.rows is None else np.array(layout.rows)

@@ -10,8 +10,11 @@ from coolward.daemon.choice import parse_choice
 from coolward.daemon.installation import PolicyChoice
 from coolward.daemon.wiring import Signal
 from coolward.plugins import CoolwardError, Plant, Registry
+from coolward.sim.nights.draw import draw
+from coolward.sim.nights.night import Night
 from coolward.sim.rooms import open_room
-from coolward.sim.simulation import site_of
+from coolward.sim.scenarios import RANDOM
+from coolward.sim.simulation import Score, site_of
 from coolward.sim.simulation.run import Run
 from coolward.sim.workload import open_trace
 
@@ -47,6 +50,28 @@ class Case:
 
 
 def play(case: Case, choice: PolicyChoice, model: Path | None) -> Result:
+    try:
+        score, verdict = (_play_night if case.scenario == RANDOM else _play_run)(case, choice, model)
+    except CoolwardError as error:
+        raise CoolwardError(f"{case.policy} in {case.room}: {error}") from error
+    detail = {"redline_c": score.redline_c, "hottest_rack_c": score.hottest_rack_c, **score.curves}
+    setting = {"options": choice.options, "simulated": True, "detail": detail}
+    return asdict(case) | score.summary(case.policy) | verdict | setting
+
+
+def night_of(case: Case) -> Night:
+    plant, seconds = case.plant(), case.hours * 3600
+    site, workload = site_of(plant.layout, case.room), trace_of(case.workload).deal(plant.layout, case.seed)
+    plan = draw(case.seed, plant, site, seconds)
+    return Night(plan, case.plant, site, workload, case.seed, seconds, case.warm_up_hours * 3600)
+
+
+def _play_night(case: Case, choice: PolicyChoice, model: Path | None) -> tuple[Score, Result]:
+    night = night_of(case)
+    return night.score, night.play(choice, registry(), model, case.without)
+
+
+def _play_run(case: Case, choice: PolicyChoice, model: Path | None) -> tuple[Score, Result]:
     plant = case.plant()
     run = Run(
         plant,
@@ -58,11 +83,5 @@ def play(case: Case, choice: PolicyChoice, model: Path | None) -> Result:
         warm_up_s=case.warm_up_hours * 3600,
         without=case.without,
     )
-    try:
-        asyncio.run(run.play(run.installation(choice, model)))
-    except CoolwardError as error:
-        raise CoolwardError(f"{case.policy} in {case.room}: {error}") from error
-    detail = {"redline_c": plant.layout.redline_c, "hottest_rack_c": run.score.hottest_rack_c, **run.score.curves}
-    return (
-        asdict(case) | run.score.summary(case.policy) | {"options": choice.options, "simulated": True, "detail": detail}
-    )
+    asyncio.run(run.play(run.installation(choice, model)))
+    return run.score, {}

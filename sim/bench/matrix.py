@@ -20,7 +20,7 @@ from coolward.plugins import CoolwardError
 from coolward.sim.bench.case import Case, Result, play, registry, trace_of
 from coolward.sim.bench.journal import Journal
 from coolward.sim.bench.tuning import TUNED_POLICY, rehearsal, tuned
-from coolward.sim.scenarios import open_scenario
+from coolward.sim.scenarios import RANDOM, open_scenario
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.models import model_for
 
@@ -29,11 +29,11 @@ Work = Callable[[Jobs], Iterator[tuple[Case, Any]]]
 
 
 def run_cases(cases: Sequence[Case], journal: Journal, processes: int) -> list[Result]:
-    """A `trim-respond` that has no options of its own is tuned."""
+    """A `trim-respond` that has no options of its own is tuned, except for bad nights."""
     left = [case for case in cases if case not in journal.results]
     _check(left)
     with tempfile.TemporaryDirectory(prefix="coolward-") as scratch, _workers(min(processes, len(left))) as work:
-        days = {case: rehearsal(case) for case in left if case.policy == TUNED_POLICY}
+        days = {case: rehearsal(case) for case in left if case.policy == TUNED_POLICY and case.scenario != RANDOM}
         tunings = dict(_shown("tuning", work, {day: partial(tuned, day) for day in days.values()}))
 
         jobs = {}
@@ -60,7 +60,7 @@ def _check(cases: Sequence[Case]) -> None:
             raise CoolwardError(f"The policy {choice.name} cannot start: {error}") from error
     for workload in {case.workload for case in cases}:
         trace_of(workload)
-    for case in {replace(case, policy="", workload="", rack_meters=True) for case in cases}:
+    for case in {replace(case, policy="", workload="", rack_meters=True) for case in cases if case.scenario != RANDOM}:
         open_scenario(case.scenario, case.plant().layout, case.hours * 3600)
 
 

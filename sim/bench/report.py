@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from coolward.sim.bench.case import Result
-from coolward.sim.bench.results import LEGEND, failures, groups, rows
+from coolward.sim.bench.results import LEGEND, failures, groups, rows, verdicts
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -37,7 +37,7 @@ def write_report(results: Sequence[Result], path: Path) -> None:
         sections = [(title, rows(runs), _charts(runs)) for title, runs in groups(results)]
     template = Path(__file__).with_name("report.html.j2").read_text("utf-8")
     page = jinja2.Template(template, autoescape=True).render(
-        sections=sections, notes=[LEGEND, *failures(results)], run=results[0]
+        sections=sections, notes=[LEGEND, *failures(results), *verdicts(results)], run=results[0]
     )
     path.write_text(page, "utf-8")
 

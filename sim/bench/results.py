@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -62,16 +63,22 @@ def groups(results: Iterable[Result]) -> list[tuple[str, dict[str, list[Result]]
         found[conditions(result)][result["policy"]].append(result)
     titled = []
     for (room, workload, scenario, meters), runs in found.items():
-        seeds = [str(run["seed"]) for run in next(iter(runs.values()))]
+        seeds = [run["seed"] for run in next(iter(runs.values()))]
         parts = [
             f"Room {room}",
             f"load {Path(workload).name}",
-            f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(seeds)}",
+            f"{'seeds' if len(seeds) > 1 else 'seed'} {_as_ranges(seeds)}",
             "" if scenario == "none" else f"scenario {scenario}",
             "" if meters else "no rack meters",
         ]
         titled.append((" · ".join(filter(None, parts)), dict(runs)))
     return titled
+
+
+def _as_ranges(seeds: list[int]) -> str:
+    """Three or more in a row are given by their ends."""
+    spans = ([seed for _, seed in span] for _, span in groupby(enumerate(seeds), lambda each: each[1] - each[0]))
+    return ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 2 else ", ".join(map(str, span)) for span in spans)
 
 
 def rows(runs_by_policy: dict[str, list[Result]]) -> list[list[str]]:
@@ -89,6 +96,20 @@ def failures(results: Iterable[Result]) -> list[str]:
     return list(dict.fromkeys(result["failure"] for result in results if result["failure"]))
 
 
+def failed_nights(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if result.get("verdict") == "failed"]
+
+
+def verdicts(results: Sequence[Result]) -> list[str]:
+    """Each failed night, then their count. Nothing if no night was played."""
+    lines, failed = [], failed_nights(results)
+    for night in failed:
+        lines.append(f"Seed {night['seed']} failed under {night['policy']} in {night['room']}:")
+        lines += [f"  {fault}" for fault in night["faults"]] + [f"  => {reason}" for reason in night["reasons"]]
+    nights = sum("verdict" in result for result in results)
+    return [*lines, f"{len(failed)} of {nights} nights failed"] if nights else []
+
+
 def as_text(results: Sequence[Result]) -> str:
     lines = []
     for title, runs in groups(results):
@@ -96,4 +117,4 @@ def as_text(results: Sequence[Result]) -> str:
         first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
         padded = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
         lines += [title, *padded, ""]
-    return "\n".join([*lines, *failures(results), textwrap.fill(LEGEND, 120)])
+    return "\n".join([*lines, *failures(results), textwrap.fill(LEGEND, 120), *verdicts(results)])

@@ -16,9 +16,10 @@ from coolward.plugins import CoolwardError
 from coolward.sim.bench.case import Case
 from coolward.sim.bench.journal import Journal
 from coolward.sim.bench.matrix import run_cases
-from coolward.sim.bench.results import as_text, compared
+from coolward.sim.bench.results import as_text, compared, failed_nights
+from coolward.sim.nights import night
 from coolward.sim.rooms import ROOM_HELP
-from coolward.sim.scenarios import FAULTS
+from coolward.sim.scenarios import FAULTS, RANDOM
 from coolward.sim.simulation.run import MOST_HOURS
 
 _MOST_RUNS = 10_000
@@ -40,10 +41,19 @@ def configure(parser: ArgumentParser) -> None:
     )
     several("--workload", "--workloads", help="a PlanetLab day or a CSV; a synthetic day unless given")
     several("--seed", "--seeds", help="numbers or ranges, as in 1,5-9; 0 unless given")
-    several("--scenario", "--scenarios", help=f"{', '.join(FAULTS)}, or all")
+    several(
+        "--scenario",
+        "--scenarios",
+        help=f"{', '.join(FAULTS)}, or all of those; {RANDOM} draws a bad night from each seed",
+    )
     parser.add_argument("--meters", choices=_METERS, default="with", help="whether racks have power meters")
-    parser.add_argument("--hours", type=float, default=24, help="scored hours; 24 unless given")
-    parser.add_argument("--warm-up", type=float, default=6, metavar="HOURS", help="hours before those; 6 unless given")
+    parser.add_argument("--hours", type=float, help=f"scored hours; 24 unless given, or {night.HOURS:g} in a bad night")
+    parser.add_argument(
+        "--warm-up",
+        type=float,
+        metavar="HOURS",
+        help=f"hours before those; 6 unless given, or {night.WARM_UP_HOURS:g} in a bad night",
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="runs at once; one a core unless given")
     parser.add_argument(
         "--resume", type=Path, metavar="FILE", help="keep each finished run here, and skip those it holds"
@@ -70,16 +80,14 @@ def run(args: Namespace) -> int:
 
         write_report(results, report)
         print(f"The report is in {report}", file=sys.stderr)
-    return 0
+    return 1 if failed_nights(results) else 0
 
 
 def _cases(args: Namespace) -> list[Case]:
-    if not (args.hours > 0 and args.warm_up >= 0 and args.hours + args.warm_up <= MOST_HOURS):
-        raise CoolwardError(f"--hours must be above 0, --warm-up at least 0, and their sum at most {MOST_HOURS:,}.")
     scenarios = [name for item in _items(args.scenario, "none") for name in (FAULTS if item == "all" else [item])]
     axes: tuple[list[Any], ...] = (
         _items(args.room, "paper"),
-        _items(args.workload, "synthetic"),
+        _items(args.workload, "") if args.workload else [None],
         list(dict.fromkeys(scenarios)),
         _METERS[args.meters],
         _seeds(_items(args.seed, "0")),
@@ -88,9 +96,22 @@ def _cases(args: Namespace) -> list[Case]:
     if not 0 < (runs := math.prod(map(len, axes))) <= _MOST_RUNS:
         raise CoolwardError(f"That makes {runs:,} runs. Ask for 1 to {_MOST_RUNS:,}.")
     return [
-        Case(policy, room, workload, seed, scenario, meters, args.hours, args.warm_up)
+        Case(policy, room, workload or _usual_workload(scenario), seed, scenario, meters, *_hours(args, scenario))
         for room, workload, scenario, meters, seed, policy in itertools.product(*axes)
     ]
+
+
+def _usual_workload(scenario: str) -> str:
+    return night.WORKLOAD if scenario == RANDOM else "synthetic"
+
+
+def _hours(args: Namespace, scenario: str) -> tuple[float, float]:
+    """Those that are scored, and those of the warm-up."""
+    hours, warm_up = (night.HOURS, night.WARM_UP_HOURS) if scenario == RANDOM else (24, 6)
+    hours, warm_up = hours if args.hours is None else args.hours, warm_up if args.warm_up is None else args.warm_up
+    if not (hours > 0 and warm_up >= 0 and hours + warm_up <= MOST_HOURS):
+        raise CoolwardError(f"--hours must be above 0, --warm-up at least 0, and their sum at most {MOST_HOURS:,}.")
+    return hours, warm_up
 
 
 def _items(typed: list[str] | None, usual: str) -> list[str]:

@@ -19,6 +19,7 @@ class Score(Observer):
         self._simulation = simulation
         self._time_s = simulation.time_s
         site = simulation.site
+        self.redline_c = site.limits.redline_c
         self._hottest_c = np.array(simulation.state.inlet_c, float)
         self._over_s = self._over_ks = self._scored_s = self._cooling_kj = 0.0
         self._rack_kj = np.zeros(len(site.racks))

@@ -72,7 +72,9 @@ class Simulation:
         self.setpoints[kind][unit] = value
 
     def advance(self) -> None:
-        now_s = self._clock.now() - self._zero_s
+        self._run_to(self._clock.now() - self._zero_s)
+
+    def _run_to(self, now_s: float) -> None:
         steps = math.ceil((now_s - self.time_s) / _LONGEST_STEP_S)
         for left in range(steps, 0, -1):
             seconds = (now_s - self.time_s) / left
@@ -122,6 +124,9 @@ class Simulation:
             self._obeyed = {kind: values.copy() for kind, values in self.setpoints.items()}
         else:
             self.fault = self._no_fault
+        self._break_units()
+
+    def _break_units(self) -> None:
         self._running = np.where(self.fault.stopped, 0.0, 1.0)
         if self._breakable:
             self._breakable.break_units(self.fault.stopped, self.fault.uncooled)

@@ -1,0 +1,102 @@
+"""The room as the daemon reaches it: two sensor gateways, and the units' own cards or one gateway for them all."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from coolward.daemon.wiring import SETPOINT_SIGNALS, Address, Input, Signal, Wiring
+from coolward.plugins import DeviceConfig, DeviceError, PointConfig, Reading
+from coolward.sim.nights.room import FaultyRoom, Trouble
+from coolward.sim.simulation import SimulatedPoint, wiring_of
+
+RACK_SIGNALS = (Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER)
+_KINDS = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
+_NO_REPLY = "no reply"
+_SHARED = "units"  # the gateway of units that have no card of their own
+
+
+class NightDevice(DeviceConfig):
+    address: str
+
+
+@dataclass(frozen=True)
+class Network:
+    racks: int
+    units: int
+    own_cards: bool  # False: the units share a gateway, which answers for the others when one is dead
+
+    @property
+    def sensor_gateways(self) -> dict[str, range]:
+        """The racks of each."""
+        half = math.ceil(self.racks / 2)
+        halves = {"sensors-1": range(half), "sensors-2": range(half, self.racks)}
+        return {name: racks for name, racks in halves.items() if racks}
+
+    @property
+    def unit_devices(self) -> list[str]:
+        """The device of each unit."""
+        return [f"card-{unit + 1}" if self.own_cards else _SHARED for unit in range(self.units)]
+
+    def wiring(self, room: FaultyRoom, without: Collection[Signal] = ()) -> Wiring:
+        of_rack = [name for name, racks in self.sensor_gateways.items() for _ in racks]
+        of_unit = self.unit_devices
+
+        def wired(point: Input) -> Input:
+            device = (of_rack if point.signal in RACK_SIGNALS else of_unit)[point.owner]
+            return point._replace(address=Address(device, point.address.point))
+
+        inputs = [wired(point) for point in wiring_of(room, without).inputs]
+        outputs = {(each.owner, _KINDS[each.signal]): each.address for each in inputs if each.signal in _KINDS}
+        return Wiring({name: NightDevice(driver="sim", address=name) for name in of_rack + of_unit}, inputs, outputs)
+
+
+class NightLink:
+    def __init__(self, room: FaultyRoom, name: str, points: Sequence[SimulatedPoint]) -> None:
+        self._room, self._name = room, name
+        self._places = np.array([room.sensors.index(each.signal, each.owner, each.inlet) for each in points], int)
+        self._units = [None if each.signal in RACK_SIGNALS else each.owner for each in points]
+        self._setpoints = [(each.owner, _KINDS[each.signal]) for each in points if each.signal in _KINDS]
+
+    async def read(self) -> Reading:
+        room = self._room
+        raw = room.read()[self._places]
+        if room.troubles:
+            unreachable = [unit is not None and room.has(Trouble.UNREACHABLE, unit) for unit in self._units]
+            if room.has(Trouble.HUNG, self._name) or (self._name != _SHARED and all(unreachable)):
+                raise DeviceError(_NO_REPLY)
+            if room.has(Trouble.ZEROS, self._name):
+                return Reading(np.zeros_like(raw), {})
+            raw[unreachable] = np.nan
+        if room.unseen_resets:
+            room.unseen_resets -= {each for each in self._setpoints if not room.has(Trouble.UNREACHABLE, each[0])}
+        return Reading(raw, dict.fromkeys(np.isnan(raw).nonzero()[0].tolist(), _NO_REPLY))
+
+    async def write(self, point: SimulatedPoint, raw: float) -> float:
+        room, unit, kind = self._room, point.owner, _KINDS[point.signal]
+        room.advance()
+        if room.now_s < room.on_hold_until.get(unit, -math.inf):
+            room.writes_on_hold.append((room.now_s, unit, kind, raw))
+        if room.has(Trouble.QUEUES_WRITES, self._name):
+            room.queued[self._name].append((unit, kind, raw))
+            raise DeviceError(_NO_REPLY)
+        if room.has(Trouble.HUNG, self._name) or room.has(Trouble.UNREACHABLE, unit):
+            raise DeviceError(_NO_REPLY)
+        room.deliver(unit, kind, raw)
+        return 0.0 if room.has(Trouble.ZEROS, self._name) else float(room.setpoints[kind][unit])
+
+    async def close(self) -> None:
+        pass
+
+
+class NightDriver:
+    Device: ClassVar[type[DeviceConfig]] = NightDevice
+    Point: ClassVar[type[PointConfig]] = SimulatedPoint
+
+    def __init__(self, room: FaultyRoom) -> None:
+        self._room = room
+
+    def link(self, device: NightDevice, points: Sequence[SimulatedPoint]) -> NightLink:
+        return NightLink(self._room, device.address, points)

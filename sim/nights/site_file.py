@@ -1,0 +1,43 @@
+"""What a night's site file would say, before and after a rename."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from coolward.daemon.installation import Installation
+from coolward.daemon.wiring import Signal, Wiring
+from coolward.plugins import Crac, Rack, Site
+
+Owner = TypeVar("Owner", Crac, Rack)
+
+
+def fingerprinted(site: Site, wiring: Wiring) -> Site:
+    """As a site file is loaded: a unit is known by its temperature setpoint, and a rack by its first inlet."""
+
+    def marked(owners: tuple[Owner, ...], signal: Signal) -> tuple[Owner, ...]:
+        addresses = {each.owner: each.address for each in wiring.inputs if each.signal is signal and not each.inlet}
+        return tuple(
+            owner.model_copy(update={"fingerprint": wiring.fingerprint(addresses[index])})
+            for index, owner in enumerate(owners)
+        )
+
+    return _with(site, marked(site.cracs, Signal.TEMPERATURE_SETPOINT), marked(site.racks, Signal.INLET))
+
+
+def renamed(installation: Installation) -> Installation:
+    """Every rack and unit gets a new name, at the same addresses."""
+    site, wiring = installation.site, installation.wiring
+
+    def named(owners: tuple[Owner, ...]) -> tuple[Owner, ...]:
+        return tuple(owner.model_copy(update={"name": f"dh1-{owner.name}"}) for owner in owners)
+
+    inputs = [
+        each if each.signal is Signal.COOLING_POWER else each._replace(name=f"dh1-{each.name}")
+        for each in wiring.inputs
+    ]
+    site = _with(site, named(site.cracs), named(site.racks))
+    return replace(installation, site=site, wiring=replace(wiring, inputs=inputs))
+
+
+def _with(site: Site, cracs: tuple[Crac, ...], racks: tuple[Rack, ...]) -> Site:
+    """Built anew, since a copy would keep what the old site has cached."""
+    return Site(**{field: getattr(site, field) for field in Site.model_fields} | {"cracs": cracs, "racks": racks})
