@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Array, Site
-from coolward.plugins.files import replacing
+from coolward.policies.mpc import stored
+from coolward.policies.mpc.carry_over import carry_over
 from coolward.policies.mpc.fit import Cases, improve
 from coolward.policies.mpc.response import Drive, Response, imbalance, prior
 
 FILE_NAME = "mpc.npz"
 CASE_S = 150.0  # cases closer than this tell less than one case each
-_VERSION = 1
 _MOST_CASES = 320
 _RECENT_CASES = 48  # always kept; older ones stay for what they show
 _HALF_LIFE_S = 2 * 86_400
@@ -41,8 +41,8 @@ class Case(NamedTuple):
 class Knowledge:
     def __init__(self, site: Site) -> None:
         units, racks = len(site.cracs), len(site.racks)
-        self._names = np.array([*(crac.name for crac in site.cracs), *(rack.name for rack in site.racks)])
-        self._ends = np.cumsum([units, units, racks + 1, racks])
+        self._layout = stored.Layout.of(site)
+        self._ends = self._layout.case_ends
         self.response = Response(np.tile(prior(units)[0], (racks, 1)))
         self.first_kw: Array = np.full(racks + 1, np.nan)  # what the cases' loads are relative to
         self.error_k: Array = np.full(racks, np.nan)  # root mean square, over the cases
@@ -51,6 +51,10 @@ class Knowledge:
         self._age_s, self._span_s, self._novelty = np.empty((3, 0))  # of each case
         self._unchanged_s = np.full(racks, np.inf)
         self._off_s, self._waited = np.zeros((2, racks))
+
+    @property
+    def size_bytes(self) -> int:
+        return self._cases.nbytes + self.response.parameters.nbytes
 
     def record(self, case: Case, seconds: float) -> None:
         row = np.concatenate(case, dtype=np.float32)
@@ -96,41 +100,27 @@ class Knowledge:
 
     def save(self, folder: Path) -> None:
         """A full disk costs only what a restart would have remembered."""
+        of_racks = self.response.parameters, self.first_kw, self.error_k, self.doubt, self._unchanged_s
+        learned = stored.Learned(*of_racks, self._cases, self._age_s, self._span_s, self._novelty)
         try:
-            with replacing(folder / FILE_NAME) as file:
-                np.savez(file, allow_pickle=False, version=_VERSION, names=self._names, **self._arrays())
+            stored.write(folder / FILE_NAME, self._layout, learned)
         except OSError as error:
             log.warning("mpc could not save what it has learned: %s", error)
 
     def restore(self, folder: Path) -> None:
-        """A file that is damaged, or of another hall or version, is passed over, and learning starts again."""
+        """A file that is damaged, of another hall or of a later version is passed over, and learning starts again."""
         try:
-            with (folder / FILE_NAME).open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
-                if file["version"] != _VERSION or not np.array_equal(file["names"], self._names):
-                    raise ValueError("it is of another version, or of other units or racks")
-                kept = {name: file[name] for name in self._arrays()}
+            layout, learned = stored.read(folder / FILE_NAME)
+            kept = carry_over(learned, layout, self._layout)
         except FileNotFoundError:
             return
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
+        except (OSError, ValueError, TypeError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
             log.warning("mpc starts afresh, because it cannot use %s: %s", folder / FILE_NAME, error)
             return
-        self.response = Response(kept["parameters"])
-        self.first_kw, self.error_k, self.doubt = kept["first_kw"], kept["error_k"], kept["doubt"]
-        self._cases, self._novelty, self._unchanged_s = kept["cases"], kept["novelty"], kept["unchanged_s"]
-        self._age_s, self._span_s = kept["age_s"], kept["span_s"]
+        self.response = Response(kept.parameters)
+        self.first_kw, self.error_k, self.doubt = kept.first_kw, kept.error_k, kept.doubt
+        self._cases, self._novelty, self._unchanged_s = kept.cases, kept.novelty, kept.unchanged_s
+        self._age_s, self._span_s = kept.age_s, kept.span_s
 
     def _weight(self) -> Array:
         return np.minimum(self._span_s / CASE_S, 1) * 0.5 ** (self._age_s / _HALF_LIFE_S)
-
-    def _arrays(self) -> dict[str, Array]:
-        return {
-            "parameters": self.response.parameters,
-            "first_kw": self.first_kw,
-            "error_k": self.error_k,
-            "doubt": self.doubt,
-            "cases": self._cases,
-            "age_s": self._age_s,
-            "span_s": self._span_s,
-            "novelty": self._novelty,
-            "unchanged_s": self._unchanged_s,
-        }

@@ -23,7 +23,8 @@ _DOUBT_SLOWS = 0.6  # while unsure, it leaves this share of the headroom untaken
 _ACTING_S = 10.0  # from a call to the units' answer
 _BAND_K = 0.08  # between where a rack is sent and where it calls for cooling
 _LOOK_AHEAD_S = 40.0
-_SAVE_EVERY = 6  # decisions
+_SAVE_EVERY = 6  # decisions, at the most
+_SAVE_BYTES_PER_S = 500  # a small file is saved sooner, within this wear on flash storage: 43 MB a day
 
 
 class MpcOptions(Options):
@@ -46,7 +47,7 @@ class Mpc:
             self._known.restore(self._folder)
         self._lesson = Lesson(context.options.learn_hours * self._speed, len(site.cracs))
         self._control: _Control | None = None
-        self._decisions = 0
+        self._unsaved_decisions, self._saved_s = 0, -math.inf
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         setpoints = self._propose(replace(snapshot, time_s=snapshot.time_s * self._speed))
@@ -59,9 +60,11 @@ class Mpc:
             return control.recheck(snapshot)
         learning = self._lesson.active
         setpoints = control.decide(snapshot)
-        self._decisions += 1
-        if self._folder and (learning or self._decisions % _SAVE_EVERY == 0):
+        self._unsaved_decisions += 1
+        affordable = self._known.size_bytes <= _SAVE_BYTES_PER_S * (snapshot.time_s - self._saved_s)
+        if self._folder and (learning or affordable or self._unsaved_decisions >= _SAVE_EVERY):
             self._known.save(self._folder)
+            self._unsaved_decisions, self._saved_s = 0, snapshot.time_s
         return setpoints
 
 

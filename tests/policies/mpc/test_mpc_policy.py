@@ -228,9 +228,9 @@ def test_a_restart_keeps_what_was_learned(tmp_path):
     assert rig.details["unsure_racks"] == unsure
 
 
-@pytest.mark.parametrize("harm", ["empty", "cut", "flipped", "text", "another hall", "folder"])
+@pytest.mark.parametrize("harm", ["empty", "cut", "flipped", "text", "folder"])
 def test_a_file_that_cannot_be_used_is_passed_over(tmp_path, caplog, harm):
-    Rig(PlenumRoom(1, "12x4" if harm == "another hall" else "24x4"), learn_hours=1, state_dir=tmp_path).run(0.2)
+    Rig(PlenumRoom(1), learn_hours=1, state_dir=tmp_path).run(0.2)
     path = tmp_path / FILE_NAME
     good = path.read_bytes()
     harmed = {"empty": b"", "cut": good[:3000], "flipped": good[:3000] + bytes(50) + good[3050:], "text": b"hello"}
