@@ -1,8 +1,5 @@
-import json
 import socket
-import threading
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from structlog.testing import capture_logs
@@ -12,24 +9,14 @@ from coolward.daemon.events import Alarmed, Steered
 from coolward.daemon.operator_settings import Webhook
 from support.modbus_server import wait_until
 from support.operator import ALARM, EPOCH
+from support.receiver import Receiver
 
 
 @pytest.fixture
 def receiver(monkeypatch):
     monkeypatch.setattr(webhook, "_FIRST_RETRY_S", 0.01)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(server.answers.pop(0) if server.answers else 204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.messages, server.answers = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}/secret-path"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+    with Receiver() as receiver:
+        yield receiver
 
 
 async def test_an_alarm_says_what_happened_what_was_done_and_what_to_do(receiver, tmp_path):
@@ -37,12 +24,13 @@ async def test_an_alarm_says_what_happened_what_was_done_and_what_to_do(receiver
     async with webhook.AlarmPoster(Webhook(url_file=tmp_path / "url"), "hall <a>") as poster:
         poster.notice(Steered(EPOCH, "me", "no alarm"))
         poster.notice(Alarmed(EPOCH, ALARM, True))
-        poster.notice(Alarmed(EPOCH, ALARM, False))
+        poster.notice(Alarmed(EPOCH, replace(ALARM, since=EPOCH - 60, racks=("r1", "\ud800")), False))
         wait_until(lambda: len(receiver.messages) == 2)
     raised, cleared = receiver.messages
     assert raised["text"] == "hall &lt;a&gt;, critical: r1 is at its redline. Cooled every unit. Look at the rack."
     assert (raised["site"], raised["time"], raised["to_do"]) == ("hall <a>", "2027-01-15T08:00:00+00:00", ALARM.to_do)
     assert (raised["active"], cleared["active"]) == (True, False)
+    assert (cleared["since"], cleared["racks"]) == ("2027-01-15T07:59:00+00:00", ["r1", "\ud800"])
 
 
 async def test_alarms_are_repeated_in_order_unless_they_can_never_be_taken(receiver):
