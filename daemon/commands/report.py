@@ -8,11 +8,11 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from coolward.daemon.commands.export import parse_moment
-from coolward.daemon.history.reader import read_periods, read_racks
+from coolward.daemon.history.reader import read_humidity, read_periods, read_racks
 from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.build import build_findings
-from coolward.daemon.report.findings import Findings
+from coolward.daemon.report.findings import Findings, RackHumidity
 from coolward.daemon.report.page import duration, number, render_page
 from coolward.daemon.report.sources import Source, summarise_trends
 from coolward.daemon.report.trial import pair_blocks
@@ -25,6 +25,7 @@ from coolward.plugins import CoolwardError, Limits
 from coolward.plugins.physics import PAPER_COP
 
 DEFAULT_OUTPUT = Path("coolward-report.html")
+_HUMID_RACKS_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +89,8 @@ def _history(args: argparse.Namespace, installation: Installation) -> Source:
     if not periods.seconds.sum():
         raise CoolwardError(f"The history in {state_dir} has nothing for that time. Let the daemon run, or widen it.")
     racks = read_racks(state_dir, args.since, args.until)
-    return Source("history", site.name, periods, racks, site.limits.margin_c, site.cop)
+    humidity = read_humidity(state_dir, args.since, args.until)
+    return Source("history", site.name, periods, racks, site.limits.margin_c, site.cop, humidity)
 
 
 def _trends(args: argparse.Namespace, installation: Installation | None) -> Source:
@@ -114,4 +116,23 @@ def _summary(findings: Findings) -> str:
         f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
         f"Data: {duration(findings.hours)}; gaps: {duration(findings.gap_hours) if findings.gap_count else 'none'}."
     )
-    return "\n".join(lines)
+    return "\n".join(lines + _humidity_lines(findings.humidity))
+
+
+def _humidity_lines(racks: list[RackHumidity]) -> list[str]:
+    if not racks:
+        return []
+    lowest_pct, highest_pct = min(rack.lowest_pct for rack in racks), max(rack.highest_pct for rack in racks)
+    outside = sum(rack.minutes_outside > 0 for rack in racks)
+    lines = [
+        f"Inlet humidity: {number(lowest_pct, 1)} to {number(highest_pct, 1)} %. "
+        f"Racks that were outside their limits: {outside} of {len(racks)} read."
+    ]
+    lines += [
+        f"  {rack.name}: {number(rack.lowest_pct, 1)} to {number(rack.highest_pct, 1)} %; "
+        f"{number(rack.minutes_outside, 1)} minutes outside {rack.min_pct:g} to {rack.max_pct:g} %."
+        for rack in racks[:_HUMID_RACKS_SHOWN]
+    ]
+    if len(racks) > _HUMID_RACKS_SHOWN:
+        lines.append(f"  And {len(racks) - _HUMID_RACKS_SHOWN} more.")
+    return lines

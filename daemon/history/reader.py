@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from coolward.daemon.history.humidity import Humidity
 from coolward.daemon.history.store import reading
 from coolward.plugins import Array, Mask, Site
 
@@ -21,6 +22,7 @@ _PERIOD = np.dtype(
     + [(name, float) for name in ("run", "time_s", *_NUMBERS)]
 )
 _SHORTEST_GAP_S = 1.0
+_RACK_PERIODS_IN_SPAN = "rack_periods WHERE +at + seconds > ? AND +at < ?"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,17 @@ class RackRecord:
     recorded_s: float  # for which the site had this rack
 
 
+@dataclass(frozen=True)
+class HumidityRecord:
+    name: str
+    min_pct: float  # the latest limits
+    max_pct: float
+    lowest_pct: float
+    highest_pct: float
+    seen_s: float
+    outside_s: float  # outside the limits of the time
+
+
 def read_periods(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> Periods:
     with reading(state_dir) as db:
         rows = db.execute(
@@ -82,8 +95,7 @@ def read_racks(state_dir: Path, since: float = -math.inf, until: float = math.in
     totals: dict[int, tuple[Array, Array, float]] = {}
     with reading(state_dir) as db:
         for layout, seconds, packed in db.execute(
-            "SELECT layout, seconds, racks FROM rack_periods WHERE +at + seconds > ? AND +at < ? ORDER BY id",
-            [since, until],
+            f"SELECT layout, seconds, racks FROM {_RACK_PERIODS_IN_SPAN} ORDER BY id", [since, until]
         ):
             values = np.frombuffer(packed, "<f4").reshape(3, -1).astype(float)
             worst_c, times_s, recorded_s = totals.pop(layout, (values[0], 0 * values[1:], 0.0))
@@ -102,6 +114,27 @@ def read_racks(state_dir: Path, since: float = -math.inf, until: float = math.in
                 recorded_s=before.recorded_s + recorded_s,
             )
     return list(records.values())
+
+
+def read_humidity(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> list[HumidityRecord]:
+    """Every rack whose humidity was read in that time, to the hour."""
+    totals: dict[int, Humidity] = {}
+    with reading(state_dir) as db:
+        if db.execute("PRAGMA user_version").fetchone()[0] == 1:  # which kept none
+            return []
+        for layout, packed in db.execute(
+            f"SELECT layout, humidity FROM {_RACK_PERIODS_IN_SPAN} AND humidity IS NOT NULL ORDER BY id", [since, until]
+        ):
+            totals[layout] = Humidity.unpack(packed).after(totals.pop(layout, None))
+        sites = {layout: read_site(db, layout) for layout in totals}
+    by_name: dict[str, Humidity] = {}
+    limits_pct = {}
+    for layout, total in totals.items():
+        for index in np.flatnonzero(total.seen_s).tolist():
+            name = sites[layout].racks[index].name
+            by_name[name] = Humidity(*(values[index] for values in total)).after(by_name.get(name))
+            limits_pct[name] = sites[layout].humidity_range_pct[:, index].tolist()
+    return [HumidityRecord(name, *limits_pct[name], *np.round(own, 3).tolist()) for name, own in by_name.items()]
 
 
 def read_site(db: sqlite3.Connection, layout: int) -> Site:

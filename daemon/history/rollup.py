@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coolward.daemon.events import Polled
+from coolward.daemon.history.humidity import Humidity
 from coolward.daemon.history.points import pack_reading
 from coolward.daemon.history.summary import Summariser, Summary
 from coolward.plugins import Array, Site
@@ -62,16 +63,19 @@ class _RackPeriod(_Period):
         super().__init__(start, labels)
         self._worst_c = np.full(racks, np.nan)
         self._seen_s, self._over_s = np.zeros((2, racks))
+        self._humidity: Humidity | None = None
 
-    def add(self, rack_c: Array, redline_c: Array, seconds: float) -> None:
+    def add(self, rack_c: Array, redline_c: Array, humidity: Humidity, seconds: float) -> None:
         self._worst_c = np.fmax(self._worst_c, rack_c)
         self._seen_s += ~np.isnan(rack_c) * seconds
         self._over_s += (rack_c > redline_c) * seconds
+        self._humidity = humidity.after(self._humidity)
         self.seconds += seconds
 
     def row(self) -> Row:
         racks = np.array([self._worst_c, self._seen_s, self._over_s], "<f4").tobytes()
-        return Row("rack_periods", {**self.start, "seconds": self.seconds, **self.labels, "racks": racks})
+        packed = {"racks": racks, "humidity": self._humidity.pack() if self._humidity else None}
+        return Row("rack_periods", {**self.start, "seconds": self.seconds, **self.labels, **packed})
 
 
 class Rollup:
@@ -113,7 +117,8 @@ class Rollup:
         summary = self._summarise(snapshot)
         rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: `snapshot.rack_c` holds estimates too
         self._hall.add(summary, bool((rack_c > self.site.redline_c).any()), bool(np.isnan(rack_c).any()), seconds)
-        self._racks.add(rack_c, self.site.redline_c, seconds)
+        humidity = Humidity.of(snapshot.inlet_humidity_pct, self.site.humidity_range_pct, seconds)
+        self._racks.add(rack_c, self.site.redline_c, humidity, seconds)
         reading = summary._asdict() | {"at": poll.at, "seconds": seconds, "mode": poll.mode, "layout": self.layout}
         del reading["excess_k"], reading["shortfall_k"]
         return [*rows, Row("readings", reading | {"points": pack_reading(self.site, snapshot)})]

@@ -22,9 +22,10 @@ CREATE TABLE IF NOT EXISTS periods (
     UNIQUE (at, time_s)
 );
 
+-- `humidity` is NULL where no inlet's humidity was read, and in rows from version 1.
 CREATE TABLE IF NOT EXISTS rack_periods (
     id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL, seconds REAL, time_s REAL,
-    layout INTEGER, racks BLOB,
+    layout INTEGER, racks BLOB, humidity BLOB,
     UNIQUE (at, time_s)
 );
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from coolward.plugins import CoolwardError
 
 FILE_NAME = "history.sqlite"
-VERSION = 1
+VERSION = 2
+_UPGRADES = {1: "ALTER TABLE rack_periods ADD COLUMN humidity BLOB;"}  # from each version to the next
 
 
 def open_to_write(state_dir: Path) -> sqlite3.Connection:
@@ -21,8 +22,7 @@ def open_to_write(state_dir: Path) -> sqlite3.Connection:
         # A write-ahead log lets reports read meanwhile; FULL makes a commit outlast a power cut too.
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000")
         if version < VERSION:
-            schema = Path(__file__).with_name("schema.sql").read_text()
-            db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {VERSION}; COMMIT")
+            db.executescript(f"BEGIN IMMEDIATE; {_script_from(version)} PRAGMA user_version = {VERSION}; COMMIT")
     except BaseException:
         db.close()
         raise
@@ -31,7 +31,7 @@ def open_to_write(state_dir: Path) -> sqlite3.Connection:
 
 @contextmanager
 def reading(state_dir: Path) -> Iterator[sqlite3.Connection]:
-    """A read-only connection, which the running daemon never waits for."""
+    """A read-only connection, which the running daemon never waits for. An earlier version is not upgraded."""
     path = state_dir.absolute() / FILE_NAME
     if not path.exists():
         raise CoolwardError(f"There is no history in {state_dir} yet. `coolward run` records it, in shadow mode too.")
@@ -58,6 +58,12 @@ def set_aside(state_dir: Path) -> Path:
         if (part := state_dir / f"{FILE_NAME}{suffix}").exists():
             part.rename(f"{aside}{suffix}")
     return aside
+
+
+def _script_from(version: int) -> str:
+    if version == 0:  # a new file
+        return Path(__file__).with_name("schema.sql").read_text()
+    return "".join(_UPGRADES[step] for step in range(version, VERSION))
 
 
 def _version(db: sqlite3.Connection, state_dir: Path) -> int:

@@ -11,6 +11,7 @@ from coolward.daemon.report.findings import (
     Overcooling,
     TrialFacts,
     describe_hall,
+    describe_humidity,
     find_overcooling,
     find_saving,
     judge,
@@ -45,6 +46,7 @@ def build_findings(source: Source, pairs: Pairs | None, tariff: Tariff) -> Findi
             "saving": saving,
             "trial": trial,
             "overcooling": overcooling,
+            "humidity": describe_humidity(source.humidity),
             **describe_hall(periods, source.racks),
         }
     )

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from coolward.daemon.history.reader import Periods, RackRecord
+from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
 from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.trial import LEAST_PAIRS, Pairs, estimate_saving
 from coolward.plugins import Array
@@ -79,6 +79,16 @@ class Rack(BaseModel):
     unread_pct: float
 
 
+class RackHumidity(BaseModel):
+    name: str
+    min_pct: float  # its limits
+    max_pct: float
+    lowest_pct: float
+    highest_pct: float
+    minutes_outside: float
+    hours_read: float
+
+
 class Findings(BaseModel):
     """NaN, which is null in JSON, is what the data cannot say."""
 
@@ -106,6 +116,7 @@ class Findings(BaseModel):
     gaps: list[Gap]  # the longest
     blind_hours: float
     racks: list[Rack]  # the least headroom first
+    humidity: list[RackHumidity]  # the racks where it was read, the longest outside their limits first
 
 
 def mean(values: Array, seconds: Array) -> float:
@@ -196,6 +207,21 @@ def _rack(record: RackRecord) -> Rack:
         minutes_over=record.over_s / 60,
         unread_pct=100 * max(1 - record.seen_s / (record.recorded_s or math.nan), 0),
     )
+
+
+def describe_humidity(records: Sequence[HumidityRecord]) -> list[RackHumidity]:
+    return [
+        RackHumidity(
+            name=record.name,
+            min_pct=record.min_pct,
+            max_pct=record.max_pct,
+            lowest_pct=record.lowest_pct,
+            highest_pct=record.highest_pct,
+            minutes_outside=record.outside_s / 60,
+            hours_read=record.seen_s / 3600,
+        )
+        for record in sorted(records, key=lambda record: -record.outside_s)
+    ]
 
 
 def describe_hall(periods: Periods, records: Sequence[RackRecord]) -> dict[str, object]:

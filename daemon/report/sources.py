@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from coolward.daemon.history.reader import Periods, RackRecord
+from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
 from coolward.daemon.history.summary import RECOMMENDED_C
 from coolward.daemon.trends.recording import Recording
 from coolward.daemon.wiring import Signal
@@ -23,6 +23,7 @@ class Source:
     racks: Sequence[RackRecord]
     margin_c: float
     cop: tuple[float, float, float]
+    humidity: Sequence[HumidityRecord] = ()
 
 
 def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tuple[Periods, list[RackRecord]]:
