@@ -22,16 +22,16 @@ class Auditor:
     clock: Clock
 
     async def write(
-        self, crac: str, kind: Kind, old: float, new: float, reason: str, send: Callable[[], Awaitable[float]] | None
+        self, crac: str, kind: Kind, old: float, new: float, reason: str, send: Callable[[], Awaitable[float]]
     ) -> float:
         """Returns the value read back."""
         write_id = uuid.uuid4().hex
         self.audience.tell(Writing(self.clock.wall(), write_id, crac, kind, old, new, reason))
         await self.audience.flushed(_WARMING_WAITS_S if warming(kind, old, new) > 0 else _COOLING_WAITS_S)
         try:
-            read_back = await send() if send else math.nan
+            read_back = await send()
         except DeviceError as error:
             self.audience.tell(Written(self.clock.wall(), write_id, math.nan, str(error)))
             raise
-        self.audience.tell(Written(self.clock.wall(), write_id, read_back, None))
+        self.audience.tell(Written(self.clock.wall(), write_id, math.nan if math.isnan(new) else read_back, None))
         return read_back

@@ -1,6 +1,7 @@
 """Polls the devices in the background, so that a slow or dead one delays nobody else."""
 
 import asyncio
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.daemon.clock import Clock
-from coolward.daemon.sensors import Layout
+from coolward.daemon.field.layout import Layout
 from coolward.daemon.wiring import Wiring
 from coolward.plugins import (
     Array,
@@ -40,6 +41,10 @@ class Drivers:
         self._only = only
         self._made: dict[str, Driver] = {}
 
+    def anew(self) -> "Drivers":
+        """For other devices, which must not share the connections of these."""
+        return Drivers(self._registry, self._only)
+
     def __getitem__(self, name: str) -> Driver:
         if name not in self._made:
             self._made[name] = self._only or self._registry.load("drivers", name)()
@@ -51,6 +56,7 @@ class Device:
 
     def __init__(self, drivers: Drivers, config: DeviceConfig, points: Sequence[PointConfig]) -> None:
         self.link: Link = drivers[config.driver].link(config, points)
+        self.ranks_writers = isinstance(self.link, Relinquishing)
         self._deadline_s = max(_STUCK_TIMEOUTS * config.timeout_s, _STUCK_AT_LEAST_S)
         self._gain = np.array([point.gain for point in points])
         self._zero = np.array([point.zero for point in points])
@@ -59,6 +65,10 @@ class Device:
 
     async def read(self) -> Array:
         return self.scaled((await self.read_raw()).raw)
+
+    async def send(self, point: PointConfig, value: float) -> float:
+        """Writes a value or, for NaN, withdraws ours: see `ownership.after_outcome`."""
+        return await (self.relinquish(point) if math.isnan(value) else self.write(point, value))
 
     async def read_raw(self) -> Reading:
         reading = await self._call(self.link.read())
@@ -96,7 +106,12 @@ class Device:
         except DeviceError:
             raise
         except Exception as error:
-            raise DeviceError(f"its driver failed: {error!r}") from error
+            why = (
+                f"gave no answer within {self._deadline_s:g} s"
+                if isinstance(error, TimeoutError)
+                else f"failed: {error!r}"
+            )
+            raise DeviceError(f"its driver {why}") from error
 
 
 def _listed(raws_by_point: list[tuple[float, ...]]) -> tuple[NDArray[np.intp], Array] | None:
@@ -122,14 +137,20 @@ class Bus:
         self.outages: dict[str, str] = {}  # why, by device
         self._places = {name: np.array(layout.places(points)) for name, points in inputs.items() if points}
         self.read_at = dict.fromkeys(self._places, -math.inf)
+        self.polled_at = dict.fromkeys(self._places, 0)  # the `tick` at which its last finished read began
+        self.tick = itertools.count(1).__next__  # puts reads and writes in order, even where the clock stands still
+        self._layout = layout
         self._values = np.full(layout.size, np.nan)
         self._reads: dict[str, asyncio.Task[None]] = {}
+        self._due_at: dict[str, float] = {}  # when the read that is under way will have taken twice its usual time
+        self._took_s = dict.fromkeys(self._places, 0.0)
         self._clock = clock
 
     def poll(self, only: set[str] | None = None) -> Mapping[str, asyncio.Task[None]]:
         """Starts a read of each device that has none under way, and returns all that are."""
         for name in (self._places.keys() if only is None else only) - self._reads.keys():
             self._reads[name] = asyncio.create_task(self._read(name))
+            self._due_at[name] = self._clock.now() + 2 * self._took_s[name]
         return self._reads
 
     @property
@@ -140,29 +161,37 @@ class Bus:
     @property
     def all_tried(self) -> bool:
         """Whether every device has answered or failed at least once."""
-        return all(at > -math.inf or name in self.outages for name, at in self.read_at.items())
+        return all(self.polled_at.values())
 
     async def _read(self, name: str) -> None:
+        began, began_at, device, places = self.tick(), self._clock.now(), self.devices[name], self._places[name]
         try:
-            self._values[self._places[name]] = await self.devices[name].read()
-            self.read_at[name] = self._clock.now()
+            raw = (await device.read_raw()).raw
+            values = device.scaled(raw)
+            # A gateway that has lost its own bus, or is starting, gives zeros. They must not clear an interlock.
+            if len(raw) > 1 and not raw.any() and (values < self._layout.low[places]).any():
+                raise DeviceError("it answers with nothing but zeros")
+            self._values[places], self.read_at[name] = values, self._clock.now()
+            self._took_s[name] = self._clock.now() - began_at
             self.outages.pop(name, None)
         except DeviceError as error:
             self.outages[name] = str(error)
         finally:
             del self._reads[name]
+        self.polled_at[name] = began
         self.on_reading()
 
-    def latest(self, stale_after_s: float) -> tuple[Array, Mask | None]:
-        """The values that are not stale, and which of them come from a device that missed its last poll."""
-        oldest = self._clock.now() - stale_after_s
+    def latest(self, stale_after_s: float, late_after_s: float) -> tuple[Array, Mask | None]:
+        """The values that are not stale, and which of them come from a device that has missed a poll."""
+        now = self._clock.now()
         for name in self.outages.keys() | self._reads.keys():
-            if self.read_at[name] < oldest:
+            if self.read_at[name] < now - stale_after_s:
                 self._values[self._places[name]] = np.nan
-        if not self.outages:
+        missing = self.outages.keys() | {name for name in self._reads if now > self._due_at[name] + late_after_s}
+        if not missing:
             return self._values, None
         late = np.zeros(self._values.size, bool)
-        for name in self.outages:
+        for name in missing:
             late[self._places[name]] = True
         return self._values, late
 

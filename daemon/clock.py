@@ -17,6 +17,9 @@ class Clock:
     async def overlap(self, tasks: Iterable[asyncio.Task[None]]) -> None:
         """Real time does not wait for work in the background."""
 
+    async def pause(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
 
 class VirtualClock(Clock):
     """Stands still until `elapsed_s` is moved."""
@@ -35,3 +38,6 @@ class VirtualClock(Clock):
         """Work in the background takes no virtual time."""
         for task in list(tasks):
             await task
+
+    async def pause(self, seconds: float) -> None:
+        await asyncio.sleep(0)

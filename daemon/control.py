@@ -18,7 +18,7 @@ from coolward.daemon.status import Steering
 from coolward.plugins import CoolwardError
 
 FILE_NAME = "control.sock"
-_ORDERS = ("set_policy", "set_mode", "hold", "resume")
+_ORDERS = ("set_policy", "set_mode", "hold", "resume", "mute", "unmute")
 _REQUEST_WITHIN_S = 5
 _REPLY_WITHIN_S = 90  # a policy may take 30 s to start, and a unit 20 s to confirm
 

@@ -11,7 +11,6 @@ import structlog
 from coolward.daemon import control, systemd
 from coolward.daemon.clock import Clock
 from coolward.daemon.installation import Installation
-from coolward.daemon.ledger import HeldUnit
 from coolward.daemon.logs import AlarmLog, DecisionLog
 from coolward.daemon.policy.advisor import Advisor
 from coolward.daemon.schedule import Schedule
@@ -22,23 +21,15 @@ from coolward.plugins import CoolwardError, Registry
 GATHER_S = 0.02  # how long a reading waits for the other devices' before the guard sees it
 IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
 READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
-SAVE_HOLDS_S = 600.0
+SAVE_ORDERS_S = 600.0
 log = structlog.get_logger()
 
 
 class LiveDaemon:
-    def __init__(
-        self,
-        installation: Installation,
-        reread: Callable[[], Installation],
-        registry: Registry,
-        leftovers: list[HeldUnit],
-    ) -> None:
+    def __init__(self, installation: Installation, reread: Callable[[], Installation], registry: Registry) -> None:
         self._reread = reread
         self._advisor = Advisor(installation, registry)
-        self._supervisor = Supervisor(
-            installation, registry, self._advisor, Clock(), (AlarmLog(), DecisionLog()), leftovers
-        )
+        self._supervisor = Supervisor(installation, registry, self._advisor, Clock(), (AlarmLog(), DecisionLog()))
         self._schedule = Schedule()
         self._services = AsyncExitStack()
         self._stop, self._hangup = asyncio.Event(), asyncio.Event()
@@ -71,13 +62,11 @@ class LiveDaemon:
             controller.consultation.due = True
             controller.woken.set()
 
-        async def save_holds() -> None:
-            # They are stored as wall-clock times, which go wrong when that clock steps.
-            if controller.orders.held_off:
-                controller.orders.save()
+        async def save_orders() -> None:
+            controller.orders.refresh()
 
         self._schedule.every(controller.site.control_interval_s, decide)
-        self._schedule.every(SAVE_HOLDS_S, save_holds)
+        self._schedule.every(SAVE_ORDERS_S, save_orders)
         self._schedule.every(max(controller.site.limits.settle_s, 1), self._supervisor.finish_releases)
 
     async def _poll(self) -> None:
@@ -113,11 +102,12 @@ class LiveDaemon:
                 log.info(
                     "running",
                     site=installation.site.name,
-                    mode=supervisor.controller.mode,
-                    policy=installation.policy.name,
+                    mode=supervisor.status().mode,
+                    policy=self._advisor.choice.name,
                 )
                 gc.freeze()  # a full collection over the libraries' objects would stall the loop for 40 ms
                 systemd.notify("READY=1")
+                await supervisor.finish_releases()
                 await starting
             finally:
                 starting.cancel()

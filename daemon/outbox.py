@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from coolward.daemon.background import Background
 from coolward.daemon.events import Alarmed
-from coolward.daemon.state_dir import store
+from coolward.daemon.state.stored import store
 
 _log = structlog.get_logger()
 

@@ -24,7 +24,7 @@ class Schedule:
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._scheduler.start()
 
-    def every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+    def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         """Replaces the job of the same name."""
         self._scheduler.add_job(job, _Every(seconds), id=job.__name__, replace_existing=True, max_instances=100)
 

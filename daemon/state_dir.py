@@ -10,7 +10,6 @@ from pathlib import Path
 from coolward.daemon.installation import DEFAULT_STATE_DIR
 from coolward.daemon.site_file.document import MAX_BYTES, read_document
 from coolward.plugins import CoolwardError, Registry
-from coolward.plugins.files import replacing
 
 HELD_FILE = "held.json"
 _STATE_DIR_LINE = re.compile(r"""\bstate_dir["']?[ \t]*:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s#,}][^\n#,}]*))""")
@@ -50,11 +49,6 @@ def _return_to_owner(folder: int) -> None:
         for name in os.listdir(folder):
             with suppress(OSError):
                 os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
-
-
-def store(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text.encode())
 
 
 def _signpost(site_file: Path) -> Path:

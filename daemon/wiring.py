@@ -11,9 +11,12 @@ from coolward.plugins import DeviceConfig, Kind, PointConfig
 
 
 class Signal(StrEnum):
-    # Of a rack; the first two are indexed by inlet too.
+    # Of a rack; all but the last are indexed by inlet too.
     INLET = "inlet"
     INLET_HUMIDITY = "inlet_humidity"
+    INLET_AGE = "inlet_age"  # the seconds since its sensor last reported
+    INLET_LINK = "inlet_link"  # 0 while its gateway does not hear it
+    INLET_BATTERY = "inlet_battery"
     RACK_POWER = "rack_power"
     # Of a unit.
     SUPPLY = "supply"
@@ -32,6 +35,7 @@ class Signal(StrEnum):
     LEAK = "leak"
 
 
+OF_INLETS = (Signal.INLET, Signal.INLET_HUMIDITY, Signal.INLET_AGE, Signal.INLET_LINK, Signal.INLET_BATTERY)
 SETPOINT_SIGNALS = {kind: Signal(f"{kind}_setpoint") for kind in Kind}
 
 # What a working sensor can read, in °C, kW or percent. Failed inlet sensors stick at 0 or 4 °C, and no supply air is
@@ -47,6 +51,7 @@ PLAUSIBLE: Mapping[Signal, tuple[float, float]] = {
     Signal.INLET_HUMIDITY: _HUMIDITY_PCT,
     Signal.RETURN_HUMIDITY: _HUMIDITY_PCT,
     Signal.HUMIDITY_SETPOINT: (0.0, 100.0),
+    Signal.INLET_BATTERY: (0.0, 100.0),
     Signal.FAN_SETPOINT: (0.0, 120.0),
     Signal.RACK_POWER: (0.0, 1000.0),
     Signal.CRAC_POWER: (0.0, 1000.0),

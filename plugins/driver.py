@@ -40,6 +40,7 @@ class DeviceConfig(Options):
 
     driver: str
     timeout_s: float = Field(2, gt=0, le=60, description="the longest wait for one reply")
+    report_every_s: float | None = Field(None, gt=0, description="how often the inlet sensors behind it report")
 
     @property
     def location(self) -> str:

@@ -15,8 +15,9 @@ def earlier_places(earlier: Sequence[Identity], present: Sequence[Identity]) -> 
     The addresses decide, so that a rename changes nothing. What has moved to other addresses is known by its name.
     """
     places: list[int | None] = [None] * len(present)
+    backwards = list(enumerate(earlier))[::-1]  # of two that are alike, the first is taken
     for fields in (slice(2), slice(1, 2), slice(1)):
         taken = set(places)
-        free = {old[fields]: place for place, old in enumerate(earlier) if place not in taken and all(old[fields])}
+        free = {old[fields]: place for place, old in backwards if place not in taken and all(old[fields])}
         places = [free.pop(new[fields], None) if at is None else at for new, at in zip(present, places, strict=True)]
     return places

@@ -75,6 +75,7 @@ class Rack(Options):
     row: str | None = None
     humidity_min_pct: float | None = None  # None: the site's limit
     humidity_max_pct: float | None = None
+    report_every_s: float | None = None  # how often its inlet sensors report, where the site file says
     fingerprint: str = ""  # like `Crac.fingerprint`
 
 

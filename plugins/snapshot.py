@@ -1,5 +1,6 @@
 """What a policy sees, and what it answers."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +28,7 @@ class Snapshot:
 
     time_s: float  # monotonic
     inlet_c: Array  # racks × inlets, like `Site.has_inlet`
-    rack_c: Array  # each rack's hottest inlet, with a warm estimate for a lost sensor; NaN if all are lost
+    rack_c: Array  # each rack's hottest inlet, with a warm estimate for a lost or quiet sensor; NaN if none is read
     rack_kw: Array
     inlet_humidity_pct: Array  # like `inlet_c`
     supply_c: Array  # measured, for each unit
@@ -38,7 +39,7 @@ class Snapshot:
     alarmed: Mask  # the unit's own alarm
     setpoints: Setpoints  # live, none of them None; a fixed-speed fan shows 100
     return_offset_k: Array  # a unit's own setpoint less `setpoints.supply_c`: 0 unless it controls on return air
-    dew_point_c: float  # the highest measured
+    dew_point_c: float  # the highest measured by a sensor that is not suspect
     it_kw: float  # the hall's meter, or else the sum of the racks' when each has one
     cooling_kw: float  # the plant's meter, or else the sum of the units' when each has one
     fire: bool
@@ -46,3 +47,7 @@ class Snapshot:
     doubtful: bool  # a rack or an interlock rests on a device that missed its last poll
     movable: Mask  # the units that follow the policy: not on hold, overridden, out of control or in shadow mode
     early: bool = False  # this call was asked for through `recheck_s`
+    agreed_dew_point_c: float = math.nan  # the highest that two sensors show
+    unseen_k: float = 0.0  # what our moves may have added to inlets that have not reported since
+    muted_racks: tuple[int, ...] = ()  # every inlet is muted: `rack_c` gives them the hall's usual headroom
+    silent_units: tuple[int, ...] = ()  # out of reach, so not known to be running

@@ -64,14 +64,14 @@ def _through(before: Status, lesson: _Lesson) -> dict[str, Any]:
         raise CoolwardError("The daemon is learning already. Follow it with `coolward status`, or on its page.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours})
+        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours}, lasting=False)
         return _follow(lesson)
     finally:
         # A policy that somebody else has chosen meanwhile stays.
         with suppress(control.NotRunningError):
             if _status(state_dir).chosen_policy == _POLICY:
                 options = {"learn_hours": 0} if before.chosen_policy == _POLICY else {}
-                control.ask(state_dir, "set_policy", name=before.chosen_policy, options=options)
+                control.ask(state_dir, "set_policy", name=before.chosen_policy, options=options, lasting=False)
                 print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
 
 

@@ -2,6 +2,9 @@
 
 import argparse
 import asyncio
+import math
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from coolward.daemon import control
@@ -9,55 +12,90 @@ from coolward.daemon.audience import Audience
 from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import Clock
-from coolward.daemon.commands.steer import add_site, print_outcomes
+from coolward.daemon.commands.steer import add_site, hand_back_through, print_outcomes
+from coolward.daemon.field.release import Released, release_record
+from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.history.audit import auditing
-from coolward.daemon.ledger import DamagedRecordError, HeldUnit, read_record, site_units, write_record
 from coolward.daemon.logs import logging_to_stderr
-from coolward.daemon.release import release
 from coolward.daemon.site_file.load import load_site
+from coolward.daemon.state.ledger import presumed_record
+from coolward.daemon.state.orders import Orders
+from coolward.daemon.state.record import DamagedRecordError, Record, read_record
 from coolward.daemon.state_dir import BusyError, find_state_dir, locked, remove_signpost
+from coolward.daemon.words import UNITS
 from coolward.plugins import CoolwardError, Registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_site(parser)
     parser.add_argument("--state-dir", type=Path, metavar="FOLDER", help="if a lost site file no longer leads to it")
+    parser.add_argument(
+        "--after-stop",
+        action="store_true",
+        default="SERVICE_RESULT" in os.environ,  # systemd sets it for ExecStopPost
+        help="for the service manager: hand back only what is on record, and leave a running daemon alone",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     state_dir = args.state_dir or find_state_dir(args.site, args.registry)
-    if not state_dir.exists():
+    if not state_dir.exists() and (args.after_stop or args.state_dir):
         return print_outcomes({})
     try:
         with logging_to_stderr(), locked(state_dir):
-            units = _held(args.site, state_dir, args.registry)
-            faults = asyncio.run(_release(units, state_dir, args.registry)) if units else []
-            status = print_outcomes({unit.name: fault for unit, fault in zip(units, faults, strict=True)})
-            if units:
-                write_record(state_dir, [unit for unit, fault in zip(units, faults, strict=True) if fault])
+            record = _record(args, state_dir)
+            if not record or not any(unit.held for unit in record.units):
+                remove_signpost(args.site)
+                return print_outcomes({})
+            released = asyncio.run(_release(record, state_dir, args.registry))
+            status = print_outcomes(released.faults)
+            _print_others_values(released)
             if not status:
                 remove_signpost(args.site)
             return status
     except BusyError:
-        outcomes = control.ask(state_dir, "set_mode", mode="shadow")
-        print("The running daemon is now in shadow mode, until `coolward mode control`.")
-        return print_outcomes(outcomes)
+        if args.after_stop:
+            print("Another coolward is running with this state folder, and keeps its units.")
+            return 0
+        with suppress(control.NotRunningError):
+            return hand_back_through(
+                state_dir, "The running daemon is now in shadow mode, until `coolward mode control`."
+            )
+        raise
 
 
-def _held(site_file: Path, state_dir: Path, registry: Registry) -> list[HeldUnit]:
+def _record(args: argparse.Namespace, state_dir: Path) -> Record | None:
+    """Without a record that can be read, the site file says what may be ours."""
     try:
-        return read_record(state_dir)
-    except DamagedRecordError as damaged:
-        try:
-            installation = load_site(site_file, registry)
-        except CoolwardError as broken:
-            raise CoolwardError(
-                f"{damaged} Nor can the site file, so set the units at their panels.\n{broken}"
-            ) from None
-        print(f"{damaged} Handing back every unit in the site file.")
-        return site_units(installation, controlled_only=True)
+        if (record := read_record(state_dir, Clock())) or args.after_stop:
+            return record
+        trouble, damaged = f"There is no record of held units in {state_dir}.", False
+    except DamagedRecordError as error:
+        trouble, damaged = str(error), True
+    try:
+        installation = load_site(args.site, args.registry)
+    except CoolwardError as broken:
+        raise CoolwardError(
+            f"{trouble} The site file cannot be read, so set the units at their panels.\n{broken}"
+        ) from None
+    orders = Orders(state_dir, Clock())
+    orders.follow(installation, list)
+    if damaged or orders.mode(installation) == "control":
+        print(f"{trouble} Handing back every unit in the site file that is not on hold.")
+        return presumed_record(installation, orders)
+    print(f"{trouble} The site is in shadow mode, so only commands at coolward's BACnet priority are withdrawn.")
+    return presumed_record(installation, orders, only_commands=True)
 
 
-async def _release(units: list[HeldUnit], state_dir: Path, registry: Registry) -> list[str | None]:
+async def _release(record: Record, state_dir: Path, registry: Registry) -> Released:
     async with auditing(state_dir) as audit:
-        return await release(units, Drivers(registry), Auditor(Audience([audit]), Clock()))
+        return await release_record(record, state_dir, Drivers(registry), Auditor(Audience([audit]), Clock()))
+
+
+def _print_others_values(released: Released) -> None:
+    for unit in released.units:
+        for setpoint in unit.setpoints:
+            track = setpoint.track
+            if track.owner is Owner.THEIRS:
+                value = "" if math.isnan(track.value) else f" at {track.value:g} {UNITS[setpoint.kind]},"
+                print(f"{unit.name}: its {setpoint.kind} setpoint stays{value} as set at the panel or by the BMS")

@@ -12,7 +12,6 @@ import structlog
 
 from coolward.daemon.choice import parse_choice
 from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
-from coolward.daemon.ledger import DamagedRecordError, HeldUnit, read_record, site_units
 from coolward.daemon.logs import logging_to_stderr
 from coolward.daemon.state_dir import HELD_FILE, leave_signpost, locked, remove_signpost
 from coolward.plugins import CoolwardError
@@ -85,7 +84,7 @@ def _live(args: argparse.Namespace) -> int:
         return replace(installation, policy=installation.policy.overridden(name, options))
 
     async def main() -> dict[str, str | None]:
-        return await LiveDaemon(installation, read_site, args.registry, _leftovers(installation, state_dir)).run()
+        return await LiveDaemon(installation, read_site, args.registry).run()
 
     installation = read_site()
     state_dir = installation.state_dir or DEFAULT_STATE_DIR
@@ -101,13 +100,3 @@ def _live(args: argparse.Namespace) -> int:
             log.error(f"{name} is still held: {fault}.", to_do="Run `coolward release`, or set the unit at its panel.")
     log.info("stopped", handed_back=[name for name, fault in outcomes.items() if not fault])
     return 1 if any(outcomes.values()) else 0
-
-
-def _leftovers(installation: Installation, state_dir: Path) -> list[HeldUnit]:
-    try:
-        return read_record(state_dir)
-    except DamagedRecordError as error:
-        log.error(f"{error} Every unit is taken to be held.")
-        with suppress(OSError):
-            (state_dir / HELD_FILE).with_suffix(".damaged").write_bytes((state_dir / HELD_FILE).read_bytes())
-        return site_units(installation, controlled_only=True)

@@ -4,12 +4,13 @@ import argparse
 import json
 from datetime import datetime
 
-from coolward.daemon.commands.steer import UNTIL_RESTART, add_site, ask
+from coolward.daemon.commands.steer import add_site, ask
 from coolward.daemon.guard.reasons import Reason
-from coolward.daemon.status import CracStatus, Status
+from coolward.daemon.status import CracStatus, Order, Status
+from coolward.daemon.words import UNITS
+from coolward.plugins import Kind
 
 _STATES = {"held": "steered", "free": "local", "not controlled": "read only"}  # as on the page
-_UNITS = {"temperature": "°C", "fan": "%", "humidity": "%RH"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +26,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _text(status: Status) -> str:
     lines = [f"{status.site}: {status.safety.upper()}, in {status.mode} mode, policy {status.policy}"]
-    if status.filed_mode == "shadow":
-        lines.append(UNTIL_RESTART)
+    lines.append(status.summary)
+    if status.filed_mode:
+        lines.append(f"An operator chose this mode. The site file says {status.filed_mode}.")
     if status.arm == "baseline":
         lines.append(
             f"A trial is in a baseline block, at the fallback setpoints. {status.chosen_policy} has the others."
@@ -39,8 +41,11 @@ def _text(status: Status) -> str:
         lines.append(f"Last proposal: {status.reason}")
     width = max(len(crac.name) for crac in status.cracs)
     lines += ["", *(f"{crac.name:<{width}}  {_unit(crac)}" for crac in status.cracs)]
+    if status.mutes:
+        lines += ["", *(f"Muted: {sensor}, {_order(order)}" for sensor, order in status.mutes.items())]
     for alarm in status.alarms:
-        lines += ["", f"{alarm.severity.upper()}: {alarm.happened}", f"  Done: {alarm.did}", f"  To do: {alarm.to_do}"]
+        lines += ["", f"{alarm.severity.upper()} since {_moment(alarm.since)}: {alarm.happened}"]
+        lines += [f"  Done: {alarm.did}", f"  To do: {alarm.to_do}"]
     return "\n".join(lines)
 
 
@@ -49,12 +54,19 @@ def _unit(crac: CracStatus) -> str:
     parts = [f"{state:<11}"]
     for kind, setpoint in crac.setpoints.items():
         text = f"{crac.controls_on if kind == 'temperature' else kind} "
-        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {_UNITS[kind]}"
+        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {UNITS[Kind(kind)]}"
         if setpoint.proposed is not None and setpoint.proposed != setpoint.live:
             limit = f"; {setpoint.reason}" if setpoint.reason not in ("", Reason.POLICY) else ""
             text += f" (proposed {setpoint.proposed:.4g}{limit})"
         parts.append(f"{text:<15}")
-    if hold := crac.hold:
-        until = f", until {datetime.fromtimestamp(hold.until):%Y-%m-%d %H:%M}" if hold.until else ""
-        parts.append(f"by {hold.who}{until}: {hold.reason}")
+    if crac.hold:
+        parts.append(_order(crac.hold))
     return "  ".join(parts).rstrip()
+
+
+def _order(order: Order) -> str:
+    return f"by {order.who}{f', until {_moment(order.until)}' if order.until else ''}: {order.reason}"
+
+
+def _moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"

@@ -1,4 +1,4 @@
-"""`coolward policy`, `mode`, `hold` and `resume`."""
+"""`coolward policy`, `mode`, `hold`, `resume`, `mute` and `unmute`."""
 
 import argparse
 import re
@@ -9,7 +9,6 @@ from coolward.daemon import control
 from coolward.daemon.choice import parse_choice
 from coolward.daemon.state_dir import HELD_FILE, find_state_dir
 
-UNTIL_RESTART = "The site file says shadow, so control lasts only until the daemon restarts."
 _HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24}
 
 
@@ -40,6 +39,26 @@ def print_outcomes(outcomes: dict[str, str | None]) -> int:
     return 0
 
 
+def hand_back_through(state_dir: Path, headline: str) -> int:
+    """Puts the running daemon in shadow mode, and lists every unit as it was then read."""
+    outcomes = control.ask(state_dir, "set_mode", mode="shadow")
+    print(headline)
+    status = print_outcomes(outcomes)
+    print()
+    for crac in control.ask(state_dir, "status")["cracs"]:
+        print(f"{crac['name']}: {crac['summary']}")
+    return status
+
+
+def _add_order(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reason", default="no reason given", help="for the audit trail and the next shift")
+    parser.add_argument("--for", dest="hours", type=_hours, metavar="TIME", help="such as 90m, 4h or 2d")
+
+
+def _how_long(hours: float | None, command: str) -> str:
+    return f"until `coolward {command}`" if hours is None else f"for {hours:.3g} h"
+
+
 def _hours(text: str) -> float:
     if found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd])", text.lower()):
         return float(found[1]) * _HOURS[found[2]]
@@ -56,7 +75,7 @@ class Policy:
     def run(args: argparse.Namespace) -> int:
         name, options = parse_choice(args.name)
         ask(args, "set_policy", name=name, options=options)
-        print(f"The policy is {name}, until the daemon restarts.")
+        print(f"The policy is {name}, also after a restart.")
         return 0
 
 
@@ -73,12 +92,11 @@ class Mode:
         if args.mode is None:
             print(ask(args, "status")["mode"])
             return 0
-        outcomes = ask(args, "set_mode", mode=args.mode)
-        print(f"The daemon is in {args.mode} mode.")
         if args.mode == "shadow":
-            return print_outcomes(outcomes)
-        if ask(args, "status")["filed_mode"]:
-            print(UNTIL_RESTART)
+            ask(args, "status")  # with no daemon, this says whether units are still held
+            return hand_back_through(find_state_dir(args.site, args.registry), "The daemon is in shadow mode.")
+        ask(args, "set_mode", mode=args.mode)
+        print("The daemon is in control mode, also after a restart.")
         return 0
 
 
@@ -86,17 +104,20 @@ class Hold:
     @staticmethod
     def configure(parser: argparse.ArgumentParser) -> None:
         add_site(parser)
-        parser.add_argument("unit", help="its setpoints stay as they are, even in an emergency")
-        parser.add_argument("--reason", default="no reason given", help="for the audit trail and the next shift")
-        parser.add_argument("--for", dest="hours", type=_hours, metavar="TIME", help="such as 90m, 4h or 2d")
+        parser.add_argument("unit", help="it is handed back, and from then on not written, even in an emergency")
+        _add_order(parser)
 
     @staticmethod
     def run(args: argparse.Namespace) -> int:
-        ask(args, "hold", crac=args.unit, reason=args.reason, hours=args.hours)
-        print(
-            f"{args.unit} is on hold {'until `coolward resume`' if args.hours is None else f'for {args.hours:.3g} h'}."
-        )
-        return 0
+        fault = ask(args, "hold", crac=args.unit, reason=args.reason, hours=args.hours)
+        print(f"{args.unit} is on hold {_how_long(args.hours, 'resume')}.")
+        [crac] = (crac for crac in ask(args, "status")["cracs"] if crac["name"] == args.unit)
+        if fault:
+            print(f"It is NOT handed back: {fault}. coolward goes on trying to write its fallbacks.")
+        else:
+            print("Its hand-back is confirmed, and nothing more will be written to it.")
+        print(f"It has {crac['summary']}.")
+        return 1 if fault else 0
 
 
 class Resume:
@@ -109,4 +130,35 @@ class Resume:
     def run(args: argparse.Namespace) -> int:
         ask(args, "resume", crac=args.unit)
         print(f"Resumed {args.unit or 'every unit'}.")
+        return 0
+
+
+_SENSOR = "RACK, RACK/N for its Nth inlet, RACK/humidity, or a unit's sensor, such as UNIT/supply"
+
+
+class Mute:
+    @staticmethod
+    def configure(parser: argparse.ArgumentParser) -> None:
+        add_site(parser)
+        parser.add_argument("sensor", help=_SENSOR)
+        _add_order(parser)
+
+    @staticmethod
+    def run(args: argparse.Namespace) -> int:
+        names = ask(args, "mute", sensor=args.sensor, reason=args.reason, hours=args.hours)
+        print(
+            f"Muted {_how_long(args.hours, 'unmute')}: {', '.join(names)}. coolward ignores what a muted sensor reads."
+        )
+        return 0
+
+
+class Unmute:
+    @staticmethod
+    def configure(parser: argparse.ArgumentParser) -> None:
+        add_site(parser)
+        parser.add_argument("sensor", help=_SENSOR)
+
+    @staticmethod
+    def run(args: argparse.Namespace) -> int:
+        print(f"Unmuted: {', '.join(ask(args, 'unmute', sensor=args.sensor))}.")
         return 0

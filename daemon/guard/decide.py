@@ -1,17 +1,19 @@
-"""The guard's decision. In order of rank: fire, shadow mode or a hold, an emergency, a panel override, the policy."""
+"""The guard's decision. In order of rank: fire, shadow mode or a hold, an emergency, an override, the policy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from coolward.daemon.guard import moves, setpoint
+from coolward.daemon.guard import moves, ownership, ruling
+from coolward.daemon.guard.moves import same
+from coolward.daemon.guard.ownership import Owner, Setpoint, Stance, Track
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.room import Room, assess
-from coolward.daemon.guard.setpoint import Case, Hall
-from coolward.daemon.guard.track import Track, follow, same
+from coolward.daemon.guard.ruling import Case, Hall
 from coolward.plugins import Array, Kind, Site, Snapshot
 
 _NO_CHANGE = (Reason.POLICY, Reason.WAITING, Reason.UNRECORDED)
+_UNSTEERED = (Reason.HAND_BACK, Reason.RELINQUISH, Reason.EMERGENCY)
 
 
 class Proposal(NamedTuple):
@@ -23,65 +25,82 @@ class Proposal(NamedTuple):
 class Permits(NamedTuple):
     control: frozenset[int] = frozenset()  # the units under control: none in shadow mode
     on_hold: frozenset[int] = frozenset()
-    recorded: frozenset[int] = frozenset()  # the units that `release` would find on disk
-    # Setpoints not read since the last decision. Only the guard's own cooling may risk undoing a change at the panel.
-    unchecked: frozenset[int] = frozenset()
+    recorded: frozenset[int] = frozenset()  # the setpoints that `release` would find on disk
+    # The setpoints that have been polled since the last decision and since their last write ended…
+    polled: frozenset[int] = frozenset()
+    missed: frozenset[int] = frozenset()  # …and those whose last poll failed
+    interlocks_polled: bool = True  # at start-up nothing is written before that
 
 
 class State(NamedTuple):
-    tracks: tuple[Track, ...]  # for each of `Site.knobs`
+    setpoints: tuple[Setpoint, ...]  # for each of `Site.knobs`
+    tracks: tuple[Track, ...]
     room: Room = Room()
-    held: frozenset[int] = frozenset()
-    overridden: frozenset[int] = frozenset()
+
+    def with_track(self, knob: int, track: Track) -> "State":
+        return self._replace(tracks=(*self.tracks[:knob], track, *self.tracks[knob + 1 :]))
 
 
 class Ruling(NamedTuple):
     knob: int  # in `Site.knobs`
     old: float
-    new: float
+    new: float  # or `ownership.RELINQUISH`
     reason: Reason
 
 
 class Verdict(NamedTuple):
     state: State
+    live: list[float]  # for each of `Site.knobs`
     writes: list[Ruling]
     changes: list[Ruling]  # from the proposed value to the allowed one
+    steered: frozenset[int]  # the units that follow the policy
     heartbeats: frozenset[int]
+
+
+def setpoints_of(site: Site, ranked: Collection[int] = ()) -> tuple[Setpoint, ...]:
+    limits, times_s = site.limits, (site.limits.settle_s, site.control_interval_s)
+    return tuple(
+        Setpoint(kind, knob, max(moves.step_limit(limits, kind), knob.resolution), *times_s, index in ranked)
+        for index, (_, kind, knob) in enumerate(site.knobs)
+    )
 
 
 def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | None, permits: Permits) -> Verdict:
     now, live = snapshot.time_s, live_values(site, snapshot)
-    tracks, changed, deaf = _follow_all(site, state.tracks, live, now)
-    overridden = state.overridden | (changed & permits.control)
-    room = assess(site, state.room, snapshot, deaf)
+    tracks = _follow(site, state, snapshot, live, permits)
+    room = assess(site, state.room, snapshot, _deaf_units(site, tracks), permits.on_hold)
     standing = proposal if proposal and now < proposal.expires_at else None
     hall = Hall(site, snapshot, room, standing.rise_k if standing else None)
-    writable = _writable(snapshot, room, permits, overridden)
+    steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
+    cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
+    silent = snapshot.fire or not permits.interlocks_polled
 
-    held, writes, changes = set(state.held), [], []
-    for index, (unit, kind, knob) in enumerate(site.knobs):
-        track, read = tracks[index], not math.isnan(live[index])
-        # Without a live value, only cooling is safe, and only from a value that we put there ourselves.
-        if unit not in writable or not (read or (unit in held and not math.isnan(track.value))):
+    writes: list[Ruling] = []
+    changes: list[Ruling] = []
+    for index, (unit, _, _) in enumerate(site.knobs):
+        setpoint, polled = state.setpoints[index], index in permits.polled
+        track = tracks[index] = ownership.steered(tracks[index], unit in steered)
+        if silent or (unit in cooled and snapshot.leak and unit in room.stopped):  # a write could restart it
             continue
-        steerable = unit not in overridden and index not in permits.unchecked
-        proposed = standing.values[index] if standing and steerable else math.nan
-        proposed = proposed if math.isfinite(proposed) else math.nan
-        if kind is Kind.HUMIDITY and math.isnan(proposed) and not (steerable and unit in held):
+        read = not math.isnan(live[index]) and index not in permits.missed
+        if unit in cooled:
+            steerable = polled and unit in steered
+            proposed = standing.values[index] if standing and steerable else math.nan
+            case = Case(unit, setpoint, live[index], proposed, read, polled, steerable, index in permits.recorded)
+            track, write, change = _steer(hall, index, case, tracks)
+            changes += filter(None, [change])
+        elif track.held and polled:
+            track, value = ownership.hand_back(setpoint, track, read, now)
+            write = None if value is None else Ruling(index, track.value, value, ownership.reason_of(value))
+        else:
             continue
-        current = track.sent[-1] if track.pending(site, now) else track.value
-        case = Case(unit, kind, knob, current, proposed, read, unit in permits.recorded)
-        track, value, reason = _rule(hall, case, track, tracks)
-        if not same(knob, value, current):
-            track = track.wrote(value, now)
-            writes.append(Ruling(index, current, value, reason))
-        if track.sent_at == now or reason is Reason.UNRECORDED:
-            held.add(unit)
-        if reason not in _NO_CHANGE and not (math.isnan(proposed) or same(knob, proposed, value)):
-            changes.append(Ruling(index, proposed, value, reason))
+        if write:
+            track = ownership.after_sending(setpoint, track, write.new, now)
+            writes.append(write)
         tracks[index] = track
-    after = State(tuple(tracks), room, frozenset(held) - overridden, overridden)
-    return Verdict(after, writes, changes, after.held & writable)
+    ours = _claim_units(site, state.setpoints, tracks, steered)
+    after = State(state.setpoints, tuple(tracks), room)
+    return Verdict(after, live, writes, changes, steered, frozenset() if silent else ours)
 
 
 def live_values(site: Site, snapshot: Snapshot) -> list[float]:
@@ -96,45 +115,66 @@ def live_values(site: Site, snapshot: Snapshot) -> list[float]:
     return [by_kind[kind][unit] if kind in by_kind else math.nan for unit, kind, _ in site.knobs]
 
 
-def _follow_all(
-    site: Site, before: Sequence[Track], live: list[float], now: float
-) -> tuple[list[Track], frozenset[int], frozenset[int]]:
-    """The tracks after this poll, the units that someone else has changed, and those that ignored more cooling."""
-    tracks, changed, deaf = [], set(), set()
-    for index, (unit, kind, knob) in enumerate(site.knobs):
-        track, foreign = follow(site, knob, before[index], live[index], now)
-        tracks.append(track)
-        if foreign:
-            changed.add(unit)
-        if track.ignored and kind is not Kind.HUMIDITY and moves.warming(kind, track.value, track.sent[-1]) < 0:
-            deaf.add(unit)
-    return tracks, frozenset(changed), frozenset(deaf)
+def units_owned(site: Site, tracks: Sequence[Track], owner: Owner) -> frozenset[int]:
+    """The units that have a setpoint with this owner."""
+    return frozenset(unit for (unit, _, _), track in zip(site.knobs, tracks, strict=True) if track.owner is owner)
 
 
-def _writable(snapshot: Snapshot, room: Room, permits: Permits, overridden: frozenset[int]) -> frozenset[int]:
-    if snapshot.fire:
-        return frozenset()
-    units = permits.control - permits.on_hold
-    if snapshot.leak:
-        units -= room.stopped  # a new setpoint could restart one
-    return units - overridden if room.emergency_since is None else units
+def is_still_wanted(write: Ruling, track: Track, snapshot: Snapshot) -> bool:
+    """A write waits its turn, and meanwhile a fire may start or the setpoint change hands."""
+    return not snapshot.fire and (track.owner is Owner.OURS or write.reason in _UNSTEERED)
 
 
-def _rule(hall: Hall, case: Case, track: Track, tracks: list[Track]) -> tuple[Track, float, Reason]:
-    """Cooling passes at once. Any other move goes as far as every limit lets it."""
-    if case.kind is Kind.HUMIDITY:
-        target, reason = setpoint.humidity_target(hall, case)
-    else:
-        if hall.room.response:
-            track = setpoint.demand(hall, case, track, hall.room.response)
-        target, reason = setpoint.cooling_target(hall, case, track)
-    if same(case.knob, target, case.current) or setpoint.is_cooling(case, target):
-        return track, target, reason
+def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], permits: Permits) -> list[Track]:
+    now, running, tracks = snapshot.time_s, snapshot.running.tolist(), list(state.tracks)
+    for index, (unit, _, _) in enumerate(site.knobs):
+        track, switched = tracks[index], running[unit] == (unit in state.room.stopped)
+        unread = index in permits.missed or math.isnan(live[index])
+        if switched or unread:
+            track = track._replace(interrupted=True)
+        if index in permits.polled and not unread:
+            stance = Stance.CONTROL if unit in permits.control else Stance.WATCH
+            stance = Stance.ON_HOLD if unit in permits.on_hold else stance
+            before, track = track, ownership.after_reading(state.setpoints[index], track, live[index], now, stance)
+            # A unit may take its factory settings at any time while it is stopped.
+            if before.interrupted and not running[unit] and track.reset_at == before.reset_at:
+                track = track._replace(interrupted=True)
+        tracks[index] = track
+    return tracks
 
+
+def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
+    """Those that have not applied a write towards more cooling."""
+    return frozenset(
+        unit
+        for (unit, kind, _), track in zip(site.knobs, tracks, strict=True)
+        if track.ignored and kind is not Kind.HUMIDITY and moves.warming(kind, track.value, track.sent[-1]) < 0
+    )
+
+
+def _steer(hall: Hall, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:
+    """The track, the write, and the change to what was proposed."""
+    track, knob = tracks[index], case.setpoint.knob
+    if not ruling.is_open(hall, case, track):
+        return track, None, None
     # A unit's air and its fan draw on the same headroom, and the room takes an interval to show either.
-    now, siblings = hall.snapshot.time_s, (tracks[index] for index in hall.site.knobs_of[case.unit])
+    now, siblings = hall.snapshot.time_s, (tracks[other] for other in hall.site.knobs_of[case.unit])
     spent_k = sum(other.warmed_k for other in siblings if now - other.warmed_at < hall.site.control_interval_s)
-    value, limit = setpoint.allow(hall, case, track, target, spent_k)
-    if value != case.current:
-        track = track._replace(warmed_at=now, warmed_k=abs(value - case.current) * moves.K_PER_UNIT.get(case.kind, 0))
-    return track, value, limit or reason
+    current = ruling.heading_for(hall, case, track)
+    track, value, reason = ruling.rule(hall, case, track, current, spent_k)
+    if reason is Reason.UNRECORDED:
+        track = ownership.claimed(track)
+    as_asked = reason in _NO_CHANGE or not math.isfinite(case.proposed) or same(knob, case.proposed, value)
+    write = None if same(knob, value, current) else Ruling(index, current, value, reason)
+    return track, write, None if as_asked else Ruling(index, case.proposed, value, reason)
+
+
+def _claim_units(
+    site: Site, setpoints: Sequence[Setpoint], tracks: list[Track], steered: frozenset[int]
+) -> frozenset[int]:
+    """A unit that we steer is handed back whole, but for what was never read, or has an owner under ours."""
+    ours = units_owned(site, tracks, Owner.OURS) & steered
+    for index in (index for unit in ours for index in site.knobs_of[unit]):
+        if not (setpoints[index].ranked or math.isnan(tracks[index].value)):
+            tracks[index] = ownership.claimed(tracks[index])
+    return ours

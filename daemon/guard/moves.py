@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from coolward.daemon.guard.track import Track
 from coolward.plugins import Kind, Knob, Limits, Site
 from coolward.plugins.physics import relative_humidity_pct
 
@@ -13,6 +12,14 @@ HOT_STEP = {Kind.TEMPERATURE: -1.0, Kind.FAN: 10.0}  # K and percent: each cooli
 # What a move is assumed to add to the hottest inlet. A hall short of air gains 0.1–0.3 K for each percent of fan.
 K_PER_UNIT = {Kind.TEMPERATURE: 1.0, Kind.FAN: 0.2}
 SLACK = 1e-6
+
+
+def same(knob: Knob, one: float, other: float) -> bool:
+    return abs(one - other) < knob.resolution / 2
+
+
+def warmer(kind: Kind, one: float, other: float) -> float:
+    return min(one, other) if kind is Kind.FAN else max(one, other)
 
 
 def cooler(kind: Kind, one: float, other: float) -> float:
@@ -40,11 +47,11 @@ def fall_back(kind: Kind, knob: Knob, live: float) -> float:
     return fallback if kind is Kind.HUMIDITY or math.isnan(live) else cooler(kind, live, fallback)
 
 
-def allowance(site: Site, kind: Kind, knob: Knob, track: Track, now: float) -> float:
+def allowance(site: Site, kind: Kind, knob: Knob, since_warmed_s: float) -> float:
     """One step a control interval or, for a register coarser than the step, one count every few."""
     step = step_limit(site.limits, kind)
     intervals = math.ceil(knob.resolution / step - SLACK)
-    due = now - track.warmed_at >= intervals * site.control_interval_s - SLACK
+    due = since_warmed_s >= intervals * site.control_interval_s - SLACK
     return max(step, knob.resolution) if due else 0.0
 
 

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 class Reason(StrEnum):
     POLICY = "the policy asked"
+    HAND_BACK = "release"
+    RELINQUISH = "release: relinquished"
     # A move that is only put off.
     WAITING = "waiting for the last step to settle"
     UNRECORDED = "the record of held units is not on disk yet"
@@ -12,6 +14,9 @@ class Reason(StrEnum):
     HOT = "an inlet is at its redline"
     EMERGENCY = "emergency"
     BLIND = "too many racks are unread"
+    DOUBT = "an inlet that is not read may be at its redline"
+    RESET = "the unit came back with other setpoints"
+    UNIT_SILENT = "a unit is not known to be running"
     UNIT_STOPPED = "a unit has stopped"
     UNIT_FAILING = "a unit is not following its setpoint"
     # Limits.

@@ -27,10 +27,19 @@ class Advisor:
         state_dir = None if installation.simulated else installation.state_dir
         self._brief = Brief(installation.site, installation.policy, installation.model, state_dir)
         self._registry, self._isolates, self._truth = registry, isolates, truth
+        self._filed = installation.policy
         self._policy: Host | Worker | None = None
         self._rules: dict[str, Host] = {}
         self._turn = asyncio.Lock()
         self.failure: str | None = None
+
+    def anew(self, installation: Installation) -> "Advisor":
+        """One like this, for a site that has been reloaded."""
+        return Advisor(installation, self._registry, isolates=self._isolates, truth=self._truth)
+
+    def prefer(self, choice: PolicyChoice) -> None:
+        """Before the start: an operator's choice, in place of the site file's."""
+        self._brief = replace(self._brief, choice=choice)
 
     @property
     def choice(self) -> PolicyChoice:
@@ -46,10 +55,14 @@ class Advisor:
         return BACKUP if self.failure else self.choice.name
 
     async def start(self) -> None:
-        """A policy that says why it cannot run stops start-up. One that just breaks is replaced."""
+        """A policy that says why it cannot run stops start-up, unless an operator chose it. Any other is replaced."""
         try:
             await self._switch(self.choice)
         except PolicyError as error:
+            self.failure = str(error)
+        except CoolwardError as error:
+            if self.choice == self._filed:
+                raise
             self.failure = str(error)
 
     async def swap(self, choice: PolicyChoice) -> None:

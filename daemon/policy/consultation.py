@@ -38,6 +38,9 @@ class Consultation:
         self._audience, self._clock, self._on_proposal = audience, clock, on_proposal
         self._recheck_at = math.inf
 
+    def start_afresh(self) -> None:
+        self.proposal, self.due = None, True
+
     def trial_block(self) -> tuple[Arm | None, int | None]:
         """Blocks come in pairs, with a coin to order each. They follow the calendar, so a restart changes nothing."""
         if self._trial is None:

@@ -21,6 +21,12 @@ _SETPOINTS = {
     "fan_setpoint": Kind.FAN,
     "humidity_setpoint": Kind.HUMIDITY,
 }
+BESIDE_INLETS = {
+    "humidity": Signal.INLET_HUMIDITY,
+    "age": Signal.INLET_AGE,
+    "link": Signal.INLET_LINK,
+    "battery": Signal.INLET_BATTERY,
+}
 HALL_INPUTS = {
     "meters": {"it": Signal.IT_POWER, "cooling": Signal.COOLING_POWER},
     "interlocks": {"fire": Signal.FIRE, "leak": Signal.LEAK},
@@ -76,23 +82,28 @@ def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Poi
 def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Points, problems: Problems) -> Rack | None:
     where = f"racks.{name}"
     keys = problems.validate(RackKeys, block, where)
-    inlets, humidities = (Typed.under(block, key, where).each() for key in ("inlets", "humidity"))
+    inlets = Typed.under(block, "inlets", where).each()
     if not 0 < len(inlets) <= MAX_INLETS:
         complaint = f"it has {len(inlets)} inlets. List 1 to {MAX_INLETS} sensors under `inlets`."
         problems.add(block.at("inlets"), where, complaint)
         return None
-    if len(humidities) > len(inlets):
-        problems.add(block.at("humidity"), where, "each humidity goes with the inlet in the same place. List no more.")
     for inlet, typed in enumerate(inlets):
         points.input(typed, f"{name} inlet {inlet + 1}", Signal.INLET, rack, inlet)
-    for inlet, typed in enumerate(humidities):
-        if typed.value is not None:
-            points.input(typed, f"{name} humidity {inlet + 1}", Signal.INLET_HUMIDITY, rack, inlet)
+    for key, signal in BESIDE_INLETS.items():
+        beside = Typed.under(block, key, where).each()
+        if len(beside) > len(inlets):
+            problems.add(block.at(key), where, f"each {key} goes with the inlet in the same place. List no more.")
+        # One wireless node often has all of a rack's probes.
+        if signal is not Signal.INLET_HUMIDITY and not isinstance(block.get(key), list):
+            beside *= len(inlets)
+        for inlet, typed in enumerate(beside):
+            if typed.value is not None:
+                points.input(typed, f"{name} {key} {inlet + 1}", signal, rack, inlet)
     if block.get("power") is not None:
         points.input(Typed.under(block, "power", where), f"{name} power", Signal.RACK_POWER, rack)
     if keys is None:
         return None
-    own = keys.model_dump(include={"row", "humidity_min_pct", "humidity_max_pct"})
+    own = keys.model_dump(include={"row", "humidity_min_pct", "humidity_max_pct", "report_every_s"})
     return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, **own)
 
 

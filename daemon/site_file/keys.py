@@ -65,8 +65,12 @@ class RackKeys(Keys):
     row: str | None = None
     humidity_min_pct: float | None = Field(None, ge=0, le=100)
     humidity_max_pct: float | None = Field(None, ge=0, le=100)
+    report_every_s: float | None = Field(None, gt=0)
     inlets: Points = None
     humidity: Points = None
+    age: Points = None
+    link: Points = None
+    battery: Points = None
     power: Points = None
 
 

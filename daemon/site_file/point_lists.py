@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block, Place, scalar
-from coolward.daemon.site_file.hall import HALL_INPUTS
+from coolward.daemon.site_file.hall import BESIDE_INLETS, HALL_INPUTS
 from coolward.daemon.site_file.keys import MAX_POINTS, CelsiusKeys, PercentKeys, PointListKeys
 from coolward.daemon.site_file.points import Typed
 from coolward.daemon.site_file.problems import Problems, keys_of
@@ -20,11 +20,11 @@ from coolward.plugins.tables.cells import unit_named
 
 _SETPOINTS = ("supply_setpoint", "return_setpoint", "fan_setpoint", "humidity_setpoint")
 _SIGNALS = {
-    "racks": ("inlet", "humidity", "power"),
+    "racks": ("inlet", *BESIDE_INLETS, "power"),
     "cracs": ("supply", "return", "humidity", "power", "running", "alarm", *_SETPOINTS),
     "hall": tuple(signal.value for signals in HALL_INPUTS.values() for signal in signals.values()),
 }
-_OF_OWNER = ("row", "redline_c", "control", "fan_kw", "airflow_m3s")
+_OF_OWNER = ("row", "redline_c", "humidity_min_pct", "humidity_max_pct", "control", "fan_kw", "airflow_m3s")
 _OWN_COLUMNS = ("rack", "crac", "signal", "device", "profile", "table", "address", *_OF_OWNER)
 _OTHER_NAMES = {
     "rack": "cabinet rackname rackid",

@@ -16,7 +16,7 @@ _DEGREES, _WATTS = ("C", "F", "K"), ("W", "kW", "MW")
 UNITS: dict[Signal | None, tuple[str, ...]] = {
     **dict.fromkeys((Signal.INLET, Signal.SUPPLY, Signal.RETURN, Signal.TEMPERATURE_SETPOINT), _DEGREES),
     **dict.fromkeys((Signal.RACK_POWER, Signal.CRAC_POWER, Signal.IT_POWER, Signal.COOLING_POWER), _WATTS),
-    **dict.fromkeys((Signal.INLET_HUMIDITY, Signal.RETURN_HUMIDITY), ("%",)),
+    **dict.fromkeys((Signal.INLET_HUMIDITY, Signal.RETURN_HUMIDITY, Signal.INLET_BATTERY), ("%",)),
     **dict.fromkeys((Signal.FAN_SETPOINT, Signal.HUMIDITY_SETPOINT), ("%",)),
 }
 

@@ -80,11 +80,12 @@ def steering_routes(feed: Feed) -> APIRouter:
     async def mode(change: schemas.ModeChange, request: Request) -> schemas.HandedBack:
         """`shadow` hands every held unit back, and answers once each has confirmed or failed."""
         units = await feed.steer(lambda steering: steering.set_mode(change.mode, _who(change, request)))
-        return schemas.HandedBack(units=units)
+        cracs = (await feed.view()).status.cracs
+        return schemas.HandedBack(units=units, setpoints={crac.name: crac.summary for crac in cracs})
 
     @router.post("/hold")
     async def hold(change: schemas.HoldChange, request: Request) -> Status:
-        """Keeps the daemon off a unit."""
+        """Hands a unit back, and then keeps the daemon off it. Its state is `returning` until it has confirmed."""
         await feed.steer(
             lambda steering: steering.hold(change.crac, change.reason, change.hours, _who(change, request))
         )
@@ -94,6 +95,19 @@ def steering_routes(feed: Feed) -> APIRouter:
     async def resume(change: schemas.ResumeChange, request: Request) -> Status:
         """Ends a hold or a panel override."""
         await feed.steer(lambda steering: steering.resume(change.crac, _who(change, request)))
+        return (await feed.view()).status
+
+    @router.post("/mute")
+    async def mute(change: schemas.MuteChange, request: Request) -> Status:
+        """Sets a sensor aside."""
+        who = _who(change, request)
+        await feed.steer(lambda steering: steering.mute(change.sensor, change.reason, change.hours, who))
+        return (await feed.view()).status
+
+    @router.post("/unmute")
+    async def unmute(change: schemas.UnmuteChange, request: Request) -> Status:
+        """Believes a sensor again."""
+        await feed.steer(lambda steering: steering.unmute(change.sensor, _who(change, request)))
         return (await feed.view()).status
 
     return router

@@ -58,6 +58,8 @@ def _daemon(feed: Feed, status: Status) -> Iterator[Metric]:
     yield _gauge("decision_seconds", "How long the last proposal took.", feed.decision_ms / 1000)
     yield _gauge("max_inlet_celsius", "The hottest inlet.", status.max_inlet_c)
     yield _gauge("headroom_celsius", "The least distance from an inlet to its redline.", status.headroom_k)
+    yield _gauge("steerable_cracs", "The units that would follow the policy now.", status.can_steer)
+    yield _gauges("muted", "1 for each muted sensor.", ("sensor",), [((sensor,), 1) for sensor in status.mutes])
     safety = [((state,), state == status.safety) for state in _SAFETIES]
     yield _gauges("safety", "1 for the state that the hall is in.", ("state",), safety)
     alarms = {(alarm.code, alarm.subject, alarm.severity): 1 for alarm in status.alarms}
@@ -115,6 +117,17 @@ def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
         ("power_watts", "The rack's metered power.", snapshot.rack_kw * 1000),
     ):
         yield _gauges(f"rack_{name}", text, ("rack",), zip(racks, values.tolist(), strict=True))
+    measured_pct = np.array(
+        [reduce(snapshot.inlet_humidity_pct, axis=1) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+    )
+    for name, text, ends_pct in (
+        ("humidity", "The lowest and the highest relative humidity at the rack's inlets.", measured_pct),
+        ("humidity_limit", "The limits on that humidity.", site.humidity_range_pct + 0 * measured_pct),
+    ):
+        labels = [(rack.name, end) for end in ("min", "max") for rack in site.racks]
+        yield _gauges(
+            f"rack_{name}_ratio", text, ("rack", "end"), zip(labels, (ends_pct / 100).ravel().tolist(), strict=True)
+        )
 
 
 def _gauge(name: str, text: str, value: float | None) -> Metric:

@@ -52,8 +52,20 @@ class ResumeChange(Change):
     crac: Name | None = Field(None, description="null resumes every unit")
 
 
+class UnmuteChange(Change):
+    sensor: Name = Field(description="a rack, RACK/N for one inlet, or a unit's sensor, such as crac-1/supply")
+
+
+class MuteChange(UnmuteChange):
+    reason: Words
+    hours: float | None = Field(None, gt=0, le=24 * 366, description="null lasts until it is unmuted")
+
+
 class HandedBack(BaseModel):
     units: dict[str, str | None] = Field(description="each unit that was held: null if it confirmed, or else why not")
+    setpoints: dict[str, str] = Field(
+        description="every unit: its setpoints as they were then read, and whose they are"
+    )
 
 
 class Hall(BaseModel):

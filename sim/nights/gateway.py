@@ -5,17 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
-from unittest.mock import patch
 
 from coolward.daemon.audience import Audience
 from coolward.daemon.auditor import Auditor
 from coolward.daemon.bus import Drivers
 from coolward.daemon.events import Observer
+from coolward.daemon.field.release import release_record
 from coolward.daemon.installation import Installation, Mode
-from coolward.daemon.ledger import read_record, write_record
 from coolward.daemon.policy.advisor import Advisor
-from coolward.daemon.release import release
+from coolward.daemon.state.record import read_record
 from coolward.daemon.supervisor import Supervisor
 from coolward.plugins import CoolwardError, Registry
 from coolward.sim.nights.devices import NightDriver
@@ -54,11 +52,10 @@ class Gateway:
 
     async def start(self) -> None:
         advisor = self._advisor(self.installation, self._registry)
-        await advisor.start()
-        leftovers = read_record(self._state_dir)
         self._supervisor = Supervisor(
-            self.installation, self._registry, advisor, self._clock, self._observers, leftovers, driver=self._driver
+            self.installation, self._registry, advisor, self._clock, self._observers, self._driver
         )
+        await advisor.start()
         self._decide_at_s = self._room.now_s
         self._retry_at_s = self._room.now_s + self.installation.site.limits.settle_s
 
@@ -79,8 +76,7 @@ class Gateway:
             await daemon.cycle()
         if now_s >= self._retry_at_s:
             self._retry_at_s = now_s + site.limits.settle_s
-            with self._in_virtual_time():
-                await daemon.finish_releases()
+            await daemon.finish_releases()
         self._note_confirmed_holds()
 
     async def hold(self, unit: int, hours: float | None) -> None:
@@ -98,14 +94,13 @@ class Gateway:
             await self._daemon.resume(self.installation.site.cracs[unit].name, _WHO)
 
     async def set_mode(self, mode: Mode) -> None:
-        with self._in_virtual_time(), suppress(CoolwardError):  # it could not be saved
+        with suppress(CoolwardError):  # it could not be saved
             await self._daemon.set_mode(mode, _WHO)
 
     async def reload(self, installation: Installation) -> None:
         self.installation = installation
         self._units |= {crac.name: unit for unit, crac in enumerate(installation.site.cracs)}
-        with self._in_virtual_time():
-            await self._daemon.reload(installation)
+        await self._daemon.reload(installation)
 
     async def kill(self) -> None:
         await self._daemon.close()
@@ -123,8 +118,7 @@ class Gateway:
         if self.up:
             for alarm in self._daemon.status().alarms:
                 words += re.findall(r"[\w-]+", f"{alarm.subject} {alarm.happened}")
-            with self._in_virtual_time():
-                outcomes = await self._daemon.stop()
+            outcomes = await self._daemon.stop()
             self._ended(0)
         words += [name for name, fault in (outcomes | await self._release()).items() if fault]
         return {self._units[word] for word in words if word in self._units}
@@ -145,12 +139,10 @@ class Gateway:
 
     async def _release(self) -> dict[str, str | None]:
         """`coolward release`, which the systemd unit runs whenever the daemon has ended."""
-        units, auditor = read_record(self._state_dir), Auditor(Audience(self._observers), self._clock)
-        with self._in_virtual_time():
-            faults = await release(units, Drivers(self._registry, self._driver), auditor)
-        with suppress(OSError):
-            write_record(self._state_dir, [unit for unit, fault in zip(units, faults, strict=True) if fault])
-        return {unit.name: fault for unit, fault in zip(units, faults, strict=True)}
+        record, auditor = read_record(self._state_dir, self._clock), Auditor(Audience(self._observers), self._clock)
+        if record is None:
+            return {}
+        return (await release_record(record, self._state_dir, Drivers(self._registry, self._driver), auditor)).faults
 
     def _ended(self, down_for_s: float) -> None:
         self._supervisor, self._start_at_s = None, self._room.now_s + down_for_s
@@ -166,11 +158,3 @@ class Gateway:
     def _forget_hold(self, unit: int) -> None:
         self._unconfirmed_holds.pop(unit, None)
         self._room.on_hold_until.pop(unit, None)
-
-    @contextmanager
-    def _in_virtual_time(self) -> Iterator[None]:
-        """A release waits in real time, and a reload builds its own drivers and a process for the policy."""
-        waits: dict[str, Any] = {"CONFIRM_WITHIN_S": 0, "_PAUSES_S": (0, 0, 0)}
-        parts: dict[str, Any] = {"Advisor": self._advisor, "Drivers": partial(Drivers, only=self._driver)}
-        with patch.multiple("coolward.daemon.release", **waits), patch.multiple("coolward.daemon.supervisor", **parts):
-            yield

@@ -1,0 +1,164 @@
+"""When each alarm is on."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coolward.daemon.controller import Controller
+from coolward.daemon.describe import hand_back_fault, steerable_units, unit_in_words
+from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.snapshots import INTERLOCKS
+from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.wiring import Signal
+from coolward.daemon.words import listed
+from coolward.plugins import Snapshot
+
+LOW_BATTERY_PCT = 15.0
+RESET_SHOWN_INTERVALS = 12
+_HAND_BACK_POLLS = 6  # on BACnet it may take five
+_OF_QUALITY = {
+    Quality.SUSPECT: "sensor-suspect",
+    Quality.FROZEN: "sensor-frozen",
+    Quality.STALE: "sensor-lost",
+    Quality.BAD: "sensor-lost",
+}
+
+
+class Condition(NamedTuple):
+    code: str
+    subject: str = ""
+    facts: Mapping[str, Any] = {}  # what its words need
+    racks: tuple[str, ...] = ()
+    after_s: float = 0  # how long it has to last
+
+
+def conditions(controller: Controller) -> Iterator[Condition]:
+    snapshot, readings = controller.snapshot, controller.readings
+    assert snapshot and readings
+    yield from _of_racks(controller, snapshot)
+    yield from _of_hall(controller, snapshot, readings)
+    yield from _of_sensors(controller, readings)
+    yield from _of_units(controller, snapshot)
+    yield from _of_setpoints(controller)
+    yield from _of_daemon(controller)
+
+
+def _of_racks(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]:
+    """The hottest first."""
+    site, room = controller.site, controller.guard.room
+    if room.hot_since is not None:
+        hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+        hot = np.flatnonzero(hottest_c >= site.redline_c)
+        for rack in hot[np.argsort((site.redline_c - hottest_c)[hot])].tolist():
+            name, facts = site.racks[rack].name, {"inlet_c": hottest_c[rack], "redline_c": site.redline_c[rack]}
+            yield Condition("hot", name, facts, (name,))
+            if room.emergency_since is not None:
+                yield Condition("emergency", name, facts, (name,))
+    if controller.layout.wired[Signal.INLET_HUMIDITY]:
+        (least_pct, most_pct), humidity_pct = site.humidity_range_pct[..., None], snapshot.inlet_humidity_pct
+        outside = (humidity_pct < least_pct) | (humidity_pct > most_pct)
+        for rack in np.flatnonzero(outside.any(axis=1)).tolist():
+            name = site.racks[rack].name
+            facts = {
+                "pct": humidity_pct[rack][outside[rack]][0],
+                "least": least_pct[rack, 0],
+                "most": most_pct[rack, 0],
+            }
+            yield Condition("humidity", name, facts, (name,), site.control_interval_s)
+
+
+def _of_hall(controller: Controller, snapshot: Snapshot, readings: Readings) -> Iterator[Condition]:
+    site, watched = controller.site, controller.health.watched
+    if snapshot.fire:
+        yield Condition("fire")
+    if snapshot.leak:
+        yield Condition("leak")
+    for signal in INTERLOCKS if controller.bus.all_tried else ():
+        if (readings.quality[controller.layout.slices[signal]] == Quality.BAD).any():
+            yield Condition("interlock-unread", str(signal))
+    if controller.guard.room.blind:
+        unread = np.isnan(snapshot.inlet_c).all(axis=1) & (watched.any(axis=1) | ~watched.any())
+        names = tuple(site.racks[rack].name for rack in np.flatnonzero(unread))
+        yield Condition("blind", "", {"unread": len(names), "racks": len(site.racks), "names": listed(names)}, names)
+
+
+def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Condition]:
+    """A device that is out of reach has one alarm for all its sensors."""
+    sensors, bus = controller.health.sensors, controller.bus
+    quality = readings.quality[sensors.places]
+    for place in sensors.places[(quality > Quality.LATE) & (quality < Quality.MUTED)].tolist():
+        sensor, why = sensors.by_place[place], Quality(readings.quality[place])
+        if sensor.point.address.device not in bus.outages and bus.polled_at[sensor.point.address.device]:
+            how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
+            facts = {"value": readings.read[place], "how": how}
+            yield Condition(_OF_QUALITY[why], sensor.name, facts, sensor.racks)
+    battery_pct = readings.values[Signal.INLET_BATTERY]
+    for place in np.flatnonzero(battery_pct < LOW_BATTERY_PCT).tolist():
+        if readings.quality[place] != Quality.MUTED:
+            sensor = sensors.by_place[place]
+            yield Condition("battery-low", sensor.name, {"pct": battery_pct[place]}, sensor.racks)
+
+
+def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]:
+    site, room = controller.site, controller.guard.room
+    for code, units in (
+        ("unit-stopped", room.stopped),
+        ("unit-unreachable", room.unreachable),
+        ("unit-alarm", snapshot.alarmed.nonzero()[0].tolist()),
+    ):
+        yield from (
+            Condition(code, site.cracs[unit].name, {"setpoints": unit_in_words(controller, unit)}) for unit in units
+        )
+    for unit in room.failing:
+        air = site.cracs[unit].controls_on
+        air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
+        setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
+        how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
+        how = how if unit in room.warm_since else "has not applied a write for more cooling"
+        yield Condition("not-following", site.cracs[unit].name, {"how": how})
+    if controller.in_control and not snapshot.fire and not steerable_units(controller):
+        yield Condition("cannot-steer", after_s=site.poll_interval_s)
+
+
+def _of_setpoints(controller: Controller) -> Iterator[Condition]:
+    assert controller.verdict and controller.snapshot
+    site, permits, now = controller.site, controller.permits, controller.snapshot.time_s
+    hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
+    for knob, (track, live) in enumerate(zip(controller.guard.tracks, controller.verdict.live, strict=True)):
+        unit, kind, _ = site.knobs[knob]
+        name, missed = site.cracs[unit].name, knob in permits.missed
+        if now - track.reset_at < RESET_SHOWN_INTERVALS * site.control_interval_s:
+            yield Condition("unit-reset", name, {"setpoints": unit_in_words(controller, unit)})
+        if track.owner is Owner.THEIRS:
+            yield Condition("override", name, {"setpoints": unit_in_words(controller, unit)})
+        elif track.owner is Owner.RETURNING:
+            facts = {"why": hand_back_fault(controller, unit), "setpoints": unit_in_words(controller, unit)}
+            yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
+        elif unit not in permits.control:
+            continue
+        elif track.ignored or track.fault:
+            yield Condition(
+                "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
+            )
+        elif math.isnan(live) and not missed and controller.bus.polled_at[controller.read_from[knob]]:
+            yield Condition("setpoint-unread", name, {"kind": kind})
+
+
+def _of_daemon(controller: Controller) -> Iterator[Condition]:
+    advisor, ledger, orders = controller.consultation.advisor, controller.ledger, controller.orders
+    for device, why in controller.bus.outages.items():
+        yield Condition("device-unreachable", device, {"why": why}, controller.health.sensors.racks_on[device])
+    if advisor.failure:
+        yield Condition("policy-failed", advisor.choice.name, {"why": advisor.failure})
+    if ledger.keeper.error:
+        yield Condition("disk", "", {"why": ledger.keeper.error})
+    for name, why in ledger.leftover_faults.items():
+        yield Condition("left-behind", name, {"why": why})
+    if orders.keeper.error:
+        yield Condition("orders-unsaved", "", {"why": orders.keeper.error})
+    if orders.lost:
+        yield Condition("orders-lost")
+    elif orders.mode(controller.installation) == "shadow" and controller.installation.mode == "control":
+        yield Condition("handed-back")

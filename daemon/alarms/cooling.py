@@ -1,0 +1,49 @@
+"""What has really been done about a hall that needs cooling, from each unit's readings and our writes to it."""
+
+import math
+from collections import defaultdict
+
+from coolward.daemon.controller import Controller
+from coolward.daemon.guard import moves
+from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.words import listed
+from coolward.plugins import Kind
+
+
+def cooling_in_words(controller: Controller) -> str:
+    assert controller.snapshot
+    if controller.snapshot.fire:
+        return "Nothing: the fire interlock stops all writes."
+    if not controller.in_control:
+        return "Nothing: it is in shadow mode."
+    groups = defaultdict(list)
+    for unit, crac in enumerate(controller.site.cracs):
+        groups[_standing(controller, unit)].append(crac.name)
+    return " ".join(f"{standing}: {listed(names)}." for standing, names in groups.items())
+
+
+def _standing(controller: Controller, unit: int) -> str:
+    assert controller.verdict
+    guard, permits, knobs = controller.guard, controller.permits, controller.site.knobs_of[unit]
+    if unit in permits.on_hold:
+        return "On hold, so not written"
+    if unit not in permits.control:
+        return "Read only"
+    if guard.room.emergency_since is None and any(guard.tracks[knob].owner is Owner.THEIRS for knob in knobs):
+        return "Overridden, so not written"
+    cooling = [knob for knob in knobs if guard.setpoints[knob].kind is not Kind.HUMIDITY]
+    if any(knob in permits.missed or math.isnan(controller.verdict.live[knob]) for knob in cooling):
+        return "Cannot be read"
+    pairs = [(guard.setpoints[knob], guard.tracks[knob]) for knob in cooling]
+    if any(track.fault or track.ignored for _, track in pairs):
+        return "Did not take its last write"
+    if any(track.sent and moves.warming(each.kind, track.value, track.sent[-1]) < 0 for each, track in pairs):
+        return "More cooling was sent, and is not confirmed yet"
+    if all(
+        each.is_among(track.value, (moves.fit(each.kind, each.knob, moves.cooler(each.kind, -math.inf, math.inf)),))
+        for each, track in pairs
+    ):
+        return "Confirmed at full cooling"
+    if all(each.is_safe(track.value) for each, track in pairs):
+        return "Confirmed at the fallback or cooler"
+    return "Still warmer than the fallback"

@@ -1,0 +1,65 @@
+"""The inlets of one device, taken together: a gateway that has hung goes on answering with its last values."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coolward.plugins import Array, Mask, Site
+
+MANY_INLETS = 4  # devices with fewer are judged as one
+STOPPED_PAUSES = 4  # a gateway that flickers has stopped when it pauses this many times longer than it ever does
+_FLICKERING, _FLICKER_WEIGHT = 0.4, 0.1  # the share of its changes that undo the one before, as noise does
+_FORGETS_S = 86_400.0
+
+
+def group_inlets(devices: list[str | None]) -> NDArray[np.intp]:
+    """Numbers the gateways, given each inlet's device."""
+    _, numbers, counts = np.unique(np.array(devices, str), return_inverse=True, return_counts=True)
+    return np.unique(np.where(counts[numbers] >= MANY_INLETS, numbers, -1), return_inverse=True)[1]
+
+
+class Gateways:
+    def __init__(self, of_inlet: NDArray[np.intp], stated_period_s: Array, site: Site) -> None:
+        self._of_inlet, self._count = of_inlet, int(of_inlet.max()) + 1
+        self._least_s = site.limits.stale_after_s
+        self._pause_s, self._still_s, self._flicker, self._least_k, self._most_k = np.zeros((5, self._count))
+        self._stated_s = np.zeros(self._count)
+        np.maximum.at(self._stated_s, of_inlet, stated_period_s)
+        self._stopped = np.zeros(self._count, bool)
+
+    def follow(self, heard: Mask, reversed_: Mask, read: Mask, least_k: float, most_k: float, seconds: float) -> None:
+        """`least_k` and `most_k` bound what our moves since the last poll do to an inlet."""
+        inlets, alive = self._tally(read), self._tally(heard) > 0
+        self._still_s += seconds
+        # A pause that passed for a stop teaches only so much, or each stop would hide the next.
+        pause_s = np.where(self._stopped, 2 * self._pause_s, self._still_s)
+        self._pause_s = np.maximum(self._pause_s * math.exp(-seconds / _FORGETS_S), pause_s * alive)
+        self._flicker += alive * _FLICKER_WEIGHT * ((self._tally(reversed_) > 0) - self._flicker)
+        still = ~alive & (inlets > 0)
+        self._still_s *= still
+        self._least_k, self._most_k = (self._least_k + least_k) * still, (self._most_k + most_k) * still
+        self._stopped = still
+        if still.any():
+            too_long_s = np.maximum(STOPPED_PAUSES * np.maximum(self._pause_s, self._stated_s), self._least_s)
+            self._stopped = (self._still_s > too_long_s) & (self._flicker > _FLICKERING) & (inlets >= MANY_INLETS)
+
+    @property
+    def unseen_k(self) -> float:
+        return max(float(self._most_k.max()), 0)
+
+    def troubled(self, shift_k: float) -> bool:
+        return bool(self._stopped.any() or np.abs(self._least_k).max() >= shift_k)
+
+    def unanswered_k(self) -> Array:
+        """For each inlet, how far our moves should have shifted it since anything on its gateway changed."""
+        return np.abs(self._least_k)[self._of_inlet]
+
+    def still_s(self) -> Array:
+        return self._still_s[self._of_inlet]
+
+    def stopped(self) -> Mask:
+        return self._stopped[self._of_inlet]
+
+    def _tally(self, inlets: Mask) -> NDArray[np.intp]:
+        return np.bincount(self._of_inlet[inlets], minlength=self._count)

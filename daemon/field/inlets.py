@@ -1,0 +1,171 @@
+"""Whether each inlet sensor is alive, and how warm its air may be when it is not.
+
+Three references say how far an inlet should have moved since its reading last changed: the mean of the live inlets,
+the mean of their warmest quarter, and our own supply setpoints. docs/sensors.md gives the rules in words.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coolward.daemon.field.gateways import Gateways
+from coolward.plugins import Array, Mask, Site
+
+FROZEN_SHIFT_K = 1.5  # a live sensor answers this, or two of its counts
+USUAL_PERIOD_INTERVALS = 3  # until a period is learned: wireless sensors report every 5 to 15 minutes
+QUIET_PERIODS = 4  # without a change, before doubt begins
+COARSE_K = 0.4  # a sensor with counts this large may sit on one value for days
+FALL_K = 4.0  # no sensor in air cools by this much from one poll to the next
+FIRST_ALLOWANCE_K, LAST_ALLOWANCE_K, ALLOWANCE_INTERVALS = 1.0, 5.0, 20  # for a lost inlet
+MOST_QUIET_K = 2.5  # for a quiet one: near the redline, enough to bring the cooling that shows whether it is alive
+_LEAST_SPREAD_K = 2.0  # racks closer together than this are all near the limit
+_MEAN, _WARMEST, _SUPPLY = range(3)
+
+
+class Moves(NamedTuple):
+    """How much the setpoints have warmed the hall since the last poll."""
+
+    supply_k: float
+    least_k: float  # with what the fans add at least…
+    most_k: float  # …and at most
+
+
+class Screened(NamedTuple):
+    """Arrays have a place for each inlet."""
+
+    estimate_c: Array  # the warmest that it is taken to be; NaN if it is not watched, or nothing is read
+    frozen: Mask
+    fallen: Mask
+    overdue: bool  # one has yet to answer a shift
+    unseen_k: float
+
+
+class InletWatch:
+    MEMORY = ("last_c", "count_k", "period_s", "shift_k", "lost_s", "share", "frozen", "fallen")  # outlasts a restart
+
+    def __init__(self, site: Site, stated_period_s: Array, gateways: NDArray[np.intp]) -> None:
+        size, self._interval_s = site.has_inlet.size, site.control_interval_s
+        self._racks, self._fast_s = len(site.racks), site.limits.stale_after_s
+        self._redline_c = np.repeat(site.redline_c, site.has_inlet.shape[1])
+        self._stated_s = np.nan_to_num(stated_period_s)
+        self.usual_period_s = np.where(self._stated_s, self._stated_s, USUAL_PERIOD_INTERVALS * self._interval_s)
+        self._gateways = Gateways(gateways, self._stated_s, site)
+        self.last_c = np.full(size, np.nan)  # the last reading that was believed
+        self.count_k = np.full(size, np.nan)  # the least change seen
+        self.period_s = np.full(size, np.nan)  # about the shortest time between two changes
+        self.shift_k = np.zeros((size, 3))  # of each reference, since the last change
+        self.lost_s = np.zeros(size)
+        self.share = np.ones(size)  # of the allowance's growth: 1 for the limiting rack, and 0 for the coolest
+        self.frozen, self.fallen, self._peers = np.zeros((3, size), bool)
+        self._read_c, self._last_step_k, self._unchanged_s = np.full((3, size), np.nan)
+        self._quiet_s, self._overdue_s = np.zeros((2, size))
+
+    @property
+    def distrusted(self) -> int:
+        return int(np.count_nonzero(self.frozen | self.fallen))
+
+    def believe(self, inlets: list[int]) -> None:
+        """A person vouches for a reading that fell."""
+        self.last_c[inlets] = np.where(self.fallen[inlets], np.nan, self.last_c[inlets])
+        self.fallen[inlets] = False
+
+    def reporting_period_s(self) -> Array:
+        return np.where(np.isnan(self.period_s), self.usual_period_s, np.maximum(self.period_s, self._stated_s))
+
+    def screen(self, read_c: Array, watched: Mask, reported: Mask | None, moves: Moves, seconds: float) -> Screened:
+        """`read_c` has only the readings that are not suspect by their value. `reported` comes from `age` points."""
+        step_k = read_c - self.last_c
+        self._note_falls(read_c, step_k)
+        sound = ~np.isnan(read_c) & ~self.fallen
+        changed = sound & (step_k != 0)
+        self._follow_references(read_c, sound & ~np.isnan(step_k), moves)
+        reversed_ = (step_k * self._last_step_k < 0) & (np.abs(step_k) < COARSE_K)
+        heard = changed if reported is None else changed | reported
+        self._gateways.follow(heard, reversed_, sound, moves.least_k, moves.most_k, seconds)
+        self._learn(read_c, step_k, changed, seconds)
+        self._quiet_s = np.where(heard, 0, self._quiet_s + seconds)
+
+        self.frozen &= ~changed
+        quiet = sound & ~self.frozen & (self._quiet_s > self._fast_s)
+        overdue = self._note_frozen(sound & ~self.frozen & ~changed, seconds)
+        good = sound & ~self.frozen
+        estimate_c, self._peers = np.where(good, read_c, np.nan), good
+        if quiet.any():
+            doubt_k = self._quiet_doubt_k() * quiet
+            estimate_c += quiet * np.maximum(self._hall_shift_k() - np.nan_to_num(self.count_k) + doubt_k, 0)
+            self._peers = good & (doubt_k == 0)
+        lost = watched & ~good
+        if lost.any() and good.any():
+            estimate_c[lost] = self._lost_estimate_c(estimate_c, lost)[lost]
+        self.lost_s = (self.lost_s + seconds) * lost
+        return Screened(estimate_c, self.frozen & sound, self.fallen, overdue, self._gateways.unseen_k)
+
+    def _hall_shift_k(self) -> Array:
+        return np.maximum(self.shift_k[:, _MEAN], self.shift_k[:, _WARMEST])
+
+    def _note_falls(self, read_c: Array, step_k: Array) -> None:
+        """A quick sensor that drops alone has failed low. It stays suspect until it comes back."""
+        if self.fallen.any():
+            back = (step_k - self._hall_shift_k() > -FALL_K / 2) | (read_c - self._read_c > FALL_K / 2)
+            self.fallen = self.fallen & ~back
+        if (fell := (step_k <= -FALL_K) & self._peers).any():
+            alone = step_k - min(np.nanmedian(step_k), 0) - self.shift_k.min(axis=1).clip(max=0) <= -FALL_K
+            quick = np.maximum(self.period_s, self._stated_s) <= self._fast_s
+            # A hot reading that ends at once was itself the fault.
+            self.fallen = self.fallen | (fell & alone & quick & (self.last_c < self._redline_c))
+        self._read_c = read_c
+
+    def _follow_references(self, read_c: Array, known: Mask, moves: Moves) -> None:
+        """By the inlets that were live at the last poll too or, after blindness or a restart, by all that are back."""
+        peers = known & self._peers
+        if not peers.any():
+            peers = known & ~self.frozen
+        steps_k = np.zeros(1)
+        if peers.any():
+            steps_k = np.sort(read_c[peers]) - np.sort(self.last_c[peers])
+        warmest_k = steps_k[3 * len(steps_k) // 4 :]
+        self.shift_k += (steps_k.sum() / len(steps_k), warmest_k.sum() / len(warmest_k), moves.supply_k)
+
+    def _learn(self, read_c: Array, step_k: Array, changed: Mask, seconds: float) -> None:
+        """A period may double at each change, so that one short gap does not stand for ever."""
+        self._unchanged_s += seconds
+        moved = changed & ~np.isnan(step_k)
+        np.fmin(self._unchanged_s, 2 * self.period_s, out=self.period_s, where=moved)
+        np.fmin(self.count_k, np.abs(step_k), out=self.count_k, where=moved)
+        np.copyto(self._last_step_k, step_k, where=moved)
+        np.copyto(self._unchanged_s, 0, where=moved)
+        np.copyto(self.last_c, read_c, where=changed)
+        np.copyto(self.shift_k, 0, where=changed[:, None])
+
+    def _note_frozen(self, still: Mask, seconds: float) -> bool:
+        """Returns whether any inlet should have moved, and may yet do so."""
+        gateways = self._gateways
+        if not (gateways.troubled(FROZEN_SHIFT_K) or np.abs(self.shift_k[:, _SUPPLY]).max() >= FROZEN_SHIFT_K):
+            self._overdue_s.fill(0)
+            return False
+        agreed_k = np.maximum(self.shift_k.min(axis=1), -self.shift_k.max(axis=1))
+        overdue = still & (np.maximum(agreed_k, gateways.unanswered_k()) >= np.fmax(2 * self.count_k, FROZEN_SHIFT_K))
+        self._overdue_s = (self._overdue_s + seconds) * overdue
+        self.frozen |= (self._overdue_s > self.reporting_period_s() + self._interval_s) | (still & gateways.stopped())
+        return bool((overdue & ~self.frozen).any())
+
+    def _quiet_doubt_k(self) -> Array:
+        """A fine sensor is in doubt when it stands still, and a coarse one when its whole gateway does."""
+        fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * self.reporting_period_s(), 2 * self._interval_s)
+        coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s
+        return np.clip(self._growth_k(np.where(self.count_k >= COARSE_K, coarse_s, fine_s)), 0, MOST_QUIET_K)
+
+    def _growth_k(self, seconds: Array) -> Array:
+        share = np.minimum(seconds / (ALLOWANCE_INTERVALS * self._interval_s), 1)
+        return (LAST_ALLOWANCE_K - FIRST_ALLOWANCE_K) * share
+
+    def _lost_estimate_c(self, live_c: Array, lost: Mask) -> Array:
+        """An inlet that was never read is taken for the limiting one."""
+        over_k = np.where(lost, self.last_c + self._hall_shift_k(), live_c) - self._redline_c
+        rack_over_k = np.fmax.reduce(over_k.reshape(self._racks, -1), axis=1)
+        worst_k, best_k = np.nanmax(rack_over_k), np.nanmin(rack_over_k)
+        over_k = np.where(np.isnan(over_k), worst_k, over_k)
+        share = 1 - (worst_k - over_k) / max(worst_k - best_k, _LEAST_SPREAD_K)
+        np.copyto(self.share, share.clip(0, 1), where=lost & (self.lost_s == 0))
+        return np.asarray(self._redline_c + over_k + FIRST_ALLOWANCE_K + self.share * self._growth_k(self.lost_s))

@@ -1,0 +1,102 @@
+"""Turns one poll's screened readings into the frozen snapshot that the policy and the guard see."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.layout import Layout
+from coolward.daemon.wiring import Signal, Wiring
+from coolward.plugins import Array, Mask, Setpoints, Site, Snapshot
+
+RETURN_OFFSET_DEADBAND_K = 0.4  # above the noise of two sensors, so that a steady unit gets no writes
+INTERLOCKS = (Signal.FIRE, Signal.LEAK)
+_OF_A_UNIT = (Signal.TEMPERATURE_SETPOINT, Signal.SUPPLY, Signal.RETURN)
+
+
+class Snapshots:
+    """It remembers what stands until it is read again: the interlocks, which units run, and their return offsets."""
+
+    def __init__(self, site: Site, wiring: Wiring, layout: Layout, interlocks_on: Collection[Signal] = ()) -> None:
+        self._site, self._layout = site, layout
+        self._has_running = np.zeros(len(site.cracs), bool)
+        self._has_running[[point.owner for point in wiring.inputs if point.signal is Signal.RUNNING]] = True
+        self.interlocks_on = frozenset(signal for signal in interlocks_on if layout.wired[signal])
+        self._return_offset_k = np.zeros(len(site.cracs))
+        self._any_on_return = bool(site.on_return.any())
+        self._fixed_fans = np.array([crac.fan is None for crac in site.cracs])
+        self.running = np.ones(len(site.cracs), bool)
+
+    def freeze(self, now: float, readings: Readings, watched: Mask, movable: Mask) -> Snapshot:
+        part, shape = readings.values, self._site.has_inlet.shape
+        quality = {signal: readings.quality[self._layout.slices[signal]] for signal in (*_OF_A_UNIT, Signal.RUNNING)}
+        offset_k, dew_points_c = self._offset_k(part), [math.nan, math.nan, *readings.dew_points_c[-2:].tolist()]
+        known = np.where(quality[Signal.RUNNING] == Quality.MUTED, True, self.running)
+        self.running = np.where(np.isnan(part[Signal.RUNNING]), known, part[Signal.RUNNING] != 0)
+        interlock_unread = self._read_interlocks(readings)
+        late = (readings.quality[self._layout.slices[Signal.INLET]] == Quality.LATE).any()
+        rack_c, muted_racks = self._rack_c(readings.estimate_c.reshape(shape), watched)
+        fan_pct = np.where(self._fixed_fans, 100, part[Signal.FAN_SETPOINT])
+        return Snapshot(
+            time_s=now,
+            inlet_c=part[Signal.INLET].reshape(shape),
+            rack_c=rack_c,
+            rack_kw=part[Signal.RACK_POWER],
+            inlet_humidity_pct=part[Signal.INLET_HUMIDITY].reshape(shape),
+            supply_c=part[Signal.SUPPLY],
+            return_c=part[Signal.RETURN],
+            return_humidity_pct=part[Signal.RETURN_HUMIDITY],
+            crac_kw=part[Signal.CRAC_POWER],
+            running=self.running,
+            alarmed=np.abs(part[Signal.ALARM]) > 0,
+            setpoints=Setpoints(part[Signal.TEMPERATURE_SETPOINT] - offset_k, fan_pct, part[Signal.HUMIDITY_SETPOINT]),
+            return_offset_k=offset_k,
+            dew_point_c=dew_points_c[-1],
+            it_kw=self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER),
+            cooling_kw=self._total_kw(part, Signal.COOLING_POWER, Signal.CRAC_POWER),
+            fire=Signal.FIRE in self.interlocks_on,
+            leak=Signal.LEAK in self.interlocks_on,
+            doubtful=bool(late) or interlock_unread or readings.overdue,
+            movable=movable,
+            agreed_dew_point_c=dew_points_c[-2],
+            unseen_k=readings.unseen_k,
+            muted_racks=muted_racks,
+            silent_units=self._silent_units(quality),
+        )
+
+    def _rack_c(self, estimate_c: Array, watched: Mask) -> tuple[Array, tuple[int, ...]]:
+        rack_c: Array = np.fmax.reduce(estimate_c, axis=1)
+        muted = ~watched.any(axis=1)
+        if not muted.any():
+            return rack_c, ()
+        if not np.isnan(rack_c).all():
+            rack_c[muted] = (self._site.redline_c - np.nanmedian(self._site.redline_c - rack_c))[muted]
+        return rack_c, tuple(np.flatnonzero(muted).tolist())
+
+    def _silent_units(self, quality: dict[Signal, NDArray[np.int8]]) -> tuple[int, ...]:
+        """Its device has missed a poll, or it gives no reading at all, or none of whether it runs."""
+        silent = quality[Signal.TEMPERATURE_SETPOINT] == Quality.LATE
+        silent |= np.minimum.reduce([quality[signal] for signal in _OF_A_UNIT]) > Quality.GOOD
+        running = quality[Signal.RUNNING]
+        silent |= self._has_running & (running != Quality.GOOD) & (running != Quality.MUTED)
+        return tuple(np.flatnonzero(silent).tolist())
+
+    def _total_kw(self, part: dict[Signal, Array], meter: Signal, otherwise: Signal) -> float:
+        return float(part[meter if self._layout.wired[meter] else otherwise].sum())
+
+    def _offset_k(self, part: dict[Signal, Array]) -> Array:
+        if self._any_on_return:
+            measured_k = np.where(self._site.on_return, part[Signal.RETURN] - part[Signal.SUPPLY], 0)
+            moved = np.abs(measured_k - self._return_offset_k) > RETURN_OFFSET_DEADBAND_K
+            self._return_offset_k = np.where(moved, measured_k.round(1), self._return_offset_k)
+        return self._return_offset_k
+
+    def _read_interlocks(self, readings: Readings) -> bool:
+        """An interlock stays on until it reads clear. Returns whether one is unread."""
+        wired = [signal for signal in INTERLOCKS if self._layout.wired[signal]]
+        unread = {signal for signal in wired if readings.quality[self._layout.slices[signal]].any()}
+        on = {signal for signal in wired if (np.abs(readings.values[signal]) > 0).any()}
+        self.interlocks_on = frozenset(on | (unread & self.interlocks_on))
+        return bool(unread)

@@ -1,0 +1,198 @@
+"""The ruling on one steered setpoint, in three stages: the guard's own demand, the target, and how much is allowed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.daemon.guard import moves
+from coolward.daemon.guard.moves import same
+from coolward.daemon.guard.ownership import Owner, Setpoint, Track
+from coolward.daemon.guard.reasons import Reason
+from coolward.daemon.guard.room import Response, Room
+from coolward.plugins import Array, Kind, Site, Snapshot
+
+UNCOOLED_K = 3.0  # a unit whose two air sensors agree this closely takes no heat out
+
+
+class Hall(NamedTuple):
+    site: Site
+    snapshot: Snapshot
+    room: Room
+    rise_k: Array | None
+
+
+class Case(NamedTuple):
+    unit: int
+    setpoint: Setpoint
+    live: float
+    proposed: float  # NaN if nothing is
+    read: bool  # its last poll gave a value…
+    polled: bool  # …and is new
+    steerable: bool  # only the guard's own cooling may risk undoing a change at the panel since the last poll
+    recorded: bool
+
+
+def is_open(hall: Hall, case: Case, track: Track) -> bool:
+    """Whether there is anything to rule on."""
+    # Without a live value, only cooling is safe, and only from a value that we put there ourselves.
+    if math.isnan(track.value) or (math.isnan(case.live) and not track.held):
+        return False
+    if track.odd_reads and hall.room.emergency_since is None:
+        return False  # it may be a person's choice, which the next polls will show
+    if case.setpoint.kind is Kind.HUMIDITY:
+        return math.isfinite(case.proposed) or (case.steerable and track.owner is Owner.OURS)
+    if hall.room.response or hall.snapshot.time_s < track.demand_until:
+        return True
+    return math.isfinite(case.proposed) and bool(track.sent or case.proposed != track.value)
+
+
+def heading_for(hall: Hall, case: Case, track: Track) -> float:
+    """Where the setpoint is, or is about to be."""
+    if _is_pending(case, track, hall.snapshot.time_s):
+        return track.sent[-1]
+    return case.live if track.odd_reads and case.read else track.value
+
+
+def _is_pending(case: Case, track: Track, now: float) -> bool:
+    """A failed write is worth another try after the next poll; one that was taken gets time to show."""
+    if track.fault:
+        return bool(track.sent) and not case.polled
+    return bool(track.sent) and now - track.sent_at < case.setpoint.settle_s
+
+
+def rule(hall: Hall, case: Case, track: Track, current: float, spent_k: float) -> tuple[Track, float, Reason]:
+    """Cooling passes at once. Any other move goes as far as every limit lets it."""
+    kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
+    if kind is Kind.HUMIDITY:
+        target, reason = _humidity_target(hall, case, current)
+    else:
+        if hall.room.response:
+            track = _demand(hall, case, track, current, hall.room.response)
+        target, reason = _cooling_target(hall, case, track, current)
+    if same(knob, target, current) or (kind is not Kind.HUMIDITY and moves.warming(kind, current, target) < 0):
+        return track, target, reason
+    value, limit = _allow(hall, case, track, current, target, spent_k)
+    if value != current:
+        track = track._replace(warmed_at=now, warmed_k=abs(value - current) * moves.K_PER_UNIT.get(kind, 0))
+    return track, value, limit or reason
+
+
+def _demand(hall: Hall, case: Case, track: Track, current: float, response: Response) -> Track:
+    """The guard's own cooling. It stands for an interval, so that it reaches a unit that is out of reach just now."""
+    kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
+    # From the live value, if a warmer one is on its way.
+    value = moves.cooler(kind, current, track.value)
+    if now < track.demand_until:
+        value = moves.cooler(kind, value, track.demand)
+    if response.step and track.stepped_at != hall.room.stepped_at:
+        stepped, fallback = value + moves.HOT_STEP[kind], moves.fall_back(kind, knob, value)
+        value = moves.warmer(kind, stepped, fallback) if response.reason is Reason.DOUBT else stepped
+        track = track._replace(stepped_at=hall.room.stepped_at)
+    if response.fall_back:
+        value = moves.fall_back(kind, knob, value)
+    if response.full:
+        value = moves.cooler(kind, knob.low, knob.high)
+    return track._replace(demand=value, demand_until=now + hall.site.control_interval_s, demand_reason=response.reason)
+
+
+def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tuple[float, Reason]:
+    """For a temperature or a fan: the cooler of what the policy and the guard want, as the unit can take it."""
+    kind, knob = case.setpoint.kind, case.setpoint.knob
+    wanted, reason = math.nan, Reason.POLICY
+    if math.isfinite(case.proposed):
+        wanted, reason = _held_back(hall, case, current, case.proposed, Reason.POLICY)
+    if demanding := hall.snapshot.time_s < track.demand_until:
+        demand, demand_reason = _held_back(hall, case, current, track.demand, track.demand_reason)
+        if not moves.warming(kind, demand, wanted) < 0:
+            wanted, reason = demand, demand_reason
+    if math.isnan(wanted) or same(knob, wanted, current):
+        return current, reason
+    if reason is Reason.POLICY and not knob.low <= wanted <= knob.high:
+        reason = Reason.RANGE
+    fitted = moves.fit(kind, knob, wanted)
+    # The range may not turn a call for cooling into warming.
+    cooling = demanding or moves.warming(kind, current, wanted) < 0
+    return moves.cooler(kind, fitted, current) if cooling else fitted, reason
+
+
+def _held_back(hall: Hall, case: Case, current: float, wanted: float, reason: Reason) -> tuple[float, Reason]:
+    """Damp air limits cold supply, and a unit's own hot air limits its fan. Neither ever causes warming.
+
+    One sensor may keep a policy from going past the fallback. Two that agree may stop a policy short of the fallback,
+    and the guard at it.
+    """
+    kind, knob = case.setpoint.kind, case.setpoint.knob
+    by_one, by_two, why = _damp_air_limits(hall, case) if kind is Kind.TEMPERATURE else _hot_air_limits(hall, case)
+    fallback = moves.fit(kind, knob, knob.fallback)
+    if reason is Reason.POLICY:
+        limit = moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two)
+    else:
+        limit = moves.cooler(kind, by_two, fallback)
+    limit = moves.cooler(kind, limit, current)
+    return (limit, why) if moves.warming(kind, limit, wanted) < 0 else (wanted, reason)
+
+
+def _damp_air_limits(hall: Hall, case: Case) -> tuple[float, float, Reason]:
+    """The coldest setpoint by one humidity sensor, and by two."""
+    offset_k, knob = hall.snapshot.return_offset_k[case.unit], case.setpoint.knob
+    by_one, by_two = (knob.ceil(c + offset_k) if c > -math.inf else c for c in hall.room.dew_floors_c)
+    return by_one, by_two, Reason.DEW_POINT
+
+
+def _hot_air_limits(hall: Hall, case: Case) -> tuple[float, float, Reason]:
+    """The fastest fan by the supply sensor, and by that and the return's."""
+    supply_c, return_c = hall.snapshot.supply_c[case.unit], hall.snapshot.return_c[case.unit]
+    hot = supply_c > hall.site.redline_c.min()
+    agreed = hot and abs(return_c - supply_c) < UNCOOLED_K
+    return -math.inf if hot else math.inf, -math.inf if agreed else math.inf, Reason.HOT_AIR
+
+
+def _humidity_target(hall: Hall, case: Case, current: float) -> tuple[float, Reason]:
+    """Unasked, the guard only lowers a setpoint that our warmer air has made too humid."""
+    limits, knob, return_c = hall.site.limits, case.setpoint.knob, float(hall.snapshot.return_c[case.unit])
+    if math.isnan(return_c):
+        return current, Reason.MISSING
+    driest = knob.ceil(moves.humidity_at_pct(return_c, limits.dew_point_min_c))
+    wettest = moves.humidity_at_pct(return_c, limits.dew_point_max_c)
+    wanted = min(max(case.proposed, driest) if math.isfinite(case.proposed) else current, wettest)
+    reason = Reason.POLICY if wanted == case.proposed else Reason.HUMIDITY_BAND
+    if wanted == current:
+        return wanted, reason
+    return moves.fit(Kind.HUMIDITY, knob, wanted), reason if knob.low <= wanted <= knob.high else Reason.RANGE
+
+
+def _allow(
+    hall: Hall, case: Case, track: Track, current: float, target: float, spent_k: float
+) -> tuple[float, Reason | None]:
+    """How far warming, or a move of humidity, may go towards the target, and what stops it short."""
+    site, now, kind, knob = hall.site, hall.snapshot.time_s, case.setpoint.kind, case.setpoint.knob
+    if blocked_by := hall.room.warming_blocked_by or (None if case.read else Reason.MISSING):
+        return current, blocked_by
+    step = moves.allowance(site, kind, knob, now - track.warmed_at)
+    if not step or _is_pending(case, track, now):
+        return current, Reason.WAITING
+    if not knob.low - step - moves.SLACK < current < knob.high + step + moves.SLACK:
+        return current, Reason.OUT_OF_RANGE
+    bounds = [(step, Reason.STEP)]
+    if kind is not Kind.HUMIDITY:
+        bounds.append(((hall.room.headroom_k - spent_k) / moves.K_PER_UNIT[kind], Reason.HEADROOM))
+        bounds.append((min(step, abs(target - current)) * _model_share(hall), Reason.MODEL))
+    reach, limit = min(bounds)
+    value = moves.towards(knob, current, target, max(reach, 0))
+    if same(knob, value, current):
+        return current, limit
+    if len(track.writes_today(now)) >= site.limits.writes_per_day:
+        return current, Reason.BUDGET
+    if not case.recorded:
+        return current, Reason.UNRECORDED
+    return value, None if same(knob, value, target) else limit
+
+
+def _model_share(hall: Hall) -> float:
+    """The share of the move whose predicted rise fits each rack's measured headroom."""
+    if hall.rise_k is None:
+        return math.inf
+    headroom_k = hall.site.redline_c - hall.site.limits.margin_c - hall.snapshot.rack_c
+    short = hall.rise_k > np.maximum(headroom_k, 0) + moves.SLACK
+    return float((headroom_k[short] / hall.rise_k[short]).min(initial=math.inf))

@@ -1,0 +1,118 @@
+"""Matches the record to a site at the start, and from then on keeps it in step with the guard."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import structlog
+
+from coolward.daemon.clock import Clock
+from coolward.daemon.guard.ownership import Owner, Slot, Track
+from coolward.daemon.installation import Installation
+from coolward.daemon.state.orders import Orders
+from coolward.daemon.state.record import (
+    PRESUMED_OURS,
+    DamagedRecordError,
+    Record,
+    RecordedUnit,
+    read_record,
+    site_units,
+    write_record,
+)
+from coolward.daemon.state.stored import Keeper, keep_damaged
+from coolward.daemon.state_dir import HELD_FILE
+from coolward.daemon.wiring import Signal
+from coolward.plugins.renames import Identity, earlier_places
+
+log = structlog.get_logger()
+
+
+def presumed_record(installation: Installation, orders: Orders, only_commands: bool = False) -> Record:
+    """In place of one that is lost: every unit that coolward may steer is taken to be ours, or to have our command."""
+    track = Track(slot=Slot.COMMANDED) if only_commands else PRESUMED_OURS
+    pairs = zip(site_units(installation), installation.site.cracs, strict=True)
+    others = orders.holds.names | orders.overridden_in_version_1
+    units = [unit for unit, crac in pairs if crac.control and crac.name not in others]
+    return Record(units=[unit.with_tracks([track] * len(unit.setpoints)) for unit in units])
+
+
+def starting_record(installation: Installation, orders: Orders, clock: Clock) -> Record:
+    state_dir = installation.state_dir
+    try:
+        record = (read_record(state_dir, clock) if state_dir else None) or Record(units=[])
+    except DamagedRecordError as error:
+        assert state_dir
+        log.error(f"{error} Every unit that is not on hold is taken to be held.")
+        keep_damaged(state_dir / HELD_FILE)
+        orders.holds.follow(lambda: [Identity(crac.name, crac.fingerprint) for crac in installation.site.cracs])
+        record = presumed_record(installation, orders)
+    overridden = [unit for unit in site_units(installation) if unit.name in orders.overridden_in_version_1]
+    theirs = [unit.with_tracks([Track(Owner.THEIRS, Slot.COMMANDED)] * len(unit.setpoints)) for unit in overridden]
+    others = [unit for unit in record.units if unit.name not in {each.name for each in theirs}]
+    return record.model_copy(update={"units": others + theirs})
+
+
+class Ledger:
+    def __init__(self, installation: Installation, clock: Clock, on_saved: Callable[[], None]) -> None:
+        self.leftovers: list[RecordedUnit] = []  # held at addresses that the site no longer has
+        self.leftover_faults: dict[str, str] = {}  # by name, once a hand-back has been tried
+        self.keeper = Keeper[tuple[frozenset[int], object]](on_saved)
+        self._state_dir, self._knobs_of, self._clock = installation.state_dir, installation.site.knobs_of, clock
+        self._units = site_units(installation)
+        self._held: frozenset[int] = frozenset()
+
+    @property
+    def recorded(self) -> frozenset[int]:
+        """The setpoints that are held on disk, and that no save under way is about to drop."""
+        return self.keeper.saved[0] & self._held if self.keeper.saved else frozenset()
+
+    def take_over(self, record: Record) -> list[Track]:
+        """The track of each of `Site.knobs`. A setpoint that has been rewired is held at both addresses."""
+        unclaimed = {
+            (number, setpoint.kind): setpoint for number, unit in enumerate(record.units) for setpoint in unit.setpoints
+        }
+        places = earlier_places([unit.identity for unit in record.units], [unit.identity for unit in self._units])
+        tracks = []
+        for unit, place in zip(self._units, places, strict=True):
+            for new in unit.setpoints:
+                # Without a fingerprint, a renamed unit is still known by its addresses.
+                keys = [key for key, old in unclaimed.items() if place is None and old.write.place == new.write.place]
+                key = keys[0] if keys else (-1 if place is None else place, new.kind)
+                if (old := unclaimed.get(key)) is None:
+                    tracks.append(Track())
+                elif old.write.place == new.write.place:
+                    tracks.append(unclaimed.pop(key).track)
+                else:
+                    tracks.append(old.track._replace(value=math.nan, sent=(), odd_reads=0))
+        for number, unit in enumerate(record.units):
+            if held := [each for each in unit.setpoints if (number, each.kind) in unclaimed and each.track.held]:
+                self.leftovers.append(unit.model_copy(update={"setpoints": held}))
+        return tracks
+
+    def note_release(self, units: list[RecordedUnit], faults: Mapping[str, str | None]) -> None:
+        self.leftovers = [unit for unit in units if unit.held]
+        self.leftover_faults = {name: fault for name, fault in faults.items() if fault}
+
+    def forget(self, name: str) -> None:
+        """An operator says that nothing is at a leftover's addresses."""
+        self.leftovers = [unit for unit in self.leftovers if unit.name != name]
+        del self.leftover_faults[name]
+
+    def record(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> Record:
+        pairs = zip(self._units, self._knobs_of, strict=True)
+        units = [unit.with_tracks([tracks[knob] for knob in knobs]) for unit, knobs in pairs]
+        return Record(interlocks_on=interlocks_on, units=[*units, *self.leftovers])
+
+    def keep(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> None:
+        held = frozenset(knob for knob, track in enumerate(tracks) if track.held)
+        lasting = [
+            (track.owner is Owner.THEIRS, track.slot is Slot.COMMANDED, track.written_at[-1:]) for track in tracks
+        ]
+
+        def prepare() -> Callable[[], None] | None:
+            self._held = held
+            if self._state_dir is None:
+                return None
+            return partial(write_record, self._state_dir, self.record(tracks, interlocks_on), self._clock)
+
+        self.keeper.keep((held, (lasting, interlocks_on, len(self.leftovers))), prepare)

@@ -1,0 +1,33 @@
+"""Phrases that the status, the alarms and the commands share."""
+
+import math
+from collections.abc import Sequence
+
+from coolward.daemon.guard.ownership import Owner, Setpoint, Track
+from coolward.plugins import Kind
+
+UNITS = {Kind.TEMPERATURE: "°C", Kind.FAN: "%", Kind.HUMIDITY: "%RH"}
+_NAMES_SHOWN = 5
+_WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "set at the panel or by the BMS"}
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str = "temperature") -> str:
+    """Such as "supply 21.5 °C (set at the panel or by the BMS)". `live` is NaN if its last poll gave nothing."""
+    kind, unit = setpoint.kind, UNITS[setpoint.kind]
+    name = air if kind is Kind.TEMPERATURE else str(kind)
+    if math.isnan(live):
+        notes = [] if math.isnan(track.value) else [f"last {track.value:.4g} {unit}"]
+        notes += filter(None, [_WHOSE.get(track.owner)])
+        return f"{name} unread" + (f" ({', '.join(notes)})" if notes else "")
+    if track.owner is not Owner.LOCAL:
+        whose = _WHOSE[track.owner]
+    elif not setpoint.is_safe(live):
+        whose = "the site's own value"
+    else:
+        whose = "the fallback" if setpoint.is_among(live, (setpoint.knob.fallback,)) else "the fallback or cooler"
+    return f"{name} {live:.4g} {unit} ({whose})"
