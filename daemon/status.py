@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 from coolward.daemon.events import Alarm, Arm
+from coolward.daemon.field.health import Readings
+from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.installation import Mode
 from coolward.plugins import Snapshot
@@ -68,6 +70,10 @@ class Steering(Protocol):
 
     @property
     def snapshot(self) -> Snapshot | None: ...
+
+    @property
+    def sensed(self) -> tuple[Sensors, Readings | None]:
+        """The sensors, and what each was worth at the last poll."""
 
     def status(self) -> Status: ...
 

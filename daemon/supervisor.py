@@ -13,7 +13,9 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.controller import Controller
 from coolward.daemon.describe import describe, hand_back_fault
 from coolward.daemon.events import Observer, Steered
+from coolward.daemon.field.health import Readings
 from coolward.daemon.field.release import joined, pauses_s, release
+from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.guard.ownership import QUICK_TRIES
 from coolward.daemon.installation import Installation, Mode
 from coolward.daemon.policy.advisor import Advisor
@@ -66,6 +68,10 @@ class Supervisor:
     @property
     def snapshot(self) -> Snapshot | None:
         return self.controller.snapshot
+
+    @property
+    def sensed(self) -> tuple[Sensors, Readings | None]:
+        return self.controller.health.sensors, self.controller.readings
 
     def status(self) -> Status:
         return describe(self.controller, list(self.alarms.active.values()), self._policies, self._clock)

@@ -39,7 +39,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Rack {{ $labels.rack }} is over its redline, at {{ $value }} °C."
-          description: In control mode the guard has gone to full cooling. Check the units and that rack's airflow.
+          description: Check the units and that rack's airflow. `coolward status` says what each unit was sent.
 
       - alert: CoolwardServiceFailing
         expr: coolward_service_failing == 1

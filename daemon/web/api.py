@@ -7,12 +7,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPBearer
 
+from coolward.daemon.field.health import Quality
 from coolward.daemon.history.views import Trail, TrendPoint, read_trail, read_trend
 from coolward.daemon.status import Status
 from coolward.daemon.web import schemas
 from coolward.daemon.web.feed import Feed, View
 
 _LONGEST_TREND_H = 24 * 366 * 10
+_QUALITIES: dict[int, Any] = {quality: quality.name.lower() for quality in Quality}
 
 
 def reading_routes(feed: Feed) -> APIRouter:
@@ -28,11 +30,15 @@ def reading_routes(feed: Feed) -> APIRouter:
     @router.get("/site")
     async def site() -> schemas.Hall:
         """The units, racks and limits. Device addresses are left out."""
-        return schemas.Hall(site=installation.site, tariff=installation.operator.tariff)
+        unit_sensors: dict[str, list[str]] = {}
+        for sensor in (await feed.view()).sensors.by_name.values():
+            if not sensor.racks:
+                unit_sensors.setdefault(sensor.owner, []).append(sensor.name)
+        return schemas.Hall(site=installation.site, tariff=installation.operator.tariff, unit_sensors=unit_sensors)
 
     @router.get("/live")
     async def live() -> schemas.Live:
-        """The status with the last poll's inlets and power."""
+        """The status with the last poll's inlets and power, and the sensors that are in doubt."""
         view = await feed.view()
         details = {key: value for key, value in view.status.details.items() if key != "influence"}
         return schemas.Live(
@@ -42,6 +48,7 @@ def reading_routes(feed: Feed) -> APIRouter:
             faults=feed.faults,
             inlet_c=view.snapshot.inlet_c[installation.site.has_inlet].round(2).tolist() if view.snapshot else [],
             rack_kw=view.snapshot.rack_kw.round(2).tolist() if view.snapshot else [],
+            doubts=_doubts(view),
             power=_power(view),
         )
 
@@ -81,7 +88,11 @@ def steering_routes(feed: Feed) -> APIRouter:
         """`shadow` hands every held unit back, and answers once each has confirmed or failed."""
         units = await feed.steer(lambda steering: steering.set_mode(change.mode, _who(change, request)))
         cracs = (await feed.view()).status.cracs
-        return schemas.HandedBack(units=units, setpoints={crac.name: crac.summary for crac in cracs})
+        return schemas.HandedBack(
+            units=units,
+            setpoints={crac.name: crac.summary for crac in cracs},
+            states={crac.name: crac.state for crac in cracs},
+        )
 
     @router.post("/hold")
     async def hold(change: schemas.HoldChange, request: Request) -> Status:
@@ -116,6 +127,17 @@ def steering_routes(feed: Feed) -> APIRouter:
 def _who(change: schemas.Change, request: Request) -> str:
     client = f"HTTP from {request.client.host}" if request.client else "HTTP"
     return f"{change.who} ({client})" if change.who else client
+
+
+def _doubts(view: View) -> dict[str, schemas.Doubt]:
+    if not view.readings:
+        return {}
+    sensors, quality, read = view.sensors, view.readings.quality, view.readings.read
+    places = sensors.places[quality[sensors.places] != Quality.GOOD]
+    return {
+        sensors.by_place[place].name: schemas.Doubt(_QUALITIES[why], value)
+        for place, why, value in zip(*(each.tolist() for each in (places, quality[places], read[places])), strict=True)
+    }
 
 
 def _power(view: View) -> schemas.Power | None:

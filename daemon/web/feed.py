@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed, Written
+from coolward.daemon.field.health import Readings
+from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.history.summary import Summariser, Summary
 from coolward.daemon.history.writer import History
 from coolward.daemon.installation import Installation
@@ -35,6 +37,8 @@ class View(NamedTuple):
     status: Status
     snapshot: Snapshot | None
     summary: Summary | None
+    sensors: Sensors
+    readings: Readings | None
 
 
 class Feed(Observer):
@@ -125,13 +129,13 @@ class Feed(Observer):
                 await asyncio.wait_for(history.flushed(), _FLUSH_S)
 
     async def _look(self) -> View:
-        async def look() -> tuple[Status, Snapshot | None]:
-            return self._steering.status(), self._steering.snapshot
+        async def look() -> tuple[Status, Snapshot | None, Sensors, Readings | None]:
+            return self._steering.status(), self._steering.snapshot, *self._steering.sensed
 
-        status, snapshot = await self._on_control_loop(look())
+        status, snapshot, sensors, readings = await self._on_control_loop(look())
         if snapshot and snapshot.inlet_c.shape != self.installation.site.has_inlet.shape:
             raise UnavailableError("The site is being reloaded. Try again.")
-        return View(status, snapshot, self._summarise(snapshot) if snapshot else None)
+        return View(status, snapshot, self._summarise(snapshot) if snapshot else None, sensors, readings)
 
     def _on_control_loop(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))

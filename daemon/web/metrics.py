@@ -40,7 +40,7 @@ class Metrics(Collector):
         return self._text
 
     def collect(self) -> Iterator[Metric]:
-        status, snapshot, summary = self._view
+        status, snapshot, summary, *_ = self._view
         hall = _hall(self._feed.installation.site, snapshot, summary) if snapshot and summary else ()
         for family in chain(_daemon(self._feed, status), _counters(self._feed), _cracs(status.cracs), hall):
             yield family
@@ -58,6 +58,8 @@ def _daemon(feed: Feed, status: Status) -> Iterator[Metric]:
     yield _gauge("decision_seconds", "How long the last proposal took.", feed.decision_ms / 1000)
     yield _gauge("max_inlet_celsius", "The hottest inlet.", status.max_inlet_c)
     yield _gauge("headroom_celsius", "The least distance from an inlet to its redline.", status.headroom_k)
+    unread = None if status.poll_age_s is None else status.racks_watched - status.racks_read
+    yield _gauge("blind_racks", "Racks that are not muted, and have no good inlet reading.", unread)
     yield _gauge("steerable_cracs", "The units that would follow the policy now.", status.can_steer)
     yield _gauges("muted", "1 for each muted sensor.", ("sensor",), [((sensor,), 1) for sensor in status.mutes])
     safety = [((state,), state == status.safety) for state in _SAFETIES]
@@ -109,7 +111,6 @@ def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
         source = "estimated" if math.isnan(meter_kw) else "metered"
         yield _gauges(f"{name}_power_watts", text, ("source",), [((source,), power_kw * 1000)])
     rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
-    yield _gauge("blind_racks", "Racks with no good inlet reading.", int(np.isnan(rack_c).sum()))
     racks = [(rack.name,) for rack in site.racks]
     for name, text, values in (
         ("inlet_celsius", "The rack's hottest inlet.", rack_c),

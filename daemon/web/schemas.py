@@ -1,6 +1,7 @@
 """What the API takes and gives, besides `Status`. A figure that is not known is null."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
@@ -66,11 +67,13 @@ class HandedBack(BaseModel):
     setpoints: dict[str, str] = Field(
         description="every unit: its setpoints as they were then read, and whose they are"
     )
+    states: dict[str, str] = Field(description="every unit: its `state`, as in the status")
 
 
 class Hall(BaseModel):
     site: Site
     tariff: Tariff
+    unit_sensors: dict[str, list[str]] = Field(description="by unit, the names by which its sensors are muted")
 
 
 class Power(BaseModel):
@@ -79,6 +82,12 @@ class Power(BaseModel):
     cooling_kw: float | None
     cooling_metered: bool
     fallback_kw: float | None = Field(description="an estimate of `cooling_kw` at the fallback setpoints")
+
+
+@dataclass(slots=True)
+class Doubt:  # not a model: a silent gateway makes thousands
+    quality: Literal["late", "suspect", "frozen", "stale", "bad", "muted"]
+    value: float | None
 
 
 class Live(BaseModel):
@@ -90,6 +99,7 @@ class Live(BaseModel):
     faults: dict[str, str | None] = Field(description="why history or the webhook is failing")
     inlet_c: list[float | None] = Field(description="rack by rack, as many for each as its `inlets`")
     rack_kw: list[float | None]
+    doubts: dict[str, Doubt] = Field(description="by name, each sensor whose reading is not good, and what it gave")
     power: Power | None
 
 

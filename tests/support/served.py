@@ -5,13 +5,29 @@ import threading
 from contextlib import AsyncExitStack, contextmanager
 
 import httpx
+import numpy as np
 from structlog.testing import capture_logs
 
+from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.layout import Layout
+from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.services import serving
-from coolward.daemon.status import CracStatus, Hold, SetpointStatus, Status
+from coolward.daemon.status import CracStatus, Order, SetpointStatus, Status
+from coolward.daemon.supervisor import _not_saved
+from coolward.daemon.wiring import Address, Input, Signal, Wiring
 from coolward.plugins import CoolwardError
 from support.modbus_server import wait_until
 from support.operator import EPOCH, make_snapshot
+
+
+def _wiring(site):
+    """Every inlet, and each unit's supply and return air."""
+    address = Address("gateway", None)
+    inputs = [Input("", Signal.INLET, rack, address, inlet) for rack, inlet in np.argwhere(site.has_inlet).tolist()]
+    inputs += [
+        Input("", air, unit, address) for unit in range(len(site.cracs)) for air in (Signal.SUPPLY, Signal.RETURN)
+    ]
+    return Wiring({"gateway": None}, inputs, {})
 
 
 class Hall:
@@ -21,8 +37,14 @@ class Hall:
         self.snapshot = make_snapshot(site)
         self.orders = []
         self.unconfirmed = {}
+        self.unsaved = None  # why orders cannot be stored
+        wiring = _wiring(site)
+        layout = Layout(site, wiring)
+        readings = Readings(np.full(layout.size, 22.0), {}, np.zeros(layout.size, np.int8), None, None, False, 0)
+        self.sensed = Sensors(site, wiring, layout), readings
         temperature = SetpointStatus(live=20, proposed=22, fallback=18, reason="one step at a time")
         unit = {"controls_on": "supply", "running": True, "supply_c": 20, "return_c": 30, "hold": None}
+        unit["summary"] = "supply 18 °C (the fallback)"
         self.state = Status(
             site=site.name,
             mode="control",
@@ -43,7 +65,17 @@ class Hall:
                 for crac in site.cracs
             ],
             alarms=[],
+            summary="Every rack was just read under its redline.",
+            racks_watched=len(site.racks),
+            racks_read=len(site.racks),
+            can_steer=len(site.cracs),
         )
+
+    def doubt(self, sensor, quality, read=22.0):
+        sensors, readings = self.sensed
+        for name in sensors.meant_by(sensor):
+            place = sensors.by_name[name].place
+            readings.quality[place], readings.read[place] = quality, read
 
     def status(self):
         return self.state.model_copy(deep=True)
@@ -57,15 +89,38 @@ class Hall:
     async def set_mode(self, mode, who):
         self.state.mode = mode
         self.orders.append(("mode", mode, who))
-        return {crac.name: self.unconfirmed.get(crac.name) for crac in self.state.cracs if mode == "shadow"}
+        held = [crac for crac in self.state.cracs if crac.state == "held" and mode == "shadow"]
+        for crac in held:
+            crac.state = "returning" if crac.name in self.unconfirmed else "free"
+        self._save(f"The daemon is in {mode} mode")
+        return {crac.name: self.unconfirmed.get(crac.name) for crac in held}
 
     async def hold(self, crac, reason, hours, who):
-        self._set(crac, "on hold", Hold(reason=reason, who=who, until=hours and self.state.at + hours * 3600))
+        self._set(crac, "returning" if crac in self.unconfirmed else "on hold", self._order(reason, hours, who))
         self.orders.append(("hold", crac, reason, hours, who))
 
     async def resume(self, crac, who):
         self._set(crac, "held", None)
         self.orders.append(("resume", crac, who))
+
+    async def mute(self, sensor, reason, hours, who):
+        self.state.mutes |= dict.fromkeys(self.sensed[0].meant_by(sensor), self._order(reason, hours, who))
+        self.doubt(sensor, Quality.MUTED)
+        self.orders.append(("mute", sensor, reason, hours, who))
+        self._save(f"{sensor} is muted")
+
+    async def unmute(self, sensor, who):
+        for name in self.sensed[0].meant_by(sensor):
+            self.state.mutes.pop(name, None)
+        self.doubt(sensor, Quality.GOOD)
+        self.orders.append(("unmute", sensor, who))
+
+    def _order(self, reason, hours, who):
+        return Order(reason=reason, who=who, until=hours and self.state.at + hours * 3600)
+
+    def _save(self, done):
+        if self.unsaved:
+            raise _not_saved(done, self.unsaved)
 
     def _set(self, name, state, hold):
         for crac in self.state.cracs:

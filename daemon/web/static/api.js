@@ -5,7 +5,12 @@ import { h } from "./dom.js";
 
 const READ_TIMEOUT_MS = 6000;
 
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  // The change was made, and only storing it failed.
+  get unsaved() {
+    return this.message.includes(", but the order was not saved");
+  }
+}
 
 function takeTokenFromAddress() {
   const token = location.hash.match(/^#token=([\w-]+)/)?.[1];

@@ -1,5 +1,6 @@
-// The top of the page: is the hall safe, who is in control, what is being saved, and the alarms.
+// The top of the page: is the hall safe, who is in control, and what is being saved.
 
+import { alarms } from "./alarms.js";
 import { byId, chip, h, press, show } from "./dom.js";
 import {
   amount,
@@ -16,31 +17,20 @@ import {
   sentence,
 } from "./format.js";
 import { state } from "./state.js";
+import { isSteerable } from "./units.js";
 
 const SAFETY = {
-  starting: ["plain", "Starting", "Waiting for the first good poll."],
-  safe: ["good", "Safe", "Every rack is under its redline."],
-  blind: ["warning", "Blind", "Too many racks have no good reading."],
-  unsure: [
-    "warning",
-    "Partly unread",
-    "The racks that are read are under their redlines. Nothing warms until all are.",
-  ],
-  hot: ["critical", "Hot", "An inlet is at its redline."],
-  emergency: ["critical", "Emergency", "An inlet is far over its redline, or has been over it for too long."],
-  fire: ["critical", "Fire", "The fire interlock is active."],
+  starting: ["plain", "Starting"],
+  safe: ["good", "Safe"],
+  unsure: ["warning", "Unsure"],
+  blind: ["critical", "Blind"],
+  critical: ["critical", "At risk"],
+  hot: ["critical", "Hot"],
+  emergency: ["critical", "Emergency"],
+  fire: ["critical", "Fire"],
 };
 
-const GUARDING = { blind: "falling back", hot: "adding cooling", emergency: "adding cooling", fire: "writing nothing" };
-
-const FAULTS = {
-  history: [
-    "History cannot be stored",
-    "Control goes on, with no record.",
-    "Check that the daemon's user may write the state folder and its files, and that the disk has room.",
-  ],
-  webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
-};
+const GUARDED = ["blind", "hot", "emergency"]; // each is also the code of the alarm that says what was done
 
 const headline = (label, tone, text, aside) => [
   h("h2", label),
@@ -53,27 +43,29 @@ const facts = (...pairs) =>
   );
 const banner = (kind, title, ...text) => h(`p.banner.${kind}`, h("b", title), text);
 
-const racksRead = () => state.racks.filter((rack) => rack.hottest != null).length;
+const isStalled = () => !state.live.healthy && state.live.status.poll_age_s != null;
 
 function safety() {
-  const { safety: said } = state.live.status;
-  return SAFETY[said === "safe" && racksRead() < state.site.racks.length ? "unsure" : said];
+  const { safety: said, summary } = state.live.status;
+  if (said === "safe" && (state.lostSince != null || isStalled())) return ["plain", "Unknown", "Nothing here is live."];
+  return [...SAFETY[said], sentence(summary)];
 }
 
 export function showBanners() {
   const status = state.live?.status;
-  const stalled = status && !state.live.healthy && status.poll_age_s != null;
+  const stalled = status && isStalled();
   const lost = state.lostSince != null;
   document.body.classList.toggle("lost", lost || Boolean(stalled));
   for (const control of document.querySelectorAll(".steers")) control.disabled = lost && control.id !== "hand-back";
+  const returning = status?.cracs.some((crac) => crac.state === "returning");
+  const writes = returning ? "It is still handing units back." : "It writes nothing.";
   show(
     byId("banners"),
     lost && banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`),
     !lost && stalled && banner("lost", "Not polling", `The last poll was ${number(status.poll_age_s, 0)} s ago.`),
     status?.simulated &&
       banner("simulation", "Simulation", "No real unit is touched", h("span.wide", ` · ${status.simulated}`)),
-    status?.mode === "shadow" &&
-      banner("shadow", "Shadow mode", "coolward only watches and proposes. It writes nothing."),
+    status?.mode === "shadow" && banner("shadow", "Shadow mode", `coolward only watches and proposes. ${writes}`),
   );
   if (status) document.title = `${lost ? "Connection lost" : safety()[1]} · ${status.site} · coolward`;
 }
@@ -86,7 +78,6 @@ export function showGlance() {
   showSafety(status);
   showControl(status);
   showSaving(status, state.live.power);
-  showAlarms();
 }
 
 function showSafety(status) {
@@ -95,24 +86,40 @@ function showSafety(status) {
   const aside = worst ? chip(worst.severity, count(1 + others.length, "alarm")) : "no alarms";
   const unprotected = listed(status.details.unprotected_racks);
   const risk = unprotected && h("p.muted", `If one unit stops, ${unprotected} may overheat.`);
+  const inlets = state.racks.flatMap((rack) => rack.inlets);
+  const hottest = inlets.reduce((a, b) => ((b.value ?? -Infinity) > (a.value ?? -Infinity) ? b : a), {});
   show(
     byId("safety"),
     h("div", headline("The hall is", tone, word, aside), h("p.muted", meaning), risk),
     facts(
-      [degrees(status.max_inlet_c), "hottest inlet"],
+      [degrees(status.max_inlet_c), ["hottest inlet", hottest.doubt && `, ${hottest.doubt}`]],
       [difference(status.headroom_k), "least headroom"],
-      [`${number(racksRead(), 0)} of ${number(state.site.racks.length, 0)}`, "racks read"],
+      [`${number(status.racks_read, 0)} of ${number(status.racks_watched, 0)}`, "racks read"],
     ),
   );
 }
 
+// The tone, who is in control, an aside, and why.
+function inControl({ mode, safety, policy, reason, arm, cracs, can_steer: steerable, alarms }) {
+  const proposal = sentence(capital(reason));
+  if (mode === "shadow") return ["shadow", "The units", `${policy} only proposes`, proposal];
+  if (safety === "fire") return ["warning", "The units", "coolward writes nothing", "The fire interlock is on."];
+  if (safety === "starting" && !steerable) return ["plain", "The units", "coolward is starting", ""];
+  const done = GUARDED.includes(safety) && alarms.find(({ code }) => code === safety)?.did;
+  if (!steerable) {
+    const isWritten = (crac) => crac.state === "returning" || (crac.state === "overridden" && safety === "emergency");
+    const aside = cracs.some(isWritten) ? "coolward can steer none" : "coolward can write to nothing";
+    return ["warning", "The units", aside, done || "Every unit is on hold, overridden, read only or out of reach."];
+  }
+  if (done) return ["warning", "The guard", "", done];
+  const share = steerable < cracs.length ? `Steering ${steerable} of ${cracs.length} units. ` : "";
+  if (arm === "baseline")
+    return ["accent", "coolward", "trial baseline", `${share}This block of the trial runs at the fallback setpoints.`];
+  return ["accent", "coolward", policy, share + proposal];
+}
+
 function showControl(status) {
-  let [tone, who, aside] = ["accent", "coolward", status.policy];
-  let why = sentence(capital(status.reason));
-  if (status.mode === "shadow") [tone, who, aside] = ["shadow", "The units", `${status.policy} only proposes`];
-  else if (status.safety in GUARDING) [tone, who, aside] = ["warning", "The guard", GUARDING[status.safety]];
-  else if (status.arm === "baseline")
-    [aside, why] = ["trial baseline", "This block of the trial runs at the fallback setpoints."];
+  let [tone, who, aside, why] = inControl(status);
   if (status.policy !== status.chosen_policy) why = `${status.policy} stands in for ${status.chosen_policy}. ${why}`;
   const { learning_pct: learned } = status.details;
   show(
@@ -153,9 +160,11 @@ function savingNow(status, now) {
   const label = "Saving, estimated";
   const expected = status.details.predicted_saving_kw;
   if (status.mode === "shadow") {
-    const hope = expected > 0 && ` In control, ${status.policy} predicts ${power(expected)}.`;
+    const hope =
+      expected > 0 && status.cracs.some(isSteerable) && ` In control, ${status.policy} predicts ${power(expected)}.`;
     return [headline(label, "plain", "None"), h("p.muted", "Shadow mode changes nothing.", hope)];
   }
+  if (!status.can_steer) return [headline(label, "plain", "None"), h("p.muted", "coolward can steer no unit.")];
   if (!now?.fallback_kw || now.cooling_kw == null) {
     const needs = "An estimate needs every unit's setpoints, and the IT load or the return air.";
     return [headline(label, "plain", "Unknown"), h("p.muted", needs)];
@@ -167,31 +176,4 @@ function savingNow(status, now) {
     headline(label, savedKw > 0 ? "good" : "plain", percent((100 * savedKw) / now.fallback_kw), power(savedKw)),
     h("p.muted", `${drawn}, against an estimated ${power(now.fallback_kw)} at the fallback setpoints.`, plan),
   ];
-}
-
-// The daemon's alarms and its failing services, the critical ones first.
-function alarms() {
-  const faults = Object.entries(state.live.faults)
-    .filter(([, cause]) => cause)
-    .map(([service, cause]) => {
-      const [happened, did, to_do] = FAULTS[service];
-      return { severity: "warning", happened: `${happened}: ${cause}.`, did, to_do };
-    });
-  return [...state.live.status.alarms, ...faults].sort((a, b) => a.severity.localeCompare(b.severity));
-}
-
-function showAlarms() {
-  const withCommands = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
-  const part = (label, text) => h("p", h("small", label), withCommands(sentence(text)));
-  show(
-    byId("alarms"),
-    alarms().map(({ severity, happened, did, to_do }) =>
-      h(
-        `article.card.alarm.${severity}`,
-        part(capital(severity), happened),
-        part("What coolward did", did),
-        part("What to do", to_do),
-      ),
-    ),
-  );
 }

@@ -1,10 +1,12 @@
 // Keeps the page current, and connects its controls.
 
+import { showAlarms } from "./alarms.js";
 import { get, Refusal } from "./api.js";
 import { PAGE_LENGTH, showAudit } from "./audit.js";
 import { byId, onButton, press } from "./dom.js";
 import { showBanners, showGlance } from "./glance.js";
 import { showRacks, withReadings } from "./racks.js";
+import { showMutes } from "./sensors.js";
 import { state } from "./state.js";
 import * as steer from "./steer.js";
 import { pointAt, showTrends } from "./trends.js";
@@ -19,7 +21,8 @@ let historyAt = -Infinity;
 
 function render() {
   press("scale", state.scale);
-  if (state.live) for (const part of [showGlance, showRacks, showTrends, showUnits, showAudit]) part();
+  if (state.live)
+    for (const part of [showGlance, showMutes, showAlarms, showRacks, showTrends, showUnits, showAudit]) part();
   document.body.classList.toggle("loading", !state.live);
   showBanners();
 }
@@ -28,7 +31,8 @@ async function loadLive() {
   try {
     const live = await get("live");
     if (live.edition !== state.live?.edition) Object.assign(state, await get("site"), { rack: null });
-    Object.assign(state, { live, racks: withReadings(state.site.racks, live.inlet_c), lostSince: null });
+    Object.assign(state, { live, lostSince: null });
+    state.racks = withReadings(state.site.racks, live.inlet_c);
     heardAt = Date.now();
   } catch {
     if (!state.live || Date.now() - heardAt > LOST_AFTER_MS) state.lostSince = heardAt / 1000;
@@ -91,7 +95,11 @@ onButton("scale", (scale) => {
 });
 onButton("lens", (lens) => look({ lens }));
 onButton("map", pickRack);
-onButton("rack", pickRack);
+onButton("rack", (index, { name }) => name || pickRack(index));
+onButton("alarms", (code, { name }) => {
+  if (name === "fold") look({ unfolded: state.unfolded === code ? null : code });
+  if (name === "all") look({ allAlarms: !state.allAlarms });
+});
 onButton("all-units", () => look({ allUnits: !state.allUnits }));
 onButton("span", (hours) => lookBack({ hours: Number(hours) }));
 onButton("trail", (trail) => lookBack({ trail, before: null, entries: [] }));
@@ -103,7 +111,15 @@ onButton("mode", (mode) => {
   const { status } = state.live;
   if (mode !== status.mode) act(mode === "shadow" ? steer.handBack() : steer.takeControl(status.chosen_policy));
 });
-onButton("units", (crac, button) => act(button.name === "hold" ? steer.hold(crac) : steer.resume(crac)));
+const ORDERS = {
+  hold: steer.hold,
+  resume: steer.resume,
+  mute: steer.mute,
+  unmute: steer.unmute,
+  sensors: (crac) => steer.muteOneOf(crac, state.unit_sensors[crac]),
+};
+for (const id of ["units", "rack", "alarms", "mutes"])
+  onButton(id, (subject, { name }) => name in ORDERS && act(ORDERS[name](subject)));
 byId("policy").addEventListener("change", ({ target }) => {
   const name = target.value;
   target.blur();

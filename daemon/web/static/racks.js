@@ -1,7 +1,8 @@
 // The heat map, and beside it the tightest racks or the chosen one.
 
-import { byId, h, press, show } from "./dom.js";
+import { byId, chip, h, press, show } from "./dom.js";
 import { count, degrees, difference, listed, number, onScale, percent, power, stepOnScale } from "./format.js";
+import { muteButton, reading } from "./sensors.js";
 import { state } from "./state.js";
 
 // Colours by headroom in kelvin. Red is kept for a rack at its redline: running close to it is the aim.
@@ -39,13 +40,27 @@ export function unitColour(name) {
 export const swatch = (colour) => h("i.swatch", { style: `--tone: ${colour}` });
 export const sharesOf = (rack) => Object.entries(state.influence?.[rack] ?? {}).sort(([, a], [, b]) => b - a);
 
+function highest(values) {
+  const known = values.filter((value) => value != null);
+  return known.length ? Math.max(...known) : null;
+}
+
+// A rack is muted if all its inlets are, and else in doubt if one of the others is.
 export function withReadings(racks, inletC) {
-  let end = 0;
+  let next = 0;
   return racks.map((rack, index) => {
-    const inlets = inletC.slice(end, (end += rack.inlets));
-    const known = inlets.filter((value) => value != null);
-    const hottest = known.length ? Math.max(...known) : null;
-    return { ...rack, index, inlets, hottest, headroom: hottest == null ? null : rack.redline_c - hottest };
+    const inlets = Array.from({ length: rack.inlets }, (_, n) => reading(`${rack.name}/${n + 1}`, inletC[next++]));
+    const watched = inlets.filter(({ doubt }) => doubt !== "muted");
+    const hottest = highest(watched.map(({ value }) => value));
+    return {
+      ...rack,
+      index,
+      inlets,
+      hottest,
+      read: hottest ?? highest(watched.map(({ read }) => read)),
+      headroom: hottest == null ? null : rack.redline_c - hottest,
+      doubt: watched.length ? watched.find(({ doubt }) => doubt)?.doubt : "muted",
+    };
   });
 }
 
@@ -103,26 +118,31 @@ function showMap(racks) {
   );
 }
 
-const spare = (kelvin) => `${number(stepOnScale(Math.abs(kelvin)))} ${kelvin < 0 ? "over" : "spare"}`;
+const spare = (kelvin) => `${number(stepOnScale(Math.abs(kelvin)))} ${kelvin <= 0 ? "over" : "spare"}`;
+
+function look({ doubt, hottest, headroom }) {
+  if (doubt === "muted") return ".silenced";
+  return (hottest == null ? ".blind" : headroom <= 0 ? ".over" : "") + (doubt ? ".doubted" : "");
+}
 
 function cell(rack, size) {
-  const blind = rack.hottest == null;
   const [[unit, share] = []] = state.lens === "unit" ? sharesOf(rack.name) : [];
-  const kind = state.lens === "unit" ? (unit ? "" : ".blind") : blind ? ".blind" : rack.headroom <= 0 ? ".over" : "";
-  const reading = blind ? "no reading" : `${degrees(rack.hottest)}, ${difference(rack.headroom)} of headroom`;
+  const kind = state.lens === "unit" ? (unit ? "" : ".blind") : look(rack);
+  const figures = rack.hottest != null && `${degrees(rack.hottest)}, ${difference(rack.headroom)} of headroom`;
+  const words = [figures, rack.doubt].filter(Boolean).join(", ");
   return h(
     `button.cell${kind}`,
     {
       value: rack.index,
-      title: `${rack.name}: ${unit ? `${percent(100 * share)} from ${unit}` : reading}`,
+      title: `${rack.name}: ${unit ? `${percent(100 * share)} from ${unit}` : words}`,
       "aria-pressed": rack.index === state.rack && "true",
       tabindex: size !== "large" && "-1", // the list beside the map serves the keyboard
       style: kind ? "" : `--tone: ${unit ? unitColour(unit) : headroomColour(rack.headroom)}`,
     },
     size !== "dense" && [
       h("small", rack.name),
-      h("b", unit ? `${number(100 * share, 0)}%` : number(onScale(rack.hottest))),
-      h("small", unit ?? (blind ? "unread" : spare(rack.headroom))),
+      h("b", unit ? `${number(100 * share, 0)}%` : number(onScale(rack.read))),
+      h("small", unit ?? rack.doubt ?? spare(rack.headroom)),
     ],
   );
 }
@@ -134,7 +154,8 @@ function tightest(racks) {
     h(
       "ul",
       racks
-        .toSorted((a, b) => rank(a) - rank(b))
+        .filter((rack) => rack.doubt !== "muted")
+        .sort((a, b) => rank(a) - rank(b))
         .slice(0, LISTED)
         .map((rack) =>
           h(
@@ -142,10 +163,10 @@ function tightest(racks) {
             h(
               "button",
               { value: rack.index },
-              swatch(rack.hottest == null ? "var(--muted)" : headroomColour(rack.headroom)),
+              swatch(rack.doubt ? "var(--muted)" : headroomColour(rack.headroom)),
               h("span.name", rack.name),
-              rack.hottest == null
-                ? h("b", "unread")
+              rack.doubt
+                ? chip("warning", rack.doubt)
                 : [h("span.muted", degrees(rack.hottest)), h("b", difference(rack.headroom))],
             ),
           ),
@@ -173,9 +194,17 @@ function details(rack) {
     h("h3", rack.name),
     h(
       "ul",
-      rack.inlets.map((value, inlet) => line(`Inlet ${inlet + 1}`, value == null ? "unread" : degrees(value))),
+      rack.inlets.map(({ sensor, read, doubt }, inlet) =>
+        h(
+          "li.inlet",
+          h("span.name.muted", `Inlet ${inlet + 1}`),
+          doubt && chip(doubt === "muted" ? "plain" : "warning", doubt),
+          read != null && h(doubt ? "i.muted" : "b", degrees(read)),
+          muteButton(sensor, doubt === "muted"),
+        ),
+      ),
       line("Redline", degrees(rack.redline_c)),
-      line("Headroom", difference(rack.headroom)),
+      line("Headroom", rack.doubt ? "not known" : difference(rack.headroom)),
       kw != null && line("Power", power(kw)),
     ),
     shares.length > 0 && [
@@ -185,6 +214,10 @@ function details(rack) {
         shares.map(([unit, share]) => line(unit, percent(100 * share), unitColour(unit))),
       ),
     ],
-    h("button", { value: rack.index }, "Close"),
+    h(
+      "div.controls",
+      h("button", { value: rack.index }, "Close"),
+      muteButton(rack.name, rack.doubt === "muted", "rack"),
+    ),
   ];
 }

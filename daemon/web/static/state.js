@@ -3,6 +3,7 @@
 export const state = {
   site: null,
   tariff: null,
+  unit_sensors: {},
   live: null,
   racks: [], // the site's, each with its readings
   influence: null, // {rack: {unit: share}}, from a policy that learns it
@@ -16,6 +17,8 @@ export const state = {
   lens: "headroom",
   rack: null, // the chosen one's index
   allUnits: false,
+  allAlarms: false,
+  unfolded: null, // the code whose alarms are each shown
   hours: 24,
   cursor: null, // how far across the charts the pointer is, from 0 to 1
   trail: "writes",

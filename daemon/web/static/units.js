@@ -1,12 +1,14 @@
 // Each cooling unit: who has it, its setpoints, what is proposed and why.
 
 import { byId, chip, h, show } from "./dom.js";
-import { capital, degrees, moment, sentence, setpoint } from "./format.js";
+import { capital, degrees, sentence, setpoint } from "./format.js";
 import { swatch, unitColour } from "./racks.js";
+import { reading, terms } from "./sensors.js";
 import { state } from "./state.js";
 
 // The daemon's word for a unit's state, and the page's. "Held" would read too much like "on hold".
-const STATES = {
+export const STATES = {
+  returning: ["critical", "Returning"],
   overridden: ["warning", "Overridden"],
   "on hold": ["warning", "On hold"],
   held: ["accent", "Steered"],
@@ -16,7 +18,16 @@ const STATES = {
 
 const LISTED = 12; // until all are asked for; those that need care are chosen first
 
-const isPaused = (crac) => ["on hold", "overridden"].includes(crac.state);
+const isPaused = (crac) => crac.hold != null || crac.state === "overridden";
+export const isSteerable = (crac) => !isPaused(crac) && crac.state !== "not controlled";
+
+export function handBackInWords({ state: now, summary }) {
+  const outcome =
+    now === "returning"
+      ? "The hand-back is not confirmed, and coolward keeps trying."
+      : "Confirmed: no setpoint of coolward's is left on it.";
+  return `${outcome} It has ${sentence(summary)}.`;
+}
 
 export function showUnits() {
   const { cracs } = state.live.status;
@@ -25,7 +36,7 @@ export function showUnits() {
     return units && `${units} ${word.toLowerCase()}`;
   });
   show(byId("unit-count"), tally.filter(Boolean).join(" · "));
-  const needsCare = (crac) => isPaused(crac) || !crac.running;
+  const needsCare = (crac) => isPaused(crac) || crac.state === "returning" || !crac.running;
   const first = new Set(cracs.toSorted((a, b) => needsCare(b) - needsCare(a)).slice(0, LISTED));
   show(
     byId("units"),
@@ -38,6 +49,7 @@ export function showUnits() {
 function card(crac, limits) {
   const action = isPaused(crac) ? "Resume" : "Hold";
   const { hold } = crac;
+  const muting = `Mute a sensor of ${crac.name}`;
   return h(
     "article.unit",
     { "aria-label": crac.name },
@@ -48,12 +60,23 @@ function card(crac, limits) {
       crac.running ? chip(...STATES[crac.state]) : chip("critical", "Stopped"),
       crac.state !== "not controlled" && h("button.steers", { value: crac.name, name: action.toLowerCase() }, action),
     ),
-    hold && h("p", h("b", hold.reason), ` · ${hold.who} · until ${hold.until ? moment(hold.until) : "resumed"}`),
+    hold && h("p", terms(hold, "resumed")),
+    (hold || crac.state === "returning") && h("p", handBackInWords(crac)),
     Object.entries(crac.setpoints).map(([kind, values]) =>
       knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, kind, values, limits[kind]),
     ),
-    h("p.muted", `Supply ${degrees(crac.supply_c)} · return ${degrees(crac.return_c)}`),
+    h(
+      "div.title",
+      h("p.muted", `Supply ${air(crac, "supply")} · return ${air(crac, "return")}`),
+      state.unit_sensors[crac.name] &&
+        h("button.steers", { value: crac.name, name: "sensors", "aria-label": muting }, "Mute…"),
+    ),
   );
+}
+
+function air(crac, which) {
+  const { read, doubt } = reading(`${crac.name}/${which}`, crac[`${which}_c`]);
+  return degrees(read) + (doubt && doubt !== "unread" ? ` (${doubt})` : "");
 }
 
 function knob(label, kind, { live, proposed, fallback, reason }, { low, high }) {

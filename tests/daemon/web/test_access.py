@@ -20,7 +20,7 @@ ANY_PORT = {"listen": "127.0.0.1:0"}
 
 def test_every_change_needs_the_token(daemon, reader):
     paths = [path for path, methods in reader.get("/openapi.json").json()["paths"].items() if "post" in methods]
-    assert len(paths) == 4
+    assert len(paths) == 6
     for path in paths:
         for given in (b"", b"Bearer", b"Bearer \xe9", b"Basic " + daemon.token.encode(), b"Bearer " + b"x" * 32):
             assert reader.post(path, json=SHADOW, headers={"Authorization": given}).status_code == 401

@@ -7,6 +7,8 @@ import pytest
 import yaml
 
 from coolward.daemon.events import Alarmed, Steered, Writing, Written
+from coolward.daemon.field.health import Quality
+from coolward.daemon.status import Order
 from coolward.daemon.web import feed
 from coolward.plugins import Kind
 from support.modbus_server import wait_until
@@ -30,6 +32,7 @@ def test_unknown_figures_are_null(daemon, reader):
 
 def test_before_the_first_poll_it_answers_but_is_not_healthy(daemon, reader):
     daemon.hall.snapshot = daemon.hall.state.poll_age_s = None
+    daemon.hall.sensed = daemon.hall.sensed[0], None
     assert reader.get("/api/live").json()["power"] is None
     assert "coolward_healthy 0.0" in reader.get("/metrics").text
     assert reader.get("/healthz").status_code == 503
@@ -58,7 +61,9 @@ def test_each_change_reaches_the_daemon_with_who_made_it(daemon, operator):
     assert held.json()["cracs"][0]["state"] == "on hold"
     operator.post("/api/resume", json={})
     assert operator.post("/api/mode", json={"mode": "shadow"}).json() == {
-        "units": {"crac-1": None, "crac-2": "timeout"}
+        "units": {"crac-1": None, "crac-2": "timeout"},
+        "setpoints": dict.fromkeys(["crac-1", "crac-2"], "supply 18 °C (the fallback)"),
+        "states": {"crac-1": "free", "crac-2": "returning"},
     }
     assert daemon.hall.orders == [
         ("policy", "mpc", {"a": 1}, WHO),
@@ -66,6 +71,25 @@ def test_each_change_reaches_the_daemon_with_who_made_it(daemon, operator):
         ("resume", None, WHO),
         ("mode", "shadow", WHO),
     ]
+
+
+def test_a_mute_is_in_the_status_until_it_is_lifted(daemon, reader, operator):
+    assert reader.get("/api/site").json()["unit_sensors"]["crac-2"] == ["crac-2/supply", "crac-2/return"]
+    assert reader.post("/api/mute", json={"sensor": "r1", "reason": "moved"}).status_code == 401
+    mutes = operator.post("/api/mute", json={"sensor": "r1", "reason": " moved ", "hours": 2}).json()["mutes"]
+    assert mutes == {f"r1/{n}": {"reason": "moved", "who": WHO, "until": EPOCH + 3 * 3600} for n in (1, 2, 3)}
+    assert list(operator.post("/api/unmute", json={"sensor": "r1/2", "who": "me"}).json()["mutes"]) == ["r1/1", "r1/3"]
+    assert daemon.hall.orders == [("mute", "r1", "moved", 2, WHO), ("unmute", "r1/2", f"me ({WHO})")]
+
+
+@pytest.mark.parametrize("quality", [quality for quality in Quality if quality is not Quality.GOOD])
+def test_live_names_each_sensor_that_is_not_good(daemon, reader, quality):
+    daemon.hall.doubt("r1/2", quality, 85)
+    daemon.hall.doubt("crac-2/return", quality, math.nan)
+    assert reader.get("/api/live").json()["doubts"] == {
+        "r1/2": {"quality": quality.name.lower(), "value": 85},
+        "crac-2/return": {"quality": quality.name.lower(), "value": None},
+    }
 
 
 def test_bad_requests_are_refused_with_a_cause(daemon, operator):
@@ -80,6 +104,16 @@ def test_bad_requests_are_refused_with_a_cause(daemon, operator):
         ("hold", '{"crac": "crac-1", "reason": "\\ud800"}', 422),
         ("hold", '{"crac": "crac-1", "reason": "x", "hours": NaN}', 422),
         ("hold", '{"crac": "crac-1", "reason": "x", "\\ud800": 1}', 422),
+        ("mute", '{"sensor": "r1"}', 422),
+        ("mute", '{"sensor": "r1", "reason": " "}', 422),
+        ("mute", '{"sensor": "", "reason": "x"}', 422),
+        ("mute", '{"sensor": "r1", "reason": "x", "hours": 0}', 422),
+        ("mute", '{"sensor": "r1", "reason": "x", "hours": 1e9}', 422),
+        ("mute", '{"sensor": "r1/0", "reason": "x"}', 409),
+        ("mute", '{"sensor": "crac-1", "reason": "x"}', 409),
+        ("unmute", "{}", 422),
+        ("unmute", '{"sensor": "\\ud800"}', 422),
+        ("unmute", '{"sensor": "r9"}', 409),
     ]:
         reply = operator.post(f"/api/{path}", content=body, headers={"Content-Type": "application/json"})
         assert (reply.status_code, bool(reply.json()["detail"])) == (status, True), body[:60]
@@ -114,7 +148,11 @@ def test_the_audit_trail_is_read_newest_first_a_page_at_a_time(daemon, reader):
 def test_metrics_pass_promtool_and_hold_what_the_alert_rules_use(tmp_path):
     site = make_site(('a"b\\', "ü\n", "r2"))
     with served(make_installation(tmp_path, site)) as daemon, daemon.client() as client:
-        daemon.hall.snapshot = make_snapshot(site, inlet_c=[[25], [22], [np.nan]], it_kw=100.0)
+        humidity_pct = np.array([[40, np.nan, 75], [np.nan] * 3, [np.nan] * 3])
+        inlet_c = [[25], [np.nan], [np.nan]]
+        daemon.hall.snapshot = make_snapshot(site, inlet_c=inlet_c, it_kw=100.0, inlet_humidity_pct=humidity_pct)
+        daemon.hall.state.mutes = {"ü\n/1": Order(reason="moved", who="me", until=None)}
+        daemon.hall.state.racks_watched, daemon.hall.state.racks_read, daemon.hall.state.can_steer = 2, 1, 1
         daemon.hall.state.alarms = [ALARM]
         daemon.tell(Writing(EPOCH, "a", "crac-1", Kind.FAN, 60, 55, ""), Written(EPOCH, "a", math.nan, "timeout"))
         text = client.get("/metrics").text
@@ -128,7 +166,15 @@ def test_metrics_pass_promtool_and_hold_what_the_alert_rules_use(tmp_path):
         'coolward_writes_total{outcome="failed"} 1.0',
         'coolward_alarm{code="hot",severity="critical",subject="r1"} 1.0',
         "coolward_blind_racks 1.0",
+        "coolward_steerable_cracs 1.0",
+        'coolward_muted{sensor="ü\\n/1"} 1.0',
     } <= set(samples)
+    assert [sample.replace('a\\"b\\\\', "a") for sample in samples if "rack_humidity" in sample] == [
+        'coolward_rack_humidity_ratio{end="min",rack="a"} 0.4',
+        'coolward_rack_humidity_ratio{end="max",rack="a"} 0.75',
+        'coolward_rack_humidity_limit_ratio{end="min",rack="a"} 0.08',
+        'coolward_rack_humidity_limit_ratio{end="max",rack="a"} 0.7',
+    ]
     names = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
     rules = yaml.safe_load((ROOT / "etc/alerts.yaml").read_text())["groups"][0]["rules"]
     assert {name for rule in rules for name in re.findall(r"coolward_\w+", rule["expr"])} <= names

@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from coolward.daemon.events import Alarm, Steered, Writing, Written
+from coolward.daemon.field.health import Quality
+from coolward.daemon.status import Order
 from coolward.plugins import Kind
 from support.operator import ALARM, EPOCH, make_installation, make_poll, make_site, make_snapshot
 from support.served import served
@@ -38,6 +41,10 @@ def page(browser):
 
 def confirm(page, action):
     page.get_by_role("dialog").get_by_role("button", name=action).click()
+
+
+def sign_in(page, daemon):
+    page.goto(f"{daemon.url}#token={daemon.token}")
 
 
 def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
@@ -74,8 +81,9 @@ def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
 def test_trouble_shadow_simulation_and_a_lost_connection_are_each_shown(daemon, page):
     state = daemon.hall.state
     daemon.hall.snapshot = make_snapshot(make_site(), inlet_c=[[22], [22], [np.nan]])
+    state.safety, state.summary, state.racks_read = "unsure", "The readings of r2 are missing.", 2
     page.goto(daemon.url)
-    expect(page.locator("#safety")).to_contain_text("Partly unread")
+    expect(page.locator("#safety")).to_contain_text(re.compile("Unsure.*r2 are missing.*2 of 3racks read"))
     expect(page.locator(".cell.blind")).to_have_count(1)
 
     daemon.hall.snapshot = make_snapshot(make_site(), inlet_c=[[22], [30], [22]])
@@ -92,7 +100,6 @@ def test_trouble_shadow_simulation_and_a_lost_connection_are_each_shown(daemon, 
 
 
 def test_steering_asks_for_the_token_and_confirms_each_unit(daemon, page):
-    daemon.hall.unconfirmed = {"crac-2": "no reply"}
     page.goto(daemon.url)
     page.get_by_role("article", name="crac-2").get_by_role("button", name="Hold").click()
     page.get_by_label("Reason").fill("new filters")
@@ -103,6 +110,8 @@ def test_steering_asks_for_the_token_and_confirms_each_unit(daemon, page):
     page.get_by_label("Token").fill(daemon.token)
     page.get_by_label("Your name").fill("night shift")
     confirm(page, "Sign in")
+    expect(page.get_by_role("dialog")).to_contain_text("crac-2 is on holdConfirmed")
+    confirm(page, "Close")
     page.get_by_role("button", name="Resume").click()
     confirm(page, "Resume")
     expect(page.get_by_role("article", name="crac-2")).to_contain_text("Steered")
@@ -113,7 +122,7 @@ def test_steering_asks_for_the_token_and_confirms_each_unit(daemon, page):
     confirm(page, "Cancel")
     page.locator("#hand-back").click()
     confirm(page, "Hand back")
-    expect(page.locator("dialog li")).to_have_text(["crac-2no replyNot confirmed", "crac-1Confirmed"])
+    expect(page.get_by_role("dialog")).to_contain_text("Every unit confirmed")
     who = "night shift (HTTP from 127.0.0.1)"
     assert daemon.hall.orders == [
         ("hold", "crac-2", "new filters", 4, who),
@@ -128,10 +137,11 @@ def test_on_a_phone_two_thousand_racks_fit_and_names_stay_text(tmp_path, page):
     page.set_viewport_size({"width": 360, "height": 740})
     with served(make_installation(tmp_path, site)) as daemon:
         daemon.hall.state.site = daemon.hall.state.reason = MARKUP
-        daemon.hall.state.alarms = [Alarm("hot", MARKUP, "warning", MARKUP, MARKUP, MARKUP)]
+        daemon.hall.state.alarms = [Alarm("hot", MARKUP, "warning", MARKUP, MARKUP, MARKUP, EPOCH, (MARKUP,))]
+        daemon.hall.state.mutes = {MARKUP: Order(reason=MARKUP, who=MARKUP, until=None)}
         daemon.hall.state.cracs[-1].state = "overridden"
         daemon.tell(Steered(EPOCH, MARKUP, MARKUP))
-        page.goto(f"{daemon.url}#token={daemon.token}")
+        sign_in(page, daemon)
         page.get_by_role("button", name="People").click()
         expect(page.locator("#entries")).to_contain_text(MARKUP)
         expect(page.locator(".cell")).to_have_count(2000)
@@ -141,3 +151,121 @@ def test_on_a_phone_two_thousand_racks_fit_and_names_stay_text(tmp_path, page):
         page.get_by_role("button", name="Resume").click()
         confirm(page, "Resume")
         expect(page.locator("#unit-count")).to_have_text("100 steered")
+
+
+def test_it_claims_no_control_cooling_saving_or_safety_that_it_lacks(daemon, page):
+    state = daemon.hall.state
+    state.details = {"predicted_saving_kw": 12}
+    state.safety, state.alarms = "hot", [replace(ALARM, did="Still warmer than the fallback: crac-1.")]
+    page.goto(daemon.url)
+    expect(page.locator("#in-control")).to_have_text("In controlThe guardStill warmer than the fallback: crac-1.")
+
+    state.cracs[0].state, state.cracs[1].state = "overridden", "not controlled"
+    state.safety, state.alarms, state.can_steer = "critical", [], 0
+    expect(page.locator("#in-control")).to_contain_text("The unitscoolward can write to nothing")
+    expect(page.locator("#safety")).to_contain_text("At risk")
+    expect(page.locator("#saving .headline")).to_have_text("None")
+
+    state.mode, state.safety, state.poll_age_s = "shadow", "safe", 60
+    expect(page.locator("#safety .headline")).to_contain_text("Unknown")
+    expect(page.locator("#saving .muted")).to_have_text("Shadow mode changes nothing.")
+
+
+def test_old_and_distrusted_readings_do_not_look_live(daemon, page):
+    daemon.hall.snapshot = make_snapshot(make_site(), inlet_c=[[24, 22, 22], [22, np.nan, 22], [22, 22, 22]])
+    daemon.hall.doubt("r0", Quality.LATE)
+    daemon.hall.doubt("r1/2", Quality.FROZEN, 23.5)
+    daemon.hall.doubt("crac-1/supply", Quality.SUSPECT)
+    page.goto(daemon.url)
+    expect(page.locator(".cell.doubted")).to_have_text(["r024.0old", "r122.0frozen"])
+    expect(page.locator("#safety")).to_contain_text("hottest inlet, old")
+    expect(page.get_by_role("article", name="crac-1")).to_contain_text("Supply 20.0 °C (suspect)")
+    page.locator(".cell").nth(1).click()
+    expect(page.locator(".inlet").nth(1)).to_contain_text("frozen23.5 °C")
+    expect(page.locator("#rack")).to_contain_text("Headroomnot known")
+
+
+def test_muting_from_a_rack_an_alarm_and_a_unit(daemon, page):
+    def mute(button, reason, **choices):
+        page.get_by_role("button", name=button, exact=True).click()
+        page.get_by_label("Reason").fill(reason)
+        for name, choice in choices.items():
+            page.locator(f"dialog [name={name}]").select_option(choice)
+        confirm(page, "Mute")
+        expect(page.locator("#mutes")).to_contain_text(reason)
+
+    daemon.hall.state.alarms = [Alarm("sensor-frozen", "r2/3", "warning", "", "", "")]
+    sign_in(page, daemon)
+    page.locator(".cell").first.click()
+    mute("Mute r0", "emptied", hours="Until unmuted")
+    expect(page.locator(".cell.silenced:not(.blind)")).to_have_text("r0–muted")
+    mute("Mute r2/3", "flat battery")
+    mute("Mute a sensor of crac-2", "rewired", sensor="crac-2/return")
+    who = "HTTP from 127.0.0.1"
+    until = re.compile(rf"flat battery · {who} · until 1\d Jan")
+    expect(page.locator("#mutes p")).to_have_text(
+        [until, re.compile("rewired"), f"r0: emptied · {who} · until unmuted"]
+    )
+    page.locator("#mutes").get_by_role("button", name="Unmute r0").click()
+    confirm(page, "Unmute")
+    expect(page.locator("#mutes li")).to_have_count(2)
+    daemon.hall.unsaved = "the disk is full"
+    mute("Mute r0/2", "loose")
+    expect(page.get_by_role("dialog", name="Done, but not saved")).to_contain_text("the disk is full")
+    assert [order[:-1] for order in daemon.hall.orders] == [
+        ("mute", "r0", "emptied", None),
+        ("mute", "r2/3", "flat battery", 4),
+        ("mute", "crac-2/return", "rewired", 4),
+        ("unmute", "r0"),
+        ("mute", "r0/2", "loose", 4),
+    ]
+
+
+def test_many_alarms_fold_with_the_critical_ones_first(daemon, page):
+    kinds = dict.fromkeys(["hot", "humidity", "battery-low", "override"], "warning") | {"emergency": "critical"}
+    daemon.hall.state.alarms = [
+        Alarm(code, f"r{n}", severity, f"{code} at r{n}", "did", "to do", EPOCH, (f"r{n}",))
+        for code, severity in kinds.items()
+        for n in range(12)
+    ]
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(daemon.url)
+    cards = page.locator(".alarm")
+    expect(cards).to_have_count(3)
+    expect(cards.first).to_contain_text(re.compile(r"Critical · since 1\d Jan.*emergency at r0.*12 racks: r0, r1"))
+    page.get_by_role("button", name="Show 24 more warnings").click()
+    expect(cards).to_have_count(5)
+    cards.first.get_by_role("button", name="Show 11 more like it").click()
+    expect(cards.nth(11)).to_contain_text(re.compile("emergency at r11.*1 rack: r11"))
+
+
+def test_a_hold_shows_whether_its_hand_back_was_confirmed(daemon, page):
+    daemon.hall.unconfirmed = {"crac-1": "no reply"}
+    sign_in(page, daemon)
+    card = page.get_by_role("article", name="crac-1")
+    card.get_by_role("button", name="Hold").click()
+    page.get_by_label("Reason").fill("new filters")
+    confirm(page, "Hold")
+    expect(page.get_by_role("dialog")).to_contain_text("crac-1 is not handed back yet")
+    expect(card).to_contain_text(re.compile("ReturningResume.*is not confirmed"))
+    daemon.hall.state.cracs[0].state = "on hold"
+    expect(card).to_contain_text(re.compile("On holdResume.*Confirmed"))
+
+
+@pytest.mark.parametrize("trouble", [None, "unconfirmed", "unsaved"])
+def test_a_hand_back_lists_every_unit_with_its_values(tmp_path, page, trouble):
+    with served(make_installation(tmp_path, make_site(cracs=3))) as daemon:
+        _, theirs, on_hold = daemon.hall.state.cracs
+        theirs.state, theirs.summary, on_hold.state = "overridden", "supply 24 °C (theirs)", "on hold"
+        daemon.hall.unconfirmed = {"crac-1": "no reply"} if trouble else {}
+        daemon.hall.unsaved = trouble == "unsaved" and "the disk is full"
+        sign_in(page, daemon)
+        page.locator("#hand-back").click()
+        confirm(page, "Hand back")
+        if trouble == "unsaved":
+            page.get_by_role("dialog", name="Done, but not saved").get_by_role("button").click()
+        others = ["crac-2supply 24 °C (theirs)Overridden", "crac-3supply 18 °C (the fallback)On hold"]
+        why = "no reply" if trouble == "unconfirmed" else ""
+        first = f"crac-1{why}supply 18 °C (the fallback){'Not confirmed' if trouble else 'Confirmed'}"
+        expect(page.locator("dialog li")).to_have_text([first, *others] if trouble else [*others, first])
+        expect(page.get_by_role("dialog")).not_to_contain_text("Every unit confirmed")
