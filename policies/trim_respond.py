@@ -78,8 +78,13 @@ class _Trend:
         self._count_k = np.full(len(site.racks), np.inf)  # the least change seen: many sensors show whole degrees
         self._last_s = -math.inf
 
+    @property
+    def is_coarse(self) -> Mask:
+        """Such a rack must request cooling at its threshold, since its next count may be its redline."""
+        return np.isfinite(self._count_k) & (self._count_k > 2 * _REQUEST_EVERY_K)
+
     def k_per_minute(self, snapshot: Snapshot) -> Array:
-        rack_c = snapshot.rack_c
+        rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: an estimate has no counts
         change_k = np.abs(rack_c - self._last_c)
         np.minimum(self._count_k, change_k, out=self._count_k, where=change_k > 0)
         lead_k = np.nan_to_num(rack_c - self._mean_c) * math.exp((self._last_s - snapshot.time_s) / self._memory_s)
@@ -108,6 +113,7 @@ class TrimRespond:
         self._supply.watch(supply_c + snapshot.return_offset_k, snapshot.time_s)
         self._fan.watch(fan_pct, snapshot.time_s)
         foreseen_c = snapshot.rack_c + self._options.foresight * self._trend.k_per_minute(snapshot)
+        foreseen_c += _REQUEST_EVERY_K * self._trend.is_coarse
         if np.isnan(foreseen_c).all():
             return Setpoints(supply_c, fan_pct, reason="no rack can be read", recheck_s=_RECHECK_S)
         worst = int(np.nanargmin(site.redline_c - foreseen_c))

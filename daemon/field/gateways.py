@@ -1,6 +1,7 @@
 """The inlets of one device, taken together: a gateway that has hung goes on answering with its last values."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,15 @@ from coolward.plugins import Array, Mask, Site
 MANY_INLETS = 4  # devices with fewer are judged as one
 STOPPED_PAUSES = 4  # a gateway that flickers has stopped when it pauses this many times longer than it ever does
 _FLICKERING, _FLICKER_WEIGHT = 0.4, 0.1  # the share of its changes that undo the one before, as noise does
-_FORGETS_S = 86_400.0
+_FORGETS_S = 7 * 86_400.0
+
+
+class Moves(NamedTuple):
+    """How much the setpoints have warmed the hall since the last poll."""
+
+    supply_k: float
+    least_k: float  # with what the fans add at least…
+    most_k: float  # …and at most
 
 
 def group_inlets(devices: list[str | None]) -> NDArray[np.intp]:
@@ -28,21 +37,23 @@ class Gateways:
         np.maximum.at(self._stated_s, of_inlet, stated_period_s)
         self._stopped = np.zeros(self._count, bool)
 
-    def follow(self, heard: Mask, reversed_: Mask, read: Mask, least_k: float, most_k: float, seconds: float) -> None:
-        """`least_k` and `most_k` bound what our moves since the last poll do to an inlet."""
-        inlets, alive = self._tally(read), self._tally(heard) > 0
+    def follow(self, heard: Mask, quiet_s: Array, reversed_: Mask, read: Mask, moves: Moves, seconds: float) -> None:
+        """`heard` have just changed or reported, and `quiet_s` is how long ago each last did."""
+        alive = self._tally(heard) > 0
         self._still_s += seconds
         # A pause that passed for a stop teaches only so much, or each stop would hide the next.
         pause_s = np.where(self._stopped, 2 * self._pause_s, self._still_s)
         self._pause_s = np.maximum(self._pause_s * math.exp(-seconds / _FORGETS_S), pause_s * alive)
         self._flicker += alive * _FLICKER_WEIGHT * ((self._tally(reversed_) > 0) - self._flicker)
-        still = ~alive & (inlets > 0)
+        still = ~alive & (self._tally(read) > 0)
         self._still_s *= still
-        self._least_k, self._most_k = (self._least_k + least_k) * still, (self._most_k + most_k) * still
+        self._least_k, self._most_k = (self._least_k + moves.least_k) * still, (self._most_k + moves.most_k) * still
         self._stopped = still
         if still.any():
             too_long_s = np.maximum(STOPPED_PAUSES * np.maximum(self._pause_s, self._stated_s), self._least_s)
-            self._stopped = (self._still_s > too_long_s) & (self._flicker > _FLICKERING) & (inlets >= MANY_INLETS)
+            # Many of its inlets were changing until it stopped. A few that come to rest prove nothing.
+            lively = self._tally(read & (quiet_s <= (self._still_s + too_long_s / 2)[self._of_inlet]))
+            self._stopped = (self._still_s > too_long_s) & (self._flicker > _FLICKERING) & (lively >= MANY_INLETS)
 
     @property
     def unseen_k(self) -> float:
@@ -54,6 +65,12 @@ class Gateways:
     def unanswered_k(self) -> Array:
         """For each inlet, how far our moves should have shifted it since anything on its gateway changed."""
         return np.abs(self._least_k)[self._of_inlet]
+
+    def least(self, values: Array, inlets: Mask) -> Array:
+        """For each inlet, the least value among these inlets of its gateway."""
+        least = np.full(self._count, np.inf)
+        np.minimum.at(least, self._of_inlet[inlets], values[inlets])
+        return least[self._of_inlet]
 
     def still_s(self) -> Array:
         return self._still_s[self._of_inlet]

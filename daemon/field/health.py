@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.daemon.field import suspects
-from coolward.daemon.field.gateways import group_inlets
-from coolward.daemon.field.inlets import InletWatch, Moves
+from coolward.daemon.field.gateways import Moves, group_inlets
+from coolward.daemon.field.inlets import InletWatch
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.guard.moves import K_PER_UNIT

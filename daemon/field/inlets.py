@@ -9,26 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coolward.daemon.field.gateways import Gateways
+from coolward.daemon.field.gateways import Gateways, Moves
 from coolward.plugins import Array, Mask, Site
 
 FROZEN_SHIFT_K = 1.5  # a live sensor answers this, or two of its counts
 USUAL_PERIOD_INTERVALS = 3  # until a period is learned: wireless sensors report every 5 to 15 minutes
+QUIET_POLLS = 6  # a sensor that changes more often than this is a quick one
 QUIET_PERIODS = 4  # without a change, before doubt begins
 COARSE_K = 0.4  # a sensor with counts this large may sit on one value for days
 FALL_K = 4.0  # no sensor in air cools by this much from one poll to the next
 FIRST_ALLOWANCE_K, LAST_ALLOWANCE_K, ALLOWANCE_INTERVALS = 1.0, 5.0, 20  # for a lost inlet
 MOST_QUIET_K = 2.5  # for a quiet one: near the redline, enough to bring the cooling that shows whether it is alive
+SLOW_ALLOWANCE_K = 1.0  # what the load may add between two reports that are the usual period apart
 _LEAST_SPREAD_K = 2.0  # racks closer together than this are all near the limit
 _MEAN, _WARMEST, _SUPPLY = range(3)
-
-
-class Moves(NamedTuple):
-    """How much the setpoints have warmed the hall since the last poll."""
-
-    supply_k: float
-    least_k: float  # with what the fans add at least…
-    most_k: float  # …and at most
 
 
 class Screened(NamedTuple):
@@ -46,7 +40,7 @@ class InletWatch:
 
     def __init__(self, site: Site, stated_period_s: Array, gateways: NDArray[np.intp]) -> None:
         size, self._interval_s = site.has_inlet.size, site.control_interval_s
-        self._racks, self._fast_s = len(site.racks), site.limits.stale_after_s
+        self._racks, self._fast_s = len(site.racks), QUIET_POLLS * site.poll_interval_s
         self._redline_c = np.repeat(site.redline_c, site.has_inlet.shape[1])
         self._stated_s = np.nan_to_num(stated_period_s)
         self.usual_period_s = np.where(self._stated_s, self._stated_s, USUAL_PERIOD_INTERVALS * self._interval_s)
@@ -82,19 +76,17 @@ class InletWatch:
         self._follow_references(read_c, sound & ~np.isnan(step_k), moves)
         reversed_ = (step_k * self._last_step_k < 0) & (np.abs(step_k) < COARSE_K)
         heard = changed if reported is None else changed | reported
-        self._gateways.follow(heard, reversed_, sound, moves.least_k, moves.most_k, seconds)
-        self._learn(read_c, step_k, changed, seconds)
         self._quiet_s = np.where(heard, 0, self._quiet_s + seconds)
+        self._gateways.follow(heard, self._quiet_s, reversed_, sound, moves, seconds)
+        self._learn(read_c, step_k, changed, seconds)
 
         self.frozen &= ~changed
-        quiet = sound & ~self.frozen & (self._quiet_s > self._fast_s)
         overdue = self._note_frozen(sound & ~self.frozen & ~changed, seconds)
         good = sound & ~self.frozen
         estimate_c, self._peers = np.where(good, read_c, np.nan), good
-        if quiet.any():
-            doubt_k = self._quiet_doubt_k() * quiet
-            estimate_c += quiet * np.maximum(self._hall_shift_k() - np.nan_to_num(self.count_k) + doubt_k, 0)
-            self._peers = good & (doubt_k == 0)
+        quiet = good & (self._quiet_s > self._fast_s)
+        if quiet.any() or not (self.period_s <= self._fast_s).any():
+            estimate_c += self._quiet_allowance_k(good, quiet)
         lost = watched & ~good
         if lost.any() and good.any():
             estimate_c[lost] = self._lost_estimate_c(estimate_c, lost)[lost]
@@ -150,11 +142,22 @@ class InletWatch:
         self.frozen |= (self._overdue_s > self.reporting_period_s() + self._interval_s) | (still & gateways.stopped())
         return bool((overdue & ~self.frozen).any())
 
-    def _quiet_doubt_k(self) -> Array:
-        """A fine sensor is in doubt when it stands still, and a coarse one when its whole gateway does."""
-        fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * self.reporting_period_s(), 2 * self._interval_s)
+    def _quiet_allowance_k(self, good: Mask, quiet: Mask) -> Array:
+        """Slow gateways get a steady allowance. An inlet that is quieter than its gateway follows the hall.
+
+        Doubt then grows on a fine sensor that stands still, and on a coarse one whose whole gateway does.
+        """
+        period_s, coarse = self.reporting_period_s(), self.count_k >= COARSE_K
+        learned = good & (~np.isnan(self.period_s) | (self._stated_s > 0))
+        pace_s = np.nan_to_num(self._gateways.least(period_s, learned), posinf=0)
+        slow_k = SLOW_ALLOWANCE_K * np.minimum(pace_s / (USUAL_PERIOD_INTERVALS * self._interval_s), 1)
+        fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * period_s, 2 * self._interval_s)
         coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s
-        return np.clip(self._growth_k(np.where(self.count_k >= COARSE_K, coarse_s, fine_s)), 0, MOST_QUIET_K)
+        doubt_k = np.clip(self._growth_k(np.where(coarse, coarse_s, fine_s)), 0, MOST_QUIET_K) * quiet
+        left_behind = quiet & (self._quiet_s > 2 * pace_s)
+        self._peers = good & ~(left_behind & ~coarse) & (doubt_k == 0)
+        followed_k = np.maximum(self._hall_shift_k() - np.nan_to_num(self.count_k) + doubt_k, 0)
+        return np.asarray(slow_k * (pace_s > self._fast_s) + followed_k * left_behind)
 
     def _growth_k(self, seconds: Array) -> Array:
         share = np.minimum(seconds / (ALLOWANCE_INTERVALS * self._interval_s), 1)

@@ -117,7 +117,9 @@ def after_reading(setpoint: Setpoint, track: Track, live: float, now: float, sta
     if track.owner is Owner.RETURNING and track.slot is Slot.RELINQUISHED and not math.isnan(track.value):
         return _returned(seen)._replace(late=())  # the value under ours, which is the site's own
     if setpoint.is_among(live, track.late):
-        return seen._replace(owner=track.owner if track.held or setpoint.is_safe(live) else Owner.OURS)
+        if track.held:
+            return seen._replace(late=_with(track.late, track.value))  # the write that it overtook may land again
+        return seen if setpoint.is_safe(live) else seen._replace(owner=Owner.OURS)
     if math.isnan(track.value) or (track.owner is Owner.RETURNING and setpoint.is_safe(live)):
         return seen
     return _after_foreign_reading(setpoint, track, seen, now, stance)

@@ -36,7 +36,11 @@ class Estimate:
         units.read(snapshot, seconds)
         self.load.read(snapshot, seconds)
         flow, setpoint = units.flow, units.settings[: units.count]
-        signals = {"air": units.air_c, "returned": snapshot.return_c, "inlet": snapshot.rack_c}
+        # The allowance for a lost sensor is nothing to learn from.
+        measured_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+        whole = (np.isnan(snapshot.inlet_c) != self._site.has_inlet).all(axis=1) | (snapshot.rack_c <= measured_c)
+        measured_c = np.where(whole, measured_c, np.nan)
+        signals = {"air": units.air_c, "returned": snapshot.return_c, "inlet": measured_c}
         self._smooth.add(seconds, flow=flow, setpoint=setpoint, load=self.load.logs, **signals)
         drive = self._drive(np.array([units.air_c, units.heading_c]), flow[None], self.load.logs)
         present_c, settled_c = self.known.response.settled_c(drive).T

@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 
-from coolward.daemon.guard.decide import Permits, Proposal, State, decide
-from coolward.daemon.guard.track import Track
-from coolward.plugins import Crac, Kind, Knob, Limits, Rack, Setpoints, Site
+from coolward.daemon.guard import ownership
+from coolward.daemon.guard.decide import Permits, Proposal, State, decide, setpoints_of, units_owned
+from coolward.daemon.guard.ownership import Owner, Track
+from coolward.plugins import Crac, DeviceError, Kind, Knob, Limits, Rack, Setpoints, Site
 from support.operator import make_snapshot
 
 SUPPLY = Knob(low=16, high=26, fallback=18)
 FAN = Knob(low=30, high=100, fallback=90, resolution=1)
 HUMIDITY = Knob(low=20, high=70, fallback=45, resolution=1)
+T, F, H = Kind
+NAN = math.nan
+WITHDRAWN = "withdrawn"
 
 
 def site(units=2, racks=4, limits=None, control_interval_s=300, **crac):
@@ -25,17 +29,22 @@ def site(units=2, racks=4, limits=None, control_interval_s=300, **crac):
     )
 
 
+def both(supply_c=None, fan_pct=None, humidity_pct=None, units=(0, 1)):
+    values = zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
+    return {(unit, kind): value for kind, value in values if value is not None for unit in units}
+
+
 class Rig:
-    def __init__(self, hall=None, supply_c=20.0, fan_pct=60.0, humidity_pct=45.0):
+    def __init__(self, hall=None, supply_c=20.0, fan_pct=60.0, humidity_pct=45.0, ranked=False):
         self.site = hall or site()
-        units = len(self.site.cracs)
+        units, knobs = len(self.site.cracs), frozenset(range(len(self.site.knobs)))
         self.live = {
             kind: np.full(units, float(v)) for kind, v in zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
         }
         self.inlet_c = np.full(self.site.has_inlet.shape, 22.0)
         self.readings = {}  # other fields of the snapshot
-        self.permits = Permits(control=frozenset(range(units)), recorded=frozenset(range(units)))
-        self.state = State((Track(),) * len(self.site.knobs))
+        self.permits = Permits(control=frozenset(range(units)), recorded=knobs, polled=knobs)
+        self.state = State(setpoints_of(self.site, knobs if ranked else ()), (Track(),) * len(knobs))
         self.proposal = None
         self.obeys = True
         self.now = 1000.0
@@ -43,6 +52,11 @@ class Rig:
     def propose(self, supply_c=math.nan, fan_pct=math.nan, humidity_pct=math.nan, lasts_s=math.inf, rise_k=None):
         values = dict(zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True))
         self.proposal = Proposal([values[kind] for _, kind, _ in self.site.knobs], self.now + lasts_s, rise_k)
+
+    def permit(self, **changes):
+        self.permits = self.permits._replace(
+            **{name: value if isinstance(value, bool) else frozenset(value) for name, value in changes.items()}
+        )
 
     def snapshot(self):
         offset_k = self.readings.get("return_offset_k", 0)
@@ -60,11 +74,36 @@ class Rig:
         writes = {self.site.knobs[ruling.knob][:2]: ruling.new for ruling in self.verdict.writes}
         if self.obeys:
             for (unit, kind), value in writes.items():
-                self.live[kind][unit] = value
-        return writes
+                if not math.isnan(value):
+                    self.live[kind][unit] = value
+            self.answer(lambda value: True if math.isnan(value) else value)
+        return {key: WITHDRAWN if math.isnan(value) else value for key, value in writes.items()}
+
+    def polls(self, count, after_s=10.0):
+        return [self.poll(after_s) for _ in range(count)]
+
+    def answer(self, outcome_of):
+        """Gives each write of the last poll its outcome."""
+        for knob, _, value, _ in self.verdict.writes:
+            track = ownership.after_outcome(self.state.setpoints[knob], self.state.tracks[knob], value, outcome_of(value))
+            self.state = self.state.with_track(knob, track)
+
+    def fail_writes(self, error=DeviceError):
+        self.answer(lambda _: error("no reply"))
+
+    def resume(self):
+        self.state = self.state._replace(tracks=tuple(map(ownership.resumed, self.state.tracks)))
 
     def reasons(self):
         return {ruling.reason for ruling in self.verdict.changes}
 
-    def fail_writes(self):
-        self.state = self.state._replace(tracks=tuple(track._replace(failed=True) for track in self.state.tracks))
+    def owners(self):
+        return " ".join(track.owner for track in self.state.tracks)
+
+    @property
+    def held(self):
+        return {unit for (unit, _, _), track in zip(self.site.knobs, self.state.tracks, strict=True) if track.held}
+
+    @property
+    def overridden(self):
+        return units_owned(self.site, self.state.tracks, Owner.THEIRS)

@@ -1,4 +1,4 @@
-"""Each promise, on both sides of each boundary. These tests alone cover every branch of the guard."""
+"""Each promise, on both sides of each boundary. With those of ownership, these tests cover every branch of the guard."""
 
 import math
 from dataclasses import replace
@@ -8,16 +8,9 @@ import pytest
 
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.decide import live_values
+from coolward.daemon.guard.room import Room
 from coolward.plugins import Kind, Knob, Setpoints
-from support.guard_rig import FAN, HUMIDITY, SUPPLY, Rig, site
-
-T, F, H = Kind
-NAN = math.nan
-
-
-def both(supply_c=None, fan_pct=None, humidity_pct=None, units=(0, 1)):
-    values = zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
-    return {(unit, kind): value for kind, value in values if value is not None for unit in units}
+from support.guard_rig import FAN, HUMIDITY, NAN, SUPPLY, F, H, Rig, T, both, site
 
 
 def warming_rig(hall=None, **keys):
@@ -34,16 +27,18 @@ class TestPermission:
         rig.inlet_c[0] = 35
         rig.live[T][0] = 24
         assert rig.poll() == rig.poll() == {}
-        assert not rig.state.held and not rig.state.overridden
+        assert not rig.held and not rig.overridden
 
     def test_a_setpoint_that_was_not_just_read_gets_only_the_guards_own_cooling(self):
         rig = Rig(site(humidity=HUMIDITY), humidity_pct=70)
-        rig.state = rig.state._replace(held=frozenset({0, 1}))
-        rig.permits = rig.permits._replace(unchecked=frozenset(range(6)))
+        rig.permit(polled=[0, 1, 3, 4])
+        rig.propose(20.5)
+        rig.poll(), rig.poll()
+        rig.permit(polled=())
         rig.propose(17, 30)
         assert rig.poll() == {}
         rig.inlet_c[0] = 27
-        assert rig.poll() == both(19, 70)
+        assert rig.poll() == both(19.5, 70)
 
     def test_a_hold_outranks_an_emergency(self):
         rig = Rig()
@@ -58,7 +53,7 @@ class TestPermission:
         rig.inlet_c[0], rig.readings["fire"] = 35, True
         assert rig.poll() == {}
         assert not rig.verdict.heartbeats
-        assert rig.state.held == {0, 1}
+        assert rig.held == {0, 1}
 
     def test_a_leak_stops_warming_and_leaves_a_stopped_unit_alone(self):
         rig = warming_rig()
@@ -73,7 +68,7 @@ class TestPermission:
         rig.permits = rig.permits._replace(recorded=frozenset())
         rig.propose(21)
         assert rig.poll() == {}
-        assert rig.state.held == {0, 1}
+        assert rig.held == {0, 1}
         assert not rig.reasons()
         rig.propose(21, 70)
         assert rig.poll() == both(fan_pct=70)
@@ -82,10 +77,10 @@ class TestPermission:
         rig = Rig()
         rig.propose(20, 60)
         assert rig.poll() == {}
-        assert not rig.state.held and not rig.verdict.heartbeats
+        assert not rig.held and not rig.verdict.heartbeats
         rig.propose(19)
         rig.poll()
-        assert rig.state.held == {0, 1}
+        assert rig.held == {0, 1}
 
 
 class TestRange:
@@ -118,40 +113,68 @@ class TestRange:
         rig.inlet_c[0] = 35
         assert {kind for _ in range(3) for _, kind in rig.poll()} == {F}
 
-    def test_supply_stays_two_kelvin_above_the_dew_point_even_in_an_emergency(self):
-        rig = Rig()
-        rig.readings["dew_point_c"] = 15.2
+
+class TestDampOrHotAir:
+    """One sensor may hold a policy at the fallback. Two may hold a policy anywhere, and the guard at the fallback."""
+
+    def rig(self, by_one, by_two=NAN, **keys):
+        rig = Rig(**keys)
+        rig.readings = {"dew_point_c": by_one, "agreed_dew_point_c": by_two}
+        return rig
+
+    @pytest.mark.parametrize(
+        ("by_one", "by_two", "supply_c"), [(15.2, NAN, 17.5), (28, NAN, 18), (28, 14, 18), (17, 16.9, 19), (28, 25, None)]
+    )
+    def test_a_policy_stays_two_kelvin_above_the_dew_point(self, by_one, by_two, supply_c):
+        rig = self.rig(by_one, by_two)
+        rig.propose(16)
+        assert (rig.poll(), rig.reasons()) == (both(supply_c), {"supply stays above the dew point"})
+
+    @pytest.mark.parametrize(("by_two", "supply_c"), [(NAN, 16), (15.2, 17.5), (25, 18)])
+    def test_a_hot_rack_always_gets_the_fallback(self, by_two, supply_c):
+        rig = self.rig(28, by_two, supply_c=23.5)
+        rig.propose(16)
+        rig.inlet_c[0] = 35
+        rig.polls(3)
+        assert list(rig.live[T]) == [supply_c] * 2
+
+    def test_the_dew_point_never_raises_a_setpoint_or_alters_a_hand_back(self):
+        rig = self.rig(28, 28, supply_c=19)
+        rig.propose(18)
+        assert rig.polls(3, 300) == [{}] * 3
+        rig.propose(19.5)
+        rig.poll()
+        rig.permit(control=())
+        assert rig.poll() == both(18, 90)
+
+    def test_noise_moves_nothing_and_a_sensor_that_is_gone_holds_nothing_back(self):
+        rig = self.rig(15.5)
         rig.propose(16)
         assert rig.poll() == both(17.5)
-        assert rig.reasons() == {"supply stays above the dew point"}
-        rig.inlet_c[0] = 35
-        rig.poll(), rig.poll()
-        assert list(rig.live[T]) == [17.5, 17.5]
-
-    def test_a_rising_dew_point_raises_supply_by_steps_and_noise_moves_nothing(self):
-        rig = Rig(supply_c=17)
-        rig.propose(17)
-        rig.readings["dew_point_c"] = 16
-        assert [rig.poll(300) for _ in range(3)] == [both(17.5), both(18), {}]
-        for dew_point_c in (15.1, NAN, 16):
+        for dew_point_c, writes in ((14.6, {}), (15.5, {}), (14.5, both(16.5)), (NAN, both(16))):
             rig.readings["dew_point_c"] = dew_point_c
-            assert rig.poll(300) == {}
-        rig.readings["dew_point_c"] = 15
-        assert rig.poll(300) == both(17)
-
-    def test_the_dew_point_takes_no_cooling_from_a_hall_that_was_just_hot(self):
-        rig = Rig(supply_c=17)
-        rig.readings["dew_point_c"] = 16
-        rig.inlet_c[0] = 27
-        assert rig.poll() == both(fan_pct=70)
-        rig.inlet_c[0] = 22
-        assert rig.poll() == {}
+            assert rig.poll(300) == writes
 
     def test_the_dew_point_bounds_the_supply_of_a_unit_on_return_air(self):
-        rig = Rig(site(controls_on="return"), supply_c=25)
-        rig.readings = {"dew_point_c": 12, "return_offset_k": np.full(2, 8.0)}
+        rig = self.rig(12, 12, hall=site(controls_on="return"), supply_c=25)
+        rig.readings["return_offset_k"] = np.full(2, 8.0)
         rig.propose(16)
         assert rig.poll() == both(22)
+
+    @pytest.mark.parametrize(
+        ("air_c", "return_c", "asked_pct", "guarded_pct"),
+        [(27, 27, 100, 100), (27.1, 30.1, 90, 100), (85, 30, 90, 100), (27.1, 30, 60, 90)],
+    )
+    def test_a_unit_that_blows_hot_air(self, air_c, return_c, asked_pct, guarded_pct):
+        rig = Rig()
+        rig.readings = {"supply_c": np.array([air_c, 20]), "return_c": np.array([return_c, 30])}
+        rig.propose(fan_pct=100)
+        rig.poll()
+        assert list(rig.live[F]) == [asked_pct, 100]
+        assert rig.reasons() == ({"the unit's air is hotter than the redline"} if asked_pct < 100 else set())
+        rig.inlet_c[0] = 30
+        rig.polls(2)
+        assert list(rig.live[F]) == [guarded_pct, 100]
 
 
 class TestWarming:
@@ -296,14 +319,6 @@ class TestHot:
         rig.inlet_c[0] = 27.5
         assert [rig.poll(), rig.poll(29), rig.poll(1)] == [both(23, 70), {}, both(18, 90)]
 
-    @pytest.mark.parametrize(("air_c", "fan_pct"), [(27, 70), (27.1, 60)])
-    def test_a_unit_that_blows_hot_air_is_not_sped_up(self, air_c, fan_pct):
-        rig = Rig()
-        rig.readings["supply_c"] = np.array([air_c, 20])
-        rig.inlet_c[0] = 27
-        rig.poll()
-        assert list(rig.live[F]) == [fan_pct, 70]
-
     def test_a_unit_that_blows_hot_air_may_be_slowed(self):
         rig = Rig()
         rig.readings["supply_c"] = np.array([28, 28])
@@ -317,16 +332,47 @@ class TestMissing:
         rig.inlet_c[0, 0] = NAN
         assert rig.poll() == both(20.5, 55)
 
-    def test_an_unread_rack_stops_warming_and_too_many_fall_back(self):
+    def test_an_unread_rack_with_no_estimate_stops_warming_and_too_many_fall_back(self):
         rig = warming_rig(fan_pct=95)
         rig.poll()
         rig.inlet_c[0] = NAN
         assert rig.poll(300) == {}
         assert rig.reasons() == {"a reading is missing"}
-        rig.live[F][:] = 90
         rig.inlet_c[1] = NAN
         assert rig.poll() == both(18)
         assert rig.reasons() == {"too many racks are unread"}
+
+    @pytest.mark.parametrize(("estimate_c", "writes"), [(26.4, both(20.3)), (26.99, {}), (27, both(19, 70))])
+    def test_an_estimate_counts_as_a_reading_would(self, estimate_c, writes):
+        rig = warming_rig()
+        rig.inlet_c[0], rig.readings["rack_c"] = NAN, np.array([estimate_c, 22, 22, 22])
+        assert rig.poll() == writes
+
+    def test_a_hot_estimate_walks_back_to_the_fallback_and_no_further(self):
+        rig = Rig(supply_c=19.5, fan_pct=75)
+        rig.readings["rack_c"] = np.array([40, 22, 22, 22])
+        assert [rig.poll(), rig.poll(299), rig.poll(1), rig.poll(300)] == [both(18.5, 85), {}, both(18, 90), {}]
+        assert rig.state.room.hot_since is None
+
+    def test_moves_that_no_inlet_has_reported_on_use_up_headroom(self):
+        rig = warming_rig()
+        rig.readings["unseen_k"] = 4.4
+        assert rig.poll() == both(20.3)
+
+    @pytest.mark.parametrize(("muted", "blind"), [((0, 1), False), ((0,), True), ((0, 1, 2, 3), True)])
+    def test_muted_racks_are_not_unread_unless_no_rack_is_left(self, muted, blind):
+        rig = Rig()
+        rig.poll()
+        rig.inlet_c[[0, 1, *muted]], rig.readings["muted_racks"] = NAN, muted
+        assert bool(rig.poll()) == rig.state.room.blind == blind
+
+    def test_a_hall_that_was_hot_before_a_reload_stays_so_until_it_is_read_or_blind(self):
+        rig = Rig()
+        rig.state = rig.state._replace(room=Room(hot_since=0, emergency_since=0))
+        rig.inlet_c[:] = NAN
+        assert rig.poll() == both(16, 100)
+        rig.poll(60)
+        assert rig.state.room.blind and rig.state.room.hot_since is None
 
     def test_falling_back_takes_no_cooling_away(self):
         rig = Rig(supply_c=17, fan_pct=100)
@@ -371,94 +417,6 @@ class TestMissing:
         assert (rig.poll(), rig.poll()) == (both(fan_pct=70), {})
 
 
-class TestOverride:
-    def test_a_panel_change_frees_the_whole_unit(self):
-        rig = warming_rig()
-        rig.poll(), rig.poll()
-        rig.live[T][0] = 23
-        assert rig.poll(300) == both(21, 50, units=[1])
-        assert (rig.state.overridden, rig.state.held, rig.verdict.heartbeats) == ({0}, {1}, {1})
-        rig.inlet_c[0] = 27
-        assert rig.poll() == both(20, 60, units=[1])
-
-    def test_an_emergency_cools_an_overridden_unit_and_the_policy_does_not(self):
-        rig = Rig(site(humidity=HUMIDITY), humidity_pct=70)
-        rig.poll()
-        rig.live[T][0] = 23
-        rig.propose(16)
-        rig.inlet_c[0] = 29
-        assert rig.poll() == both(18, 90, units=[0]) | both(16, 90, units=[1])
-        assert rig.state.held == {1}
-
-    def test_less_than_half_a_count_is_no_change(self):
-        rig = Rig()
-        rig.poll()
-        rig.live[T] += [0.049, 0.051]
-        rig.poll()
-        assert rig.state.overridden == {1}
-
-    def test_lag_is_pending_then_not_applied_and_never_an_override(self):
-        rig = Rig()
-        rig.obeys = False
-        rig.propose(20.5)
-        assert rig.poll() == both(20.5)
-        assert rig.poll(59) == {}
-        assert not rig.state.tracks[0].ignored
-        assert rig.poll(1) == {}
-        assert rig.state.tracks[0].ignored and not rig.state.room.failing
-        rig.live[T][:] = 20.5
-        rig.poll()
-        assert not rig.state.tracks[0].ignored and not rig.state.overridden
-
-    def test_no_second_step_is_taken_on_one_that_is_pending(self):
-        rig = warming_rig(site(control_interval_s=5))
-        rig.obeys = False
-        assert (rig.poll(), rig.poll(59), rig.poll(1)) == (both(20.5, 55), {}, both(20.5, 55))
-
-    def test_a_slow_unit_may_show_our_writes_in_turn(self):
-        rig = Rig()
-        rig.obeys = False
-        for supply_c in (20.5, 20, 19):
-            rig.propose(supply_c)
-            assert rig.poll(1) == both(supply_c)
-        for supply_c, awaited in ((20.5, (20, 19)), (20, (19,)), (19, ())):
-            rig.live[T][:] = supply_c
-            assert (rig.poll(1), rig.state.tracks[0].sent) == ({}, awaited)
-        assert not rig.state.overridden
-        rig.live[T][0] = 20.5
-        rig.poll(1)
-        assert rig.state.overridden == {0}
-
-    def test_a_slow_unit_may_skip_to_our_last_write(self):
-        rig = Rig()
-        rig.obeys = False
-        for supply_c in (20.5, 19):
-            rig.propose(supply_c)
-            rig.poll(1)
-        rig.live[T][:] = 19
-        assert rig.poll(1) == {}
-        assert not rig.state.overridden and rig.state.tracks[0].sent == ()
-
-    def test_a_write_that_was_taken_back_is_not_missed(self):
-        rig = Rig()
-        rig.obeys = False
-        for supply_c in (20.5, 20):
-            rig.propose(supply_c)
-            rig.poll(1)
-        assert rig.poll(60) == {}
-        assert rig.state.tracks[0].sent == () and not rig.state.tracks[0].ignored
-
-    def test_failed_cooling_is_tried_again_on_the_next_poll_and_costs_no_budget(self):
-        rig = Rig()
-        rig.obeys = False
-        rig.inlet_c[0] = 27
-        rig.poll()
-        rig.fail_writes()
-        rig.inlet_c[0] = 26
-        assert (rig.poll(9), rig.poll(1), rig.poll(10)) == ({}, both(19, 70), {})
-        assert (rig.state.tracks[0].sent, len(rig.state.tracks[0].written_at)) == ((19,), 1)
-
-
 class TestUnits:
     def test_the_others_fall_back_when_a_unit_stops_and_may_save_again_later(self):
         rig = Rig(supply_c=24, fan_pct=85)
@@ -473,23 +431,70 @@ class TestUnits:
         rig.readings = {"running": np.array([False, True]), "supply_c": np.array([30, 20])}
         assert rig.poll() == rig.poll(600) == {}
 
-    @pytest.mark.parametrize(("air_c", "writes"), [(23, {}), (23.1, both(19, 70))])
-    def test_air_that_stays_warm_brings_cooling_once(self, air_c, writes):
+    @pytest.mark.parametrize(("air_c", "writes"), [(23, {}), (23.1, both(18, 90))])
+    def test_air_that_warms_by_itself_brings_the_fallback_within_half_a_minute(self, air_c, writes):
         rig = Rig()
+        rig.poll()
         rig.readings["supply_c"] = np.array([air_c, 20])
-        assert [rig.poll(), rig.poll(599), rig.poll(1), rig.poll(600)] == [{}, {}, writes, {}]
+        assert [rig.poll(), rig.poll(29), rig.poll(1)] == [{}, {}, writes]
+        assert rig.state.room.failing == ({0} if writes else set())
 
-    def test_a_unit_on_return_air_is_judged_by_that_air(self):
-        rig = Rig(site(controls_on="return"))
-        rig.poll(), rig.poll(600)
-        assert rig.state.room.failing == {0, 1}
+    @pytest.mark.parametrize("trouble", [{"supply_c": np.array([30, 20])}, {"silent_units": (0,)}])
+    def test_nothing_warms_from_the_first_sign_of_trouble_unless_that_unit_is_on_hold(self, trouble):
+        rig = Rig()
+        rig.poll()
+        rig.readings = trouble
+        rig.propose(26, 30)
+        assert rig.polls(4, 300) == [{}, both(18, 90), {}, {}]
+        assert rig.reasons() < {"a unit is not following its setpoint", "a unit is not known to be running"}
+        rig.permit(on_hold=[0])
+        assert rig.poll() == both(18.5, 85, units=[1])
 
-    def test_ignored_cooling_brings_cooling_from_the_others(self):
+    def test_a_unit_that_is_silent_for_a_minute_is_taken_to_have_stopped(self):
+        rig = Rig(supply_c=18, fan_pct=90)
+        rig.readings["silent_units"] = (0,)
+        assert [rig.poll(), rig.poll(59), rig.poll(1), rig.poll()] == [{}, {}, both(17, 100), {}]
+        assert rig.state.room.unreachable == {0}
+
+    def test_a_standby_unit_may_be_silent(self):
+        rig = warming_rig()
+        rig.readings = {"silent_units": (0,), "running": np.array([False, True])}
+        assert rig.poll() == both(20.5, 55)
+
+    @pytest.mark.parametrize(("after_s", "failing"), [(290, set()), (300, {0, 1})])
+    def test_air_gets_time_to_come_down_to_a_colder_setpoint(self, after_s, failing):
+        rig = Rig(supply_c=24)
+        rig.readings["supply_c"] = np.full(2, 24.0)
+        rig.poll()
+        rig.propose(19.2)
+        rig.poll(), rig.poll(after_s), rig.poll(30)
+        assert rig.state.room.failing == failing
+
+    def test_a_unit_that_starts_gets_that_time_too(self):
+        rig = Rig()
+        rig.readings = {"running": np.array([False, True]), "supply_c": np.array([30, 20])}
+        rig.polls(3, 600)
+        rig.readings["running"] = np.array([True, True])
+        rig.polls(10)
+        assert not rig.state.room.failing
+
+    @pytest.mark.parametrize(
+        ("supply_c", "return_c", "failing"), [(16, 27, False), (16, 27.1, True), (24.1, 24.1, True), (24.1, 24, False)]
+    )
+    def test_a_unit_on_return_air_is_judged_by_that_air_and_by_a_supply_as_warm(self, supply_c, return_c, failing):
+        rig = Rig(site(controls_on="return"), supply_c=24)
+        rig.readings["return_offset_k"] = np.full(2, 8.0)
+        rig.poll()
+        rig.readings |= {"supply_c": np.full(2, supply_c), "return_c": np.full(2, return_c)}
+        rig.polls(2, 30)
+        assert bool(rig.state.room.failing) == failing
+
+    def test_ignored_cooling_brings_the_fallback(self):
         rig = Rig()
         rig.propose(19)
         rig.poll()
         rig.live[T][0] = 20
-        assert rig.poll(60) == both(19, 70, units=[0]) | both(18, 70, units=[1])
+        assert rig.poll(60) == both(18, 90)
         assert rig.state.room.failing == {0}
 
 
@@ -519,7 +524,7 @@ class TestHumidity:
         rig = self.rig(32)
         assert rig.poll() == {}
         rig.propose(19)
-        assert rig.poll() == both(19, humidity_pct=43)
+        assert rig.polls(2) == [both(19), both(humidity_pct=43)]
         assert rig.poll(300) == both(humidity_pct=41)
         rig.readings["return_c"][:] = 24
         assert rig.poll(300) == {}
@@ -574,7 +579,6 @@ class TestRulings:
     @pytest.mark.parametrize(
         ("readings", "proposal", "reason"),
         [
-            ({"supply_c": np.full(2, 28)}, {"fan_pct": 70}, "the unit's air is hotter than the redline"),
             ({"return_c": np.full(2, NAN)}, {"humidity_pct": 46}, "a reading is missing"),
             ({"return_c": np.full(2, 0.0)}, {"humidity_pct": 30}, "the dew-point limits"),
         ],
@@ -599,6 +603,7 @@ class TestMemory:
         rig.inlet_c[0] = 27
         rig.poll()
         rig.fail_writes()
+        rig.permit(missed=range(4))
         assert rig.poll(60) == both(18, 80)
         rig = Rig()
         rig.inlet_c[0] = 27
@@ -623,18 +628,6 @@ class TestMemory:
         rig.poll()
         rig.inlet_c[0] = 27
         assert rig.poll() == both(19, 70)
-
-    @pytest.mark.parametrize(
-        ("after_s", "live", "overridden"), [(59, 20.3, False), (60, 20.3, True), (1, 20.6, True), (1, 19.9, True)]
-    )
-    def test_a_unit_that_stops_short_of_our_write_is_not_overridden(self, after_s, live, overridden):
-        rig = Rig()
-        rig.obeys = False
-        rig.propose(20.5)
-        rig.poll()
-        rig.live[T][0] = live
-        rig.poll(after_s)
-        assert bool(rig.state.overridden) == overridden and rig.state.tracks[0].value == live
 
     def test_the_policy_cannot_undo_part_of_the_guards_step(self):
         rig = Rig()
@@ -670,30 +663,6 @@ class TestMemory:
         rig.poll()
         rig.inlet_c[1:], rig.inlet_c[0] = NAN, 27
         assert [rig.poll(), rig.poll(30), rig.poll(30)] == [both(17, 100), {}, both(16)]
-
-    def test_after_an_override_and_resume_control_begins_from_the_panels_value(self):
-        rig = Rig()
-        rig.obeys = False
-        rig.inlet_c[0] = 27
-        rig.poll()
-        rig.inlet_c[0] = 22
-        rig.poll(60)
-        rig.live[T][0] = 23
-        rig.poll(1)
-        assert rig.state.tracks[0][:2] == (23, ()) and not rig.state.tracks[0].ignored
-        rig.state = rig.state._replace(overridden=frozenset())
-        assert (0, T) not in rig.poll(1) and not rig.state.overridden
-
-    def test_a_unit_that_ignored_a_write_is_cleared_by_one_that_it_shows(self):
-        rig = Rig()
-        rig.obeys = False
-        rig.propose(20.5)
-        rig.poll(), rig.poll(60)
-        rig.state = rig.state._replace(tracks=tuple(track.wrote(track.value, rig.now) for track in rig.state.tracks))
-        rig.poll(1)
-        assert not rig.state.room.failing
-        rig.poll(59)
-        assert not rig.state.tracks[0].ignored and not rig.state.overridden
 
     def test_the_model_bounds_a_rise_of_under_a_kelvin(self):
         rig = Rig()

@@ -7,7 +7,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from coolward.daemon.guard.decide import Permits
+from coolward.daemon.guard import moves
 from coolward.plugins import Kind, Knob
 from support.guard_rig import Rig, site
 
@@ -16,6 +16,7 @@ TOLERANCE = 2e-3
 ANYTHING = st.floats() | st.floats(10, 110)
 UNITS = st.integers(0, 1)
 INLETS = st.sampled_from([math.nan, 18, 22, 25.5, 26.4, 26.7, 27, 28, 29, 60]) | st.floats(15, 27)
+DAMP = [{"dew_point_c": 28}, {"dew_point_c": 15.3, "agreed_dew_point_c": 15.3}, {"agreed_dew_point_c": 25}]
 GRIDS = st.sampled_from([(0.1, 0), (0.5, 0), (1, 0), (5 / 9, -160 / 9), (5 / 90, -160 / 9)])
 
 
@@ -27,7 +28,7 @@ class Guarded(RuleBasedStateMachine):
         self.rig.obeys = False
         self.rig.propose(26, 30)
         self.in_flight = []
-        self.warmed_at, self.written_at = {}, {}
+        self.warmed_at, self.written_at, self.last_written = {}, {}, {}
         self.was_hot = self.panel_used = False
 
     @rule(supply_c=ANYTHING, fan_pct=ANYTHING, lasts_s=st.floats(0, 900), rise_k=st.none() | ANYTHING)
@@ -38,13 +39,14 @@ class Guarded(RuleBasedStateMachine):
     def sense(self, racks, inlet_c):
         self.rig.inlet_c[racks] = inlet_c
 
-    @rule(reading=st.sampled_from([{}, {"fire": True}, {"leak": True}, {"doubtful": True}, {"dew_point_c": 15.3}]))
+    @rule(reading=st.sampled_from([{}, {"fire": True}, {"leak": True}, {"doubtful": True}, *DAMP]))
     def read(self, reading):
         self.rig.readings = reading
 
     @rule(control=st.booleans(), on_hold=st.frozensets(UNITS, max_size=1), unrecorded=st.frozensets(UNITS, max_size=1))
     def permit(self, control, on_hold, unrecorded):
-        self.rig.permits = Permits(frozenset({0, 1} if control else ()), on_hold, frozenset({0, 1}) - unrecorded)
+        recorded = [knob for knob in range(4) if knob // 2 not in unrecorded]
+        self.rig.permit(control=[0, 1] if control else (), on_hold=on_hold, recorded=recorded)
 
     @rule()
     def recover(self):
@@ -70,37 +72,52 @@ class Guarded(RuleBasedStateMachine):
         rig = self.rig
         heading_for = {(unit, kind): rig.live[kind][unit] for unit, kind, _ in rig.site.knobs}
         heading_for |= {key: value for _, key, value in self.in_flight}
+        were_held = rig.held
         writes, snapshot = rig.poll(after_s), rig.snapshot()
         hot = bool((rig.inlet_c >= 27).any())
         free = {0, 1} - rig.permits.on_hold if rig.permits.control and not snapshot.fire else set()
-        assert self.panel_used or not rig.state.overridden
+        assert self.panel_used or not rig.overridden
 
         for (unit, kind), value in writes.items():
             knob = getattr(rig.site.cracs[unit], kind)
-            assert unit in free
-            assert unit in rig.state.held or (unit in rig.state.overridden and hot)
+            returned = moves.same(knob, value, moves.fall_back(kind, knob, value))
+            assert unit in free or (unit in were_held and returned and not snapshot.fire)
+            assert unit in rig.held or (unit in rig.overridden and hot)
             assert knob.low - TOLERANCE <= value <= knob.high + TOLERANCE
             assert abs(knob.floor(value) - value) < TOLERANCE
             if self.panel_used and kind is F:
                 continue  # a person's value and one of ours that is in flight cannot be told apart
             warmer = (value - heading_for[unit, kind]) * (1 if kind is T else -1)
-            assert abs(warmer) > TOLERANCE
-            if warmer > 0:
+            if unit not in free or unit in rig.overridden:
+                assert returned and (value - rig.live[kind][unit]) * (1 if kind is T else -1) < TOLERANCE
+            elif warmer > TOLERANCE:
                 self.check_warming(unit, kind, knob, warmer, snapshot)
-            elif kind is T and not math.isnan(snapshot.dew_point_c):
-                assert value >= snapshot.dew_point_c + 2
             self.written_at.setdefault((unit, kind), []).append(rig.now)
 
         if hot and not self.was_hot and not self.panel_used:
             for unit in free:
-                assert (unit, F) in writes or heading_for[unit, F] >= 100 or snapshot.supply_c[unit] > 27
-                assert (unit, T) in writes or heading_for[unit, T] <= max(17, rig.state.room.dew_floor_c + 1)
+                assert (unit, F) in writes or heading_for[unit, F] >= 100 or (heading_for[unit, F] >= 90 and snapshot.supply_c[unit] > 27)
+                assert (unit, T) in writes or heading_for[unit, T] <= (18 if snapshot.agreed_dew_point_c > 0 else 17)
         self.was_hot = hot
+        self.last_written |= writes
         self.in_flight += [(rig.now, key, value) for key, value in writes.items()]
+
+    def teardown(self):
+        """Whatever has happened, a stop leaves each setpoint at its fallback or cooler, unless we never set it."""
+        if not hasattr(self, "rig"):
+            return
+        rig = self.rig
+        rig.readings = {}
+        rig.permit(control=())
+        self.poll([(60, True)] * 8)
+        assert not rig.held
+        for (unit, kind), last in self.last_written.items():
+            knob, live = getattr(rig.site.cracs[unit], kind), rig.live[kind][unit]
+            assert moves.same(knob, live, moves.fall_back(kind, knob, live)) or (kind is F and self.panel_used), last
 
     def check_warming(self, unit, kind, knob, warmer, snapshot):
         rig, step = self.rig, 0.5 if kind is T else 5
-        assert unit in rig.permits.recorded and unit not in rig.state.overridden
+        assert 2 * unit in rig.permits.recorded and unit not in rig.overridden
         assert rig.now < rig.proposal.expires_at
         assert not (snapshot.leak or snapshot.doubtful or np.isnan(snapshot.rack_c).any())
         assert warmer * (1 if kind is T else 0.2) <= 26.7 - snapshot.rack_c.max() + TOLERANCE
