@@ -92,7 +92,11 @@ def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Conditio
         sensor, why = sensors.by_place[place], Quality(readings.quality[place])
         if sensor.point.address.device not in bus.outages and bus.polled_at[sensor.point.address.device]:
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
-            facts = {"value": readings.read[place], "how": how}
+            facts = {
+                "value": readings.read[place],
+                "unit": "%" if "humidity" in sensor.point.signal else "°C",
+                "how": how,
+            }
             yield Condition(_OF_QUALITY[why], sensor.name, facts, sensor.racks)
     battery_pct = readings.values[Signal.INLET_BATTERY]
     for place in np.flatnonzero(battery_pct < LOW_BATTERY_PCT).tolist():
@@ -102,22 +106,22 @@ def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Conditio
 
 
 def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]:
-    site, room = controller.site, controller.guard.room
+    site, room, racks_of = controller.site, controller.guard.room, controller.consultation.racks_of
     for code, units in (
         ("unit-stopped", room.stopped),
         ("unit-unreachable", room.unreachable),
         ("unit-alarm", snapshot.alarmed.nonzero()[0].tolist()),
     ):
-        yield from (
-            Condition(code, site.cracs[unit].name, {"setpoints": unit_in_words(controller, unit)}) for unit in units
-        )
+        for unit in units:
+            name, facts = site.cracs[unit].name, {"setpoints": unit_in_words(controller, unit)}
+            yield Condition(code, name, facts, racks_of.get(name, ()))
     for unit in room.failing:
         air = site.cracs[unit].controls_on
         air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
         setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
         how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
         how = how if unit in room.warm_since else "has not applied a write for more cooling"
-        yield Condition("not-following", site.cracs[unit].name, {"how": how})
+        yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
     if controller.in_control and not snapshot.fire and not steerable_units(controller):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
 

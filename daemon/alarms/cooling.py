@@ -39,11 +39,8 @@ def _standing(controller: Controller, unit: int) -> str:
         return "Did not take its last write"
     if any(track.sent and moves.warming(each.kind, track.value, track.sent[-1]) < 0 for each, track in pairs):
         return "More cooling was sent, and is not confirmed yet"
-    if all(
-        each.is_among(track.value, (moves.fit(each.kind, each.knob, moves.cooler(each.kind, -math.inf, math.inf)),))
-        for each, track in pairs
-    ):
-        return "Confirmed at full cooling"
+    if all(each.is_among(track.value, (moves.coolest(each.kind, each.knob),)) for each, track in pairs):
+        return "Setpoints confirmed at full cooling"
     if all(each.is_safe(track.value) for each, track in pairs):
-        return "Confirmed at the fallback or cooler"
+        return "Setpoints confirmed at the fallback or cooler"
     return "Still warmer than the fallback"

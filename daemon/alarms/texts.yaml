@@ -46,13 +46,13 @@ sensor-lost:
   to_do: Check the sensor and its battery. To go on without it, run `coolward mute {subject}`.
 sensor-frozen:
   severity: warning
-  happened: "The sensor {subject} is frozen at {value:.4g}: it should have moved by now."
+  happened: "The sensor {subject} is frozen at {value:.4g} {unit}: it should have moved by now."
   many: Also frozen
   did: It takes that inlet to be warmer, the longer it stays frozen.
   to_do: Check the sensor, and restart its gateway. To go on without it, run `coolward mute {subject}`.
 sensor-suspect:
   severity: warning
-  happened: "The sensor {subject} reads {value:.4g}, which does not fit the other sensors."
+  happened: "The sensor {subject} reads {value:.4g} {unit}, which does not fit the other sensors."
   many: Also suspect
   did: The reading may still add cooling. It cannot hold cooling back, or lead to warming.
   to_do: >-
@@ -98,7 +98,7 @@ cannot-steer:
   severity: warning
   happened: coolward is in control mode, but can steer no unit, and so saves nothing.
   did: "{cooling}"
-  to_do: Run `coolward resume` for the units that it should steer.
+  to_do: End a hold or an override with `coolward resume`, mend what is out of reach, or set `control` in the site file.
 not-applied:
   severity: warning
   happened: "A write was not applied to the {kind} setpoint of {subject}: {why}."

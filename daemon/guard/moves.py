@@ -41,6 +41,10 @@ def fit(kind: Kind, knob: Knob, value: float) -> float:
     return min(max(rounded, knob.ceil(knob.low)), knob.floor(knob.high))
 
 
+def coolest(kind: Kind, knob: Knob) -> float:
+    return fit(kind, knob, cooler(kind, knob.low, knob.high))
+
+
 def fall_back(kind: Kind, knob: Knob, live: float) -> float:
     """Never takes cooling away. A humidity setpoint has no colder side, and one that cannot be read has no live one."""
     fallback = fit(kind, knob, knob.fallback)

@@ -92,7 +92,7 @@ def _demand(hall: Hall, case: Case, track: Track, current: float, response: Resp
     if response.fall_back:
         value = moves.fall_back(kind, knob, value)
     if response.full:
-        value = moves.cooler(kind, knob.low, knob.high)
+        value = moves.coolest(kind, knob)
     return track._replace(demand=value, demand_until=now + hall.site.control_interval_s, demand_reason=response.reason)
 
 

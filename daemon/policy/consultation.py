@@ -33,6 +33,7 @@ class Consultation:
         self.due = True
         self.proposal: Proposal | None = None
         self.setpoints: Setpoints | None = None  # the last regular answer
+        self.racks_of: dict[str, tuple[str, ...]] = {}  # those that lean on each unit, if the policy knows
         self.asking: list[asyncio.Task[None]] = []
         self._site, self._trial = installation.site, installation.operator.trial
         self._audience, self._clock, self._on_proposal = audience, clock, on_proposal
@@ -71,6 +72,7 @@ class Consultation:
         if not snapshot.early:
             expires_at = self._clock.now() + PROPOSAL_INTERVALS * self._site.control_interval_s
             self.proposal, self.setpoints = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
+            self.racks_of = advice.racks_of
         elif (
             self.proposal
             and (values := self._with_cooling(self.proposal, advice.values, snapshot)) != self.proposal.values

@@ -2,12 +2,14 @@
 
 import math
 import time
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from coolward.daemon.guard.decide import live_values
@@ -29,6 +31,8 @@ from coolward.plugins.loader import choices
 from coolward.plugins.model_file import check_fits, load_model
 
 _LONGEST_REASON = 1000
+_INFLUENCE = TypeAdapter(dict[str, dict[str, float]])
+_MUCH_AIR = 0.2
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Advice:
     values: list[float]  # for each of `Site.knobs`
     rise_k: Array | None
     decision_ms: float
+    racks_of: dict[str, tuple[str, ...]]  # by unit
 
 
 class NonsenseError(Exception):
@@ -106,7 +111,8 @@ class Host:
             for (_, _, knob), target, now, last in rows
         ]
         values = [value for _, value in self._rounded]
-        return Advice(setpoints, values, None if snapshot.early else self._rise_k(snapshot, values), decision_ms)
+        rise_k = None if snapshot.early else self._rise_k(snapshot, values)
+        return Advice(setpoints, values, rise_k, decision_ms, _racks_by_unit(setpoints.details.get("influence")))
 
     def _rise_k(self, snapshot: Snapshot, values: list[float]) -> Array | None:
         """How much the model expects the next step to warm each rack, with its doubt.
@@ -134,6 +140,16 @@ class Host:
         below_k = np.nan_to_num(snapshot.rack_c[:, None] - snapshot.inlet_c)
         worst_k: Array = np.fmax.reduce(rise_k - below_k, axis=1)
         return np.nan_to_num(worst_k)
+
+
+def _racks_by_unit(influence: object) -> dict[str, tuple[str, ...]]:
+    """The racks that take much of their air from each unit. A policy may use that key for something else."""
+    racks_of = defaultdict(list)
+    with suppress(ValidationError):
+        for rack, shares in _INFLUENCE.validate_python(influence or {}).items():
+            for unit in (unit for unit, share in shares.items() if share >= _MUCH_AIR):
+                racks_of[unit].append(rack)
+    return {unit: tuple(racks) for unit, racks in racks_of.items()}
 
 
 def _copy(data: Any) -> Any:

@@ -182,7 +182,7 @@ class WritingDriverConformance(DriverConformance):
         site = {
             "name": "conformance",
             "mode": "shadow",
-            "policy": {"name": "fixed", "supply_c": 22},
+            "policy": {"name": "fixed", "supply_c": 21},  # any further, and the rig's inlet would pass for frozen
             "state_dir": tmp_path / "state",
             "poll_interval_s": 0.05,
             "control_interval_s": 0.1,
@@ -197,7 +197,7 @@ class WritingDriverConformance(DriverConformance):
             coolward("check", "-c", path)
             assert rig.writes() == 0
             coolward("mode", "control", "-c", path)
-            wait_until(lambda: rig.held() == 22, "the policy's setpoint")
+            wait_until(lambda: rig.held() == 21, "the policy's setpoint")
         coolward("release", "-c", path)
         assert rig.held() == (20 if asyncio.run(_relinquishes(rig)) else 18)
 

@@ -85,7 +85,9 @@ class Rig:
     def answer(self, outcome_of):
         """Gives each write of the last poll its outcome."""
         for knob, _, value, _ in self.verdict.writes:
-            track = ownership.after_outcome(self.state.setpoints[knob], self.state.tracks[knob], value, outcome_of(value))
+            track = ownership.after_outcome(
+                self.state.setpoints[knob], self.state.tracks[knob], value, outcome_of(value)
+            )
             self.state = self.state.with_track(knob, track)
 
     def fail_writes(self, error=DeviceError):

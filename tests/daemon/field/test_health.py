@@ -174,7 +174,10 @@ class TestFrozen:
 
     @pytest.mark.parametrize(
         ("signal", "values", "quality"),
-        [("inlet_age", [2700, 2701, NAN, 0], "good stale good good"), ("inlet_link", [1, 0, NAN, 1], "good stale good good")],
+        [
+            ("inlet_age", [2700, 2701, NAN, 0], "good stale good good"),
+            ("inlet_link", [1, 0, NAN, 1], "good stale good good"),
+        ],
     )
     def test_an_age_or_link_point_is_believed(self, signal, values, quality):
         bench = Bench(**{signal: 2})
@@ -248,7 +251,11 @@ class TestSuspect:
 
     @pytest.mark.parametrize(
         ("humidity_pct", "suspects", "dew_points_c"),
-        [([100, NAN, NAN, NAN], 1, [NAN, NAN]), ([90, 40, 41, 39], 1, [8.2, 7.8]), ([90, 40, NAN, NAN], 0, [20.3, 7.8])],
+        [
+            ([100, NAN, NAN, NAN], 1, [NAN, NAN]),
+            ([90, 40, 41, 39], 1, [8.2, 7.8]),
+            ([90, 40, NAN, NAN], 0, [20.3, 7.8]),
+        ],
     )
     def test_a_humidity_far_from_the_others_gives_no_dew_point(self, humidity_pct, suspects, dew_points_c):
         bench = Bench(inlet_humidity=2)
@@ -291,7 +298,12 @@ class TestSnapshot:
     def test_an_interlock_stays_on_until_it_reads_clear(self):
         bench = Bench(fire=2)
         seen = [bench.read(fire=values) for values in ([0, NAN], [1, 0], [NAN, 0], [0, 0])]
-        assert [(each.fire, each.doubtful) for each in seen] == [(False, True), (True, False), (True, True), (False, False)]
+        assert [(each.fire, each.doubtful) for each in seen] == [
+            (False, True),
+            (True, False),
+            (True, True),
+            (False, False),
+        ]
 
     def test_only_a_late_inlet_or_interlock_is_a_doubt(self):
         bench = Bench()

@@ -9,7 +9,7 @@ import pytest
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.decide import live_values
 from coolward.daemon.guard.room import Room
-from coolward.plugins import Kind, Knob, Setpoints
+from coolward.plugins import Knob, Setpoints
 from support.guard_rig import FAN, HUMIDITY, NAN, SUPPLY, F, H, Rig, T, both, site
 
 
@@ -123,7 +123,8 @@ class TestDampOrHotAir:
         return rig
 
     @pytest.mark.parametrize(
-        ("by_one", "by_two", "supply_c"), [(15.2, NAN, 17.5), (28, NAN, 18), (28, 14, 18), (17, 16.9, 19), (28, 25, None)]
+        ("by_one", "by_two", "supply_c"),
+        [(15.2, NAN, 17.5), (28, NAN, 18), (28, 14, 18), (17, 16.9, 19), (28, 25, None)],
     )
     def test_a_policy_stays_two_kelvin_above_the_dew_point(self, by_one, by_two, supply_c):
         rig = self.rig(by_one, by_two)

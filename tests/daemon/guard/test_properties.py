@@ -96,7 +96,11 @@ class Guarded(RuleBasedStateMachine):
 
         if hot and not self.was_hot and not self.panel_used:
             for unit in free:
-                assert (unit, F) in writes or heading_for[unit, F] >= 100 or (heading_for[unit, F] >= 90 and snapshot.supply_c[unit] > 27)
+                assert (
+                    (unit, F) in writes
+                    or heading_for[unit, F] >= 100
+                    or (heading_for[unit, F] >= 90 and snapshot.supply_c[unit] > 27)
+                )
                 assert (unit, T) in writes or heading_for[unit, T] <= (18 if snapshot.agreed_dew_point_c > 0 else 17)
         self.was_hot = hot
         self.last_written |= writes
