@@ -81,7 +81,7 @@ class _Trend:
     @property
     def is_coarse(self) -> Mask:
         """Such a rack must request cooling at its threshold, since its next count may be its redline."""
-        return np.isfinite(self._count_k) & (self._count_k > 2 * _REQUEST_EVERY_K)
+        return np.asarray(np.isfinite(self._count_k) & (self._count_k > 2 * _REQUEST_EVERY_K))
 
     def k_per_minute(self, snapshot: Snapshot) -> Array:
         rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: an estimate has no counts

@@ -133,7 +133,8 @@ def _of_setpoints(controller: Controller) -> Iterator[Condition]:
     for knob, (track, live) in enumerate(zip(controller.guard.tracks, controller.verdict.live, strict=True)):
         unit, kind, _ = site.knobs[knob]
         name, missed = site.cracs[unit].name, knob in permits.missed
-        if now - track.reset_at < RESET_SHOWN_INTERVALS * site.control_interval_s:
+        left_warm = track.owner is Owner.LOCAL and not controller.guard.setpoints[knob].is_safe(track.value)
+        if now - track.reset_at < (math.inf if left_warm else RESET_SHOWN_INTERVALS * site.control_interval_s):
             yield Condition("unit-reset", name, {"setpoints": unit_in_words(controller, unit)})
         if track.owner is Owner.THEIRS:
             yield Condition("override", name, {"setpoints": unit_in_words(controller, unit)})

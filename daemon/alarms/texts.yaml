@@ -72,7 +72,7 @@ override:
 unit-reset:
   severity: warning
   happened: "{subject} came back with other setpoints, as after a power cycle. It now has {setpoints}."
-  did: It took that for a reset and not for a person's choice, and sent the fallbacks.
+  did: It takes that for a reset and not for a person's choice. A unit that it steers is sent its fallbacks.
   to_do: Find out why the unit restarted. If someone did set it, they should set it again.
 unit-stopped:
   severity: warning

@@ -135,7 +135,7 @@ def _is_on_its_way(setpoint: Setpoint, track: Track, live: float) -> bool:
 
 def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: float, stance: Stance) -> Track:
     if stance is Stance.WATCH and not track.held:
-        return seen
+        return seen._replace(reset_at=now if track.interrupted else -math.inf)
     if track.odd_reads + 1 < LASTING_READS:
         return track._replace(odd_reads=track.odd_reads + 1)
     if not track.interrupted or stance is Stance.ON_HOLD:

@@ -155,6 +155,10 @@ def _respond(site: Site, before: Room, room: Room, may_be_hot: bool) -> tuple[Re
     ):
         if units:
             return Response(reason, step=True, fall_back=True), True
+    # A unit in doubt is not waited for once the headroom is gone.
+    if room.headroom_k <= 0 and (room.silent_since or room.warm_since):
+        reason = Reason.UNIT_SILENT if room.silent_since else Reason.UNIT_FAILING
+        return Response(reason, step=hot, fall_back=True), due
     if hot:
         return Response(Reason.HOT, step=True), due
     if may_be_hot and since_step_s >= site.control_interval_s:

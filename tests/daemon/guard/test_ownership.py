@@ -263,6 +263,13 @@ class TestReset:
             assert rig.polls(4)[2] == writes
         assert rig.overridden
 
+    def test_in_shadow_mode_it_is_only_noted_until_someone_sets_the_unit(self):
+        rig = Rig(site(units=1))
+        rig.permit(control=())
+        for supply_c, noted in ((20, False), (NAN, False), (26, True), (26, True), (24, False)):
+            rig.live[T][0] = supply_c
+            assert (rig.poll(), rig.state.tracks[0].reset_at > 0) == ({}, noted)
+
     def test_a_unit_on_hold_is_not_written_whatever_it_comes_back_with(self):
         rig = steered()
         rig.permit(on_hold=[0], missed=range(2))

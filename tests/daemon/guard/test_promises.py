@@ -1,4 +1,4 @@
-"""Each promise, on both sides of each boundary. With those of ownership, these tests cover every branch of the guard."""
+"""Each promise, on both sides of each boundary. With those of ownership, these cover every branch of the guard."""
 
 import math
 from dataclasses import replace
@@ -456,6 +456,24 @@ class TestUnits:
         rig.readings["silent_units"] = (0,)
         assert [rig.poll(), rig.poll(59), rig.poll(1), rig.poll()] == [{}, {}, both(17, 100), {}]
         assert rig.state.room.unreachable == {0}
+
+    @pytest.mark.parametrize(
+        ("trouble", "reason"),
+        [
+            ({"silent_units": (0,)}, "a unit is not known to be running"),
+            ({"supply_c": np.array([30, 20])}, "a unit is not following its setpoint"),
+        ],
+    )
+    def test_a_unit_in_doubt_is_not_waited_for_once_the_headroom_is_gone(self, trouble, reason):
+        rig = Rig(site(limits={"margin_c": 0.5}), fan_pct=85)
+        rig.poll()
+        rig.readings, rig.inlet_c[0] = trouble, 26.4
+        assert rig.poll(1) == {}
+        rig.inlet_c[0] = 26.5
+        assert rig.poll(1) == both(18, 90)
+        assert {write.reason for write in rig.verdict.writes} == {reason}
+        rig.inlet_c[0] = 27
+        assert rig.poll(1)[1, T] == 17
 
     def test_a_standby_unit_may_be_silent(self):
         rig = warming_rig()
