@@ -1,6 +1,7 @@
 # lazy_loader reads this file, and takes only relative imports.
 # ruff: noqa: I001, TID251, TID252
 from .base import Array as Array, Mask as Mask, Options as Options
+from .catalogue import Kind as Kind
 from .driver import (
     DeviceConfig as DeviceConfig,
     DeviceError as DeviceError,
@@ -24,5 +25,5 @@ from .model import (
 )
 from .plant import Plant as Plant, PlantLayout as PlantLayout, PlantState as PlantState
 from .policy import Policy as Policy, PolicyContext as PolicyContext
-from .site import Crac as Crac, Kind as Kind, Knob as Knob, Limits as Limits, Rack as Rack, Site as Site
+from .site import Crac as Crac, Knob as Knob, Limits as Limits, Rack as Rack, Site as Site
 from .snapshot import Setpoints as Setpoints, Snapshot as Snapshot

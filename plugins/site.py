@@ -1,7 +1,6 @@
 """A hall as the guard and the policies know it: units, racks and limits, with no addresses."""
 
 import math
-from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
@@ -9,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from coolward.plugins.base import Array, Mask, Options
+from coolward.plugins.catalogue import Kind
 from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
 _ON_GRID = 1e-3  # counts; absorbs float32 registers and 20.4 / 0.1 = 203.99…
@@ -29,12 +29,6 @@ class Limits(Options):
     humidity_max_pct: float = Field(70, ge=0, le=100, description="the most humid that an inlet's air may be")
     dew_point_min_c: float = Field(-9, description="humidity setpoints keep the dew point above this")
     dew_point_max_c: float = Field(15, description="humidity setpoints keep the dew point below this")
-
-
-class Kind(StrEnum):
-    TEMPERATURE = "temperature"  # of the supply or the return air: see `Crac.controls_on`
-    FAN = "fan"
-    HUMIDITY = "humidity"
 
 
 class Knob(Options):

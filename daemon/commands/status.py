@@ -54,7 +54,7 @@ def _unit(crac: CracStatus) -> str:
     parts = [f"{state:<11}"]
     for kind, setpoint in crac.setpoints.items():
         text = f"{crac.controls_on if kind == 'temperature' else kind} "
-        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {UNITS[Kind(kind)]}"
+        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {UNITS[Kind[kind.upper()]]}"
         if setpoint.proposed is not None and setpoint.proposed != setpoint.live:
             limit = f"; {setpoint.reason}" if setpoint.reason not in ("", Reason.POLICY) else ""
             text += f" (proposed {setpoint.proposed:.4g}{limit})"

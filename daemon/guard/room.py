@@ -8,9 +8,9 @@ import numpy as np
 
 from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins.physics import DEW_CLEARANCE_K
 
 EMERGENCY_K = 2.0  # over the redline
-DEW_CLEARANCE_K = 2.0
 REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
 LAGGING_K = 3.0  # a unit whose air is this much warmer than it should be…
 LAGGING_SETTLES = 0.5  # …for this many `settle_s` has lost cooling

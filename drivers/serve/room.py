@@ -58,7 +58,7 @@ class Room:
         """As a real unit does, it keeps a setpoint inside its range."""
         _, signal, unit, knob = self.values[index]
         if knob and math.isfinite(number):
-            kind = Kind(signal.removesuffix("_setpoint"))
+            kind = Kind[signal.removesuffix("_setpoint").upper()]
             self.simulation.write(unit, kind, min(max(number, knob.low), knob.high))
             self._measure()
 
