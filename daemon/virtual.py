@@ -33,7 +33,7 @@ async def run_virtual(
 ) -> None:
     """Polls from now until `seconds` later, both included. Nothing is released at the end: the room ends too.
 
-    `isolated` gives an outsider's policy a process of its own, so that it may hang or crash as it could live.
+    `isolated` gives a policy a process of its own, so that it may hang or crash as it could live.
     `serve` adds history and the page, in a temporary folder.
     """
     async with AsyncExitStack() as stack:
@@ -41,7 +41,7 @@ async def run_virtual(
         installation = replace(installation, state_dir=state_dir)
         registry = registry or Registry()
         advisor = Advisor(
-            installation, registry, isolates=lambda name: isolated and _is_outsiders(registry, name), truth=truth
+            installation, registry, isolates=lambda name: isolated and _runs_apart(registry, name), truth=truth
         )
         stack.push_async_callback(advisor.close)
         await advisor.start()
@@ -54,10 +54,10 @@ async def run_virtual(
         await _poll(supervisor, clock, seconds, speed)
 
 
-def _is_outsiders(registry: Registry, name: str) -> bool:
+def _runs_apart(registry: Registry, name: str) -> bool:
     """One that sees the simulation itself has to stay beside it."""
     policy = registry.load("policies", name)
-    return not policy.__module__.startswith("coolward.") and not getattr(policy, "sees_truth", False)
+    return not (getattr(policy, "in_process", False) or getattr(policy, "sees_truth", False))
 
 
 async def _poll(supervisor: Supervisor, clock: VirtualClock, seconds: float, speed: float) -> None:

@@ -30,7 +30,7 @@ class PolicyContext(Generic[OptionsT]):
 
 
 class Policy(Protocol):
-    """Its class may name an `Options` class. A `CoolwardError` from the constructor stops start-up."""
+    """docs/plugins.md lists what its class may declare. A `CoolwardError` from the constructor stops start-up."""
 
     def __init__(self, context: PolicyContext[Any]) -> None: ...
 

@@ -15,6 +15,8 @@ class Fixed:
     """Holds every unit at its fallback setpoints, or at those given."""
 
     Options = FixedOptions
+    needs_model = False
+    in_process = True
 
     def __init__(self, context: PolicyContext[FixedOptions]) -> None:
         self._site = context.site

@@ -75,6 +75,7 @@ class Oracle:
     """The cheapest steady state under the coming load, from the true plant. For simulations only."""
 
     Options = OracleOptions
+    needs_model = False
     sees_truth = True
 
     def __init__(self, context: PolicyContext[OracleOptions]) -> None:

@@ -96,6 +96,8 @@ class TrimRespond:
     """Guideline 36's rule on supply temperature and fan speed. It needs no model."""
 
     Options = TrimRespondOptions
+    needs_model = False
+    in_process = True
 
     def __init__(self, context: PolicyContext[TrimRespondOptions]) -> None:
         self._site = context.site

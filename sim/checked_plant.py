@@ -1,4 +1,4 @@
-"""Holds an outsider's plant to the contract, so that its slip is named and spoils no result."""
+"""Holds a plant to the contract, so that its slip is named and spoils no result."""
 
 import math
 import traceback

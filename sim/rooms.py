@@ -18,7 +18,7 @@ def open_room(name: str, seed: int, registry: Registry) -> Plant:
     plants = registry.offers("plants")
     if kind not in plants:
         if Path(name).suffix.lower() in (".yaml", ".yml") or Path(name).is_file():
-            return _hall_of_file(Path(name).expanduser(), seed)
+            return CheckedPlant(_hall_of_file(Path(name).expanduser(), seed), name)
         raise CoolwardError(f"'{name}' is neither a room nor a room file. {choices(kind, plants)}")
 
     build = registry.load("plants", kind)
@@ -28,9 +28,6 @@ def open_room(name: str, seed: int, registry: Registry) -> Plant:
     except TypeError:
         remedy = f"takes nothing after a colon. Write {kind}" if colon else f"needs more. Write {kind}:ARGUMENT"
         raise CoolwardError(f"The room {kind} {remedy}, or mend its constructor, which gets the seed first.") from None
-    if build.__module__.startswith("coolward."):
-        own: Plant = build(*arguments)
-        return own
     with blaming(kind, "its constructor"):
         return CheckedPlant(build(*arguments), kind)
 

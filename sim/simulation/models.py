@@ -15,9 +15,8 @@ def model_for(
     policy: str, room: str, site: Site, build: Callable[[], Plant], path: Path, registry: Registry
 ) -> Path | None:
     """In the paper's room it is the shipped one. Elsewhere one is fitted into `path`, unless it is there already."""
-    kind = registry.load("policies", policy)
-    needed = getattr(kind, "needs_model", False)
-    if room == "paper" and (needed or not kind.__module__.startswith("coolward.")):
+    needed = getattr(registry.load("policies", policy), "needs_model", None)
+    if room == "paper" and needed is not False:  # it costs nothing, so a policy that does not say gets it too
         from coolward.sim.paper.room import MODEL_PATH
 
         return MODEL_PATH

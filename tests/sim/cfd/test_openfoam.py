@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from coolward.daemon.cli import main
-from coolward.plugins import Registry
 from coolward.plugins.tables import read_table
+from coolward.sim.cfd.plant import OpenFoamRoom
 from coolward.sim.cfd.solver import Solver
 from coolward.sim.models.dataset import read_samples
 from coolward.sim.room_file.load import PAPER_ROOM, load_room
-from coolward.sim.rooms import open_room
 from support.rooms import SMALL_ROOM, need_openfoam
 from support.shared import ROOT
 
@@ -52,7 +51,7 @@ def test_a_run_resumes_with_the_cases_that_it_lacks(small_room, tmp_path, capsys
 
 
 def test_the_plant_solves_only_for_a_material_change_and_lags(small_room):
-    plant = open_room(f"openfoam:{small_room}", 0, Registry())
+    plant = OpenFoamRoom(0, small_room)
     supply_c, fan_pct, rack_kw = np.array([18.0, 19.0]), np.array([80.0, 80.0]), np.array([4.0, 4, 4, 4, 0])
     first = plant.step(supply_c, fan_pct, rack_kw, 10)
     assert first.inlet_c.shape == (5, 3)
