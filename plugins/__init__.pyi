@@ -6,6 +6,7 @@ from .driver import (
     DeviceConfig as DeviceConfig,
     DeviceError as DeviceError,
     Driver as Driver,
+    DryRunning as DryRunning,
     Link as Link,
     OutrankedError as OutrankedError,
     PointConfig as PointConfig,

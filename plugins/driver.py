@@ -1,6 +1,7 @@
 """The driver contract. A driver moves raw numbers; `PointConfig` turns them into °C, kW and percent."""
 
 import math
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
@@ -131,3 +132,12 @@ class Driver(Protocol):
 
     def link(self, device: Any, points: Sequence[Any]) -> Link:
         """Touches no network."""
+
+
+@runtime_checkable
+class DryRunning(Protocol):
+    """A driver that `coolward run --driver NAME` can run in place of a site."""
+
+    @staticmethod
+    def dry_run(args: Namespace) -> int:
+        """Takes the flags of `run`, and returns its exit status. It touches no device and no site's state."""

@@ -14,7 +14,7 @@ from coolward.daemon.choice import parse_choice
 from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.logs import logging_to_stderr
 from coolward.daemon.state_dir import HELD_FILE, leave_signpost, locked, remove_signpost
-from coolward.plugins import CoolwardError
+from coolward.plugins import CoolwardError, DryRunning
 
 _DRY_RUN_FLAGS = ("room", "workload", "hours", "speed", "seed", "scenario", "model", "json")
 log = structlog.get_logger()
@@ -59,9 +59,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _dry_run(args: argparse.Namespace) -> int:
     driver = args.registry.load("drivers", args.driver)
-    if not hasattr(driver, "dry_run"):
+    if not isinstance(driver, DryRunning):
         raise CoolwardError(f"{args.driver} is for real devices: name it in a site file, and run with -c SITE alone.")
-    return int(driver.dry_run(args))
+    return driver.dry_run(args)
 
 
 def _live(args: argparse.Namespace) -> int:
