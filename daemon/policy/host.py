@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from coolward.daemon.guard.decide import live_values
 from coolward.daemon.guard.moves import step_limit
 from coolward.daemon.installation import PolicyChoice
+from coolward.daemon.site_file.problems import explain
 from coolward.plugins import (
     Array,
     Conditions,
@@ -27,7 +28,6 @@ from coolward.plugins import (
     Site,
     Snapshot,
 )
-from coolward.plugins.loader import choices
 from coolward.plugins.model_file import check_fits, load_model
 
 _LONGEST_REASON = 1000
@@ -58,22 +58,20 @@ class NonsenseError(Exception):
     pass
 
 
+class OptionsError(CoolwardError):
+    def __init__(self, faults: list[tuple[tuple[int | str, ...], str]]) -> None:
+        super().__init__(" ".join(f"{'.'.join(map(str, keys)) or 'options'}: {text}" for keys, text in faults))
+        self.faults = faults  # each with its path of keys, by which `check` finds its line
+
+
 def policy_options(policy: Any, choice: PolicyChoice) -> Any:
     if not hasattr(policy, "Options"):
         return choice.options
     try:
         return policy.Options.model_validate(choice.options, context={"folder": choice.folder})
-    except ValidationError as error:
-        faults = []
-        for fault in error.errors():
-            key = ".".join(map(str, fault["loc"]))
-            unknown = fault["type"] == "extra_forbidden"
-            faults.append(
-                f"{key}: no such option. {choices(key, policy.Options.model_fields)}"
-                if unknown
-                else f"{key}: {fault['msg']}."
-            )
-        raise CoolwardError(" ".join(faults)) from None
+    except ValidationError as invalid:
+        faults = [(each["loc"], explain(policy.Options, each, unknown="no such option")) for each in invalid.errors()]
+        raise OptionsError(faults) from None
 
 
 class Host:

@@ -8,6 +8,7 @@ import numpy as np
 
 from coolward.daemon.installation import DEFAULT_POLICY, Installation, PolicyChoice
 from coolward.daemon.operator_settings import OperatorSettings
+from coolward.daemon.policy.host import OptionsError, policy_options
 from coolward.daemon.site_file import hall
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block
@@ -117,17 +118,21 @@ def _policy(top: Block, registry: Registry, problems: Problems, with_options: bo
     typed = top.get("policy", DEFAULT_POLICY)
     block = typed if isinstance(typed, Block) else Block(top.at("policy"), {"name": typed})
     name, options = block.get("name"), block.without("name")
+    choice = PolicyChoice(str(name), _plain(options), problems.path.parent.absolute())
     try:
         if not isinstance(name, str):
             raise CoolwardError(
                 "it needs a name, as in `policy: trim-respond` or `policy: {name: ga, population: 80}`."
             )
         registry.find("policies", name)
-        if with_options and (model := getattr(registry.load("policies", name), "Options", None)):
-            problems.validate(model, options, "policy")
+        if with_options:
+            policy_options(registry.load("policies", name), choice)
+    except OptionsError as invalid:
+        for keys, text in invalid.faults:
+            problems.add_under(options, "policy", keys, text)
     except CoolwardError as error:
         problems.add(block.at("name"), "policy", str(error))
-    return PolicyChoice(str(name), _plain(options), problems.path.parent.absolute())
+    return choice
 
 
 def _plain(value: Any) -> Any:

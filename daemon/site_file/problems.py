@@ -1,6 +1,6 @@
 """Collects all that is wrong with a file, so that one run shows it all."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -63,15 +63,18 @@ class Problems:
             return model.model_validate(values, context={"folder": self.path.parent})
         except ValidationError as invalid:
             for error in invalid.errors(include_url=False):
-                place, keys = _locate(block, error)
-                self.add(place, ".".join([where, *keys]), _explain(model, error, others))
+                self.add_under(block, where, error["loc"], explain(model, error, others))
             return None
 
+    def add_under(self, block: Block, where: str, path: Sequence[Any], text: str) -> None:
+        place, keys = _locate(block, path)
+        self.add(place, ".".join([where, *keys]), text)
 
-def _locate(block: Block, error: Mapping[str, Any]) -> tuple[Place, list[str]]:
+
+def _locate(block: Block, path: Sequence[Any]) -> tuple[Place, list[str]]:
     value: Any = block
     place, keys = block.place, []
-    for key in error["loc"]:
+    for key in path:
         if isinstance(value, Block) and key in value:
             place = value.at(key)
             keys.append(key)
@@ -83,7 +86,7 @@ def _locate(block: Block, error: Mapping[str, Any]) -> tuple[Place, list[str]]:
     return place, keys
 
 
-def _explain(model: type[BaseModel], error: Mapping[str, Any], others: Collection[str]) -> str:
+def explain(model: type[BaseModel], error: Any, others: Collection[str] = (), unknown: str = "unknown key") -> str:
     names = [key for key in error["loc"] if isinstance(key, str)]
     for name in names[:-1]:
         model, others = _inner(getattr(model.model_fields.get(name), "annotation", None)) or model, ()
@@ -92,8 +95,8 @@ def _explain(model: type[BaseModel], error: Mapping[str, Any], others: Collectio
         if key.isdigit() and typed is None:
             return "a comma ends a value here. Write numbers with a decimal point."
         if ":" in key or "=" in key:
-            return "unknown key. Write `key: value`, with a space after the colon."
-        return f"unknown key. {choices(key, [*keys_of(model), *others])}"
+            return f"{unknown}. Write `key: value`, with a space after the colon."
+        return f"{unknown}. {choices(key, [*keys_of(model), *others])}"
     if error["type"] == "missing" and key == error["loc"][-1]:
         meaning = getattr(model.model_fields.get(key), "description", None)
         return f"{key} is missing. Add it{f': {meaning}' if meaning else ''}."

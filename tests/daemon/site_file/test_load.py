@@ -174,7 +174,7 @@ def test_one_register_under_two_device_names(refusal):
 def test_policy_options_are_validated_only_when_asked(load, refusal):
     text = changed("policy: trim-respond", "policy: {name: fixed, warmth: 3}")
     assert load(text).policy.options == {"warmth": 3}
-    assert "line 3: policy.warmth: unknown key" in refusal(text, with_policy=True)
+    assert "line 3: policy.warmth: no such option" in refusal(text, with_policy=True)
 
 
 def test_limits(refusal, monkeypatch):
