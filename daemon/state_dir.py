@@ -2,17 +2,18 @@
 
 import fcntl
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
+
+import structlog
 
 from coolward.daemon.installation import DEFAULT_STATE_DIR
-from coolward.daemon.site_file.document import MAX_BYTES, read_document
-from coolward.plugins import CoolwardError, Registry
+from coolward.daemon.site_file.document import read_document
+from coolward.plugins import CoolwardError
 
 HELD_FILE = "held.json"
-_STATE_DIR_LINE = re.compile(r"""\bstate_dir["']?[ \t]*:[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s#,}][^\n#,}]*))""")
 
 
 class BusyError(CoolwardError):
@@ -51,49 +52,51 @@ def _return_to_owner(folder: int) -> None:
                 os.chown(name, owner.st_uid, owner.st_gid, dir_fd=folder, follow_symlinks=False)
 
 
-def _signpost(site_file: Path) -> Path:
-    return site_file.with_name(f".{site_file.name}.state")
+def _service_dir() -> Path:
+    return Path(os.environ.get("STATE_DIRECTORY", DEFAULT_STATE_DIR))
+
+
+def _signposts(site_file: Path) -> list[Path]:
+    """Where the daemon's link to its state folder may be. A service cannot write beside its site file."""
+    whole_path = quote(str(site_file.parent.resolve() / site_file.name), safe="")
+    return [site_file.with_name(f".{site_file.name}.state"), _service_dir() / f".{whole_path}.state"]
+
+
+def _signposted(site_file: Path) -> Path | None:
+    # `Path.is_dir` would raise for a user who may not look into the service's folder.
+    return next((link.readlink() for link in _signposts(site_file) if os.path.isdir(link)), None)  # noqa: PTH112
 
 
 def leave_signpost(site_file: Path, state_dir: Path) -> None:
-    """Lets `release` find the state if the site file is lost or edited. Under systemd, STATE_DIRECTORY does that."""
-    if _signpost(site_file).is_dir() and not (former := _signpost(site_file).readlink()).samefile(state_dir):
+    """Lets `release` find the state if the site file is garbled, edited or lost."""
+    if (former := _signposted(site_file)) and not former.samefile(state_dir):
         with locked(former):
             if (former / HELD_FILE).exists():
                 raise CoolwardError(
                     f"Units are still held from the state folder {former}. Run `coolward release` first."
                 )
-    with suppress(OSError):
-        _signpost(site_file).unlink(missing_ok=True)
-        _signpost(site_file).symlink_to(state_dir)
+    remove_signpost(site_file)
+    for link in _signposts(site_file):
+        with suppress(OSError):
+            link.symlink_to(state_dir)
+            return
+    structlog.get_logger().warning(f"If {site_file} is damaged, `release` will need --state-dir {state_dir}.")
 
 
 def remove_signpost(site_file: Path) -> None:
-    with suppress(OSError):
-        _signpost(site_file).unlink()
+    for link in _signposts(site_file):
+        with suppress(OSError):
+            link.unlink()
 
 
-def find_state_dir(site_file: Path, registry: Registry) -> Path:
-    """Where the site's daemon keeps its state, even if the file has been broken since it started."""
-    if _signpost(site_file).is_dir():
-        return _signpost(site_file).readlink()
-    if typed := _typed_state_dir(site_file):
-        return Path(site_file.parent, Path(typed).expanduser()).absolute()
-    if (default := Path(os.environ.get("STATE_DIRECTORY", DEFAULT_STATE_DIR))).is_dir():
-        return default
-    from coolward.daemon.site_file.load import load_site
-
-    # No daemon has run. If that is the file's fault, this says why.
-    return load_site(site_file, registry).state_dir or DEFAULT_STATE_DIR
-
-
-def _typed_state_dir(site_file: Path) -> str | None:
-    """Without the drivers and point lists, which take most of a second to load."""
-    with suppress(CoolwardError):
-        if (typed := read_document(site_file)[0].get("state_dir")) is not None:
-            return str(typed)
-    with suppress(OSError), site_file.open(errors="replace") as file:
-        lines = file.read(MAX_BYTES).splitlines()
-        if found := _STATE_DIR_LINE.search("\n".join(line for line in lines if not line.lstrip().startswith("#"))):
-            return "".join(found.groups("")).strip()
-    return None
+def find_state_dir(site_file: Path) -> Path:
+    """The folder that the daemon's signpost points to, or else the one that the site file names."""
+    if state_dir := _signposted(site_file):
+        return state_dir
+    try:
+        typed = read_document(site_file)[0].get("state_dir")  # `load_site` would take most of a second
+    except CoolwardError:
+        if not _service_dir().is_dir():
+            raise
+        return _service_dir()
+    return Path(site_file.parent, Path(str(typed or DEFAULT_STATE_DIR)).expanduser()).absolute()

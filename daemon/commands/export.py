@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    state_dir = find_state_dir(args.site, args.registry)
+    state_dir = find_state_dir(args.site)
     with ExitStack() as stack:
         db = stack.enter_context(reading(state_dir))
         db.execute("BEGIN")  # the header and the rows see the same history

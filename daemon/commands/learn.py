@@ -1,4 +1,4 @@
-"""`coolward learn`: gives `mpc` a lesson, through the running daemon or through one that runs only for it."""
+"""`coolward learn`: has `mpc` learn the hall, through the running daemon or through one that runs only for it."""
 
 import argparse
 import json
@@ -10,9 +10,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from coolward.daemon import control
@@ -21,12 +23,12 @@ from coolward.daemon.commands.steer import add_site
 from coolward.daemon.state_dir import find_state_dir
 from coolward.daemon.status import Status
 from coolward.plugins import CoolwardError
+from coolward.plugins.learning import LearningReport
 
 _POLICY = "mpc"
 _LOOK_EVERY_S = 0.5
 _BAR = "learning {percentage:3.0f} % |{bar}| {elapsed}{postfix}"
-_LEARNED = "influence", "model_error_k", "unsure_racks", "unprotected_racks"
-_ALIKE = 0.1  # shares this near each other are still the first guess
+_ALIKE = 0.1  # shares of a rack's air that are this close do not tell its units apart
 _NEEDS_CONTROL = "Learning moves setpoints, so it runs only in control mode."
 
 
@@ -44,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    state_dir = find_state_dir(args.site, args.registry)
+    state_dir = find_state_dir(args.site)
     # A daemon takes a hang-up as a reload, so it is held back for `_follow` to find. Under nohup it means nothing.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     cancelling = set() if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else {signal.SIGHUP}
@@ -52,11 +54,11 @@ def run(args: argparse.Namespace) -> int:
     with suppress(control.NotRunningError):
         before = _status(state_dir)
     learned = _with_own_daemon(args, lesson) if before is None else _through(before, lesson)
-    print(json.dumps(learned, indent=2) if args.json else _text(learned))
+    print(json.dumps(asdict(learned), indent=2) if args.json else _describe(learned))
     return 0
 
 
-def _through(before: Status, lesson: _Lesson) -> dict[str, Any]:
+def _through(before: Status, lesson: _Lesson) -> LearningReport:
     state_dir = lesson.state_dir
     if before.mode != "control":
         raise CoolwardError(f"{_NEEDS_CONTROL} Switch with `coolward mode control`.")
@@ -75,7 +77,7 @@ def _through(before: Status, lesson: _Lesson) -> dict[str, Any]:
                 print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
 
 
-def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> dict[str, Any]:
+def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> LearningReport:
     """The daemon keeps the main thread, so that Ctrl-C stops it and hands the units back, as it always does."""
     from coolward.daemon.site_file.load import load_site
 
@@ -85,7 +87,7 @@ def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> dict[str, Any
     run_command.configure(parser)
     words = [f"--site={args.site}", f"--policy={_POLICY}:learn_hours={args.hours}"]
 
-    def follow_then_stop() -> dict[str, Any]:
+    def follow_then_stop() -> LearningReport:
         try:
             return _follow(lesson, own=True)
         finally:
@@ -105,7 +107,7 @@ def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> dict[str, Any
     return following.result()
 
 
-def _follow(lesson: _Lesson, own: bool = False) -> dict[str, Any]:
+def _follow(lesson: _Lesson, own: bool = False) -> LearningReport:
     """`own` is a daemon of this process, which does not listen while it starts and stops."""
     state_dir, hours, cancelling, stopped = lesson
     print(f"Learning for {hours:g} h. Keep this terminal open: closing it, or Ctrl-C, cancels.", file=sys.stderr)
@@ -130,7 +132,7 @@ def _follow(lesson: _Lesson, own: bool = False) -> dict[str, Any]:
                 bar.set_postfix_str(state, refresh=False)
                 bar.update(done_pct - bar.n)
             if done_pct == 100:
-                return {key: status.details[key] for key in _LEARNED}
+                return TypeAdapter(LearningReport).validate_python(status.details)
     raise KeyboardInterrupt
 
 
@@ -153,8 +155,8 @@ def _state(status: Status) -> str:
     return "no rack can be read" if status.headroom_k is None else f"{status.headroom_k:.1f} K of headroom"
 
 
-def _text(learned: dict[str, Any]) -> str:
-    influence = learned["influence"]
+def _describe(learned: LearningReport) -> str:
+    influence = learned.influence
     if all(len(shares) > 1 and max(shares.values()) - min(shares.values()) < _ALIKE for shares in influence.values()):
         return "The units could not be told apart: the lesson was too short, or the racks did not answer its moves."
     width = max(len(name) for name in ("rack", *influence))
@@ -162,13 +164,13 @@ def _text(learned: dict[str, Any]) -> str:
     for rack, shares in influence.items():
         units = ", ".join(f"{unit} {100 * share:.0f} %" for unit, share in shares.items())
         lines.append(f"{rack:<{width}}  {units or 'no unit in particular'}")
-    if learned["unsure_racks"]:
+    if learned.unsure_racks:
         lines += ["", "This map is rough: mpc is still unsure of some racks, and goes on learning while it controls."]
-    error_k = learned["model_error_k"]
+    error_k = learned.model_error_k
     lines += [
         "",
         "The model's error is not known yet." if error_k is None else f"The model's error is {error_k} K rms.",
     ]
-    if racks := learned["unprotected_racks"]:
+    if racks := learned.unprotected_racks:
         lines.append(f"If one unit stops, the others cannot keep these racks cool enough: {', '.join(racks)}.")
     return "\n".join(lines)

@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    state_dir = args.state_dir or find_state_dir(args.site, args.registry)
+    state_dir = args.state_dir or find_state_dir(args.site)
     if not state_dir.exists() and (args.after_stop or args.state_dir):
         return print_outcomes({})
     try:

@@ -17,7 +17,7 @@ def add_site(parser: argparse.ArgumentParser) -> None:
 
 
 def ask(args: argparse.Namespace, request: str, **arguments: Any) -> Any:
-    state_dir = find_state_dir(args.site, args.registry)
+    state_dir = find_state_dir(args.site)
     try:
         return control.ask(state_dir, request, **arguments)
     except control.NotRunningError as error:
@@ -94,7 +94,7 @@ class Mode:
             return 0
         if args.mode == "shadow":
             ask(args, "status")  # with no daemon, this says whether units are still held
-            return hand_back_through(find_state_dir(args.site, args.registry), "The daemon is in shadow mode.")
+            return hand_back_through(find_state_dir(args.site), "The daemon is in shadow mode.")
         ask(args, "set_mode", mode=args.mode)
         print("The daemon is in control mode, also after a restart.")
         return 0
