@@ -1,7 +1,7 @@
 """What every policy must do. Safety is the guard's job, so this asks only for a usable answer, whatever happens."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Any, ClassVar
 
@@ -31,6 +31,7 @@ class PolicyConformance:
 
     name: ClassVar[str]
     options: ClassVar[Mapping[str, Any]] = {}
+    refuses: ClassVar[Collection[str]] = ()  # the unusual halls in which it cannot start
 
     def build(self, site: Site) -> Policy:
         kind = Registry().load("policies", self.name)
@@ -54,8 +55,10 @@ class PolicyConformance:
         site = UNUSUAL[hall]
         try:
             policy = self.build(site)
-        except CoolwardError:
+        except CoolwardError as error:
+            assert hall in self.refuses, f"It refuses: {error} If it should, list {hall!r} in the suite's `refuses`."
             return
+        assert hall not in self.refuses, f"It starts, so take {hall!r} out of the suite's `refuses`."
         for step, trouble in enumerate(troubles(calm(site, 0))):
             _check(policy, calm(site, 2 * step * site.control_interval_s))
             _check(policy, troubles(calm(site, (2 * step + 1) * site.control_interval_s))[trouble])
