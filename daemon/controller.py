@@ -35,9 +35,8 @@ from coolward.daemon.state.ledger import Ledger
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import Record
 from coolward.daemon.state.stored import Keeper
-from coolward.daemon.wiring import Signal
 from coolward.daemon.writer import Writer
-from coolward.plugins import DeviceError, Snapshot
+from coolward.plugins import DeviceError, Signal, Snapshot
 
 _REMEMBER_INTERVALS = 2  # between two saves of what is known of the sensors
 

@@ -9,13 +9,14 @@ import numpy as np
 from coolward.daemon.clock import Clock
 from coolward.daemon.controller import Controller
 from coolward.daemon.events import Alarm
-from coolward.daemon.field.health import Quality
 from coolward.daemon.field.release import ON_FIRE, joined, why_held
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.status import CracStatus, SetpointStatus, Status
-from coolward.daemon.wiring import Signal
 from coolward.daemon.words import listed, setpoint_in_words
-from coolward.plugins import Mask
+from coolward.plugins import Kind, Mask, Quality, Signal
+from coolward.plugins.catalogue import Equipment
+
+_IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM, *Kind)  # of a unit's status, or its alarms
 
 
 def describe(controller: Controller, alarms: list[Alarm], policies: list[str], clock: Clock) -> Status:
@@ -132,7 +133,12 @@ def _cracs(controller: Controller) -> list[CracStatus]:
     )
     live = _live(controller)
     proposed = proposal.values if (proposal := controller.consultation.proposal) else [math.nan] * len(live)
-    cracs = []
+    others = {
+        signal.spec.key: (values, signal.spec.quantity.symbol)
+        for signal in Equipment.CRAC.points
+        if snapshot and signal not in _IN_FIELDS and (values := snapshot.of(signal)) is not None
+    }
+    cracs, sensors = [], controller.health.sensors.by_name
     for unit, crac in enumerate(site.cracs):
         owners = {track.owner for track in controller.tracks_of(unit)}
         paused = crac.name in holds or not (crac.control and controller.in_control)
@@ -150,6 +156,7 @@ def _cracs(controller: Controller) -> list[CracStatus]:
                 fallback=site.knobs[index][2].fallback,
                 reason=controller.reasons.get(index, ""),
                 owner=guard.tracks[index].owner,
+                unit=site.knobs[index][1].spec.quantity.symbol,
             )
             for index in site.knobs_of[unit]
         }
@@ -162,6 +169,11 @@ def _cracs(controller: Controller) -> list[CracStatus]:
                 supply_c=_number(snapshot.supply_c[unit]) if snapshot else None,
                 return_c=_number(snapshot.return_c[unit]) if snapshot else None,
                 setpoints=setpoints,
+                readings={
+                    key: (_number(values[unit]), symbol)
+                    for key, (values, symbol) in others.items()
+                    if f"{crac.name}/{key}" in sensors
+                },
                 hold=holds.get(crac.name),
                 summary=unit_in_words(controller, unit),
             )

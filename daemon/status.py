@@ -26,6 +26,7 @@ class SetpointStatus(BaseModel):
     fallback: float
     reason: str  # the guard's last word on it
     owner: Owner = Owner.LOCAL
+    unit: str
 
 
 class CracStatus(BaseModel):
@@ -37,6 +38,7 @@ class CracStatus(BaseModel):
     return_c: float | None
     setpoints: dict[str, SetpointStatus]  # by `Kind`
     hold: Order | None
+    readings: dict[str, tuple[float | None, str]] = {}  # its other sensors, by key, each with its unit
     summary: str = ""  # its setpoints as they were last read, and whose they are
 
 

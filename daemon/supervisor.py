@@ -23,8 +23,7 @@ from coolward.daemon.state import sensor_memory
 from coolward.daemon.state.ledger import starting_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.status import Status
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Driver, Registry, Snapshot
+from coolward.plugins import CoolwardError, Driver, Registry, Signal, Snapshot
 from coolward.plugins.loader import choices
 from coolward.plugins.renames import Identity
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
 from coolward.plugins import Kind
 
-UNITS = {Kind.TEMPERATURE: "°C", Kind.FAN: "%", Kind.HUMIDITY: "%RH"}
 _NAMES_SHOWN = 5
 _WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "set at the panel or by the BMS"}
 
@@ -18,7 +17,7 @@ def listed(names: Sequence[str]) -> str:
 
 def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str = "temperature") -> str:
     """Such as "supply 21.5 °C (set at the panel or by the BMS)". `live` is NaN if its last poll gave nothing."""
-    kind, unit = setpoint.kind, UNITS[setpoint.kind]
+    kind, unit = setpoint.kind, setpoint.kind.spec.quantity.symbol
     name = air if kind is Kind.TEMPERATURE else str(kind)
     if math.isnan(live):
         notes = [] if math.isnan(track.value) else [f"last {track.value:.4g} {unit}"]

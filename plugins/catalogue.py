@@ -60,12 +60,15 @@ class PointType:
     of: Equipment
     key: str  # in the site file
     quantity: Quantity
-    plausible: tuple[float, float] = (-math.inf, math.inf)  # what a working sensor can read; all else is bad
+    plausible: tuple[float, float] = (-1e12, 1e12)  # what a working sensor can read; all else is bad
     usual: tuple[float, float] | None = None  # where `check` expects it
     likely_to: float = math.inf  # above this, `check` suspects a mistake
-    field: str | None = None  # its name in history and, if it has one there, in `Snapshot` or `Setpoints`
+    field: str | None = None  # its name in history, and in `Snapshot` or `Setpoints` if it is a field of theirs
     metric: str | None = None
     per_inlet: bool = False
+
+    def is_plausible(self, value: float) -> bool:
+        return self.plausible[0] <= value <= self.plausible[1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +104,7 @@ class Signal(StrEnum):
             RACK, "humidity", PERCENT, _HUMIDITY_PCT, _USUAL_HUMIDITY_PCT, 100, "inlet_humidity_pct", "humidity", True
         ),
     )
-    INLET_AGE = "inlet_age", PointType(RACK, "age", SECONDS, (0, 1e12), metric="sensor_age", per_inlet=True)
+    INLET_AGE = "inlet_age", PointType(RACK, "age", SECONDS, metric="sensor_age", per_inlet=True)
     INLET_LINK = "inlet_link", PointType(RACK, "link", STATUS, metric="sensor_link", per_inlet=True)
     INLET_BATTERY = "inlet_battery", PointType(RACK, "battery", PERCENT, (0, 100), metric="battery", per_inlet=True)
     RACK_POWER = "rack_power", PointType(RACK, "power", KILOWATTS, (0, 1000), (0.1, 60), 300, "rack_kw", "power")
@@ -171,3 +174,4 @@ class Kind(StrEnum):
 
 Point = Signal | Kind
 POINTS: tuple[Point, ...] = (*Signal, *Kind)
+KINDS = {str(kind): kind for kind in Kind}

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from coolward.plugins.base import Array, Mask, Options
 from coolward.plugins.catalogue import Kind
@@ -51,6 +51,11 @@ class Knob(Options):
 
 
 class Crac(Options):
+    """Each of its setpoints is under the name of its `Kind`."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Knob] = Field(init=False)
+
     name: str
     temperature: Knob
     controls_on: Literal["supply", "return"] = "supply"
@@ -88,7 +93,10 @@ class Site(Options):
     def knobs(self) -> tuple[tuple[int, Kind, Knob], ...]:
         """Every writable setpoint, with its unit's index."""
         return tuple(
-            (unit, kind, knob) for unit, crac in enumerate(self.cracs) for kind in Kind if (knob := getattr(crac, kind))
+            (unit, kind, knob)
+            for unit, crac in enumerate(self.cracs)
+            for kind in Kind
+            if (knob := getattr(crac, kind, None))
         )
 
     @cached_property

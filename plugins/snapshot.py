@@ -1,10 +1,14 @@
 """What a policy sees, and what it answers."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from coolward.plugins.base import Array, Mask
+from coolward.plugins.catalogue import Kind, Point
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,18 @@ class Setpoints:
     reason: str = ""
     recheck_s: float | None = None  # asks for an early call, this soon, in which cooling can be added
     details: dict[str, Any] = field(default_factory=dict)  # JSON values for the operator: see docs/plugins.md
+    others: dict[str, Array] = field(default_factory=dict)  # by `Kind`, for those that have no field above
+
+    @classmethod
+    def by_kind(cls, values: Mapping[Kind, Array], **words: Any) -> Self:
+        fields: dict[str, Any] = {
+            str(kind.spec.field): array for kind, array in values.items() if kind.spec.field in cls.__slots__
+        }
+        others = {str(kind): array for kind, array in values.items() if kind.spec.field not in fields}
+        return cls(**fields, **words, others=others)
+
+    def of(self, kind: Kind) -> Array | None:
+        return getattr(self, str(kind.spec.field), self.others.get(kind))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +67,13 @@ class Snapshot:
     unseen_k: float = 0.0  # what our moves may have added to inlets that have not reported since
     muted_racks: tuple[int, ...] = ()  # every inlet is muted: `rack_c` gives them the hall's usual headroom
     silent_units: tuple[int, ...] = ()  # out of reach, so not known to be running
+    others: dict[str, Array] = field(default_factory=dict)  # by `Signal`, for those that are wired and have no field
+    quality: dict[str, Array] = field(default_factory=dict)  # each reading's `Quality`, by the wired point
+
+    def of(self, point: Point) -> Array | None:
+        """Any point's readings. A temperature setpoint is the unit's own, of its supply or its return air."""
+        if not isinstance(point, Kind):
+            values = getattr(self, str(point.spec.field), self.others.get(point))
+            return None if values is None else np.asarray(values, float)
+        values = self.setpoints.of(point)
+        return values + self.return_offset_k if values is not None and point is Kind.TEMPERATURE else values

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from coolward.plugins import Options, PolicyContext, Setpoints, Snapshot
+from coolward.plugins import Kind, Options, PolicyContext, Setpoints, Snapshot
 
 
 class FixedOptions(Options):
@@ -21,16 +21,16 @@ class Fixed:
     def __init__(self, context: PolicyContext[FixedOptions]) -> None:
         self._site = context.site
         self._supply_c = context.options.supply_c
-        cracs = context.site.cracs
-        self._fallback_c = np.array([crac.temperature.fallback for crac in cracs])
-        fan_pct = [context.options.fan_pct or (crac.fan.fallback if crac.fan else 100) for crac in cracs]
-        self._fan_pct = np.clip(np.array(fan_pct), *context.site.fan_range_pct)
-        self._humidity_pct = np.array([crac.humidity.fallback if crac.humidity else np.nan for crac in cracs])
+        self._values = {kind: np.full(len(self._site.cracs), np.nan) for kind in Kind}
+        for unit, kind, knob in self._site.knobs:
+            self._values[kind][unit] = knob.fallback
+        fan_pct = context.options.fan_pct or np.nan_to_num(self._values[Kind.FAN], nan=100)
+        self._values[Kind.FAN] = np.clip(fan_pct, *self._site.fan_range_pct)
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         offset_k = snapshot.return_offset_k
         if self._supply_c is None:
-            supply_c = self._fallback_c - offset_k
+            supply_c = self._values[Kind.TEMPERATURE] - offset_k
         else:
             supply_c = np.clip(self._supply_c, *self._site.supply_range_c(offset_k))
-        return Setpoints(supply_c, self._fan_pct, self._humidity_pct, reason="fixed setpoints")
+        return Setpoints.by_kind(self._values | {Kind.TEMPERATURE: supply_c}, reason="fixed setpoints")

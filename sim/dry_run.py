@@ -22,8 +22,8 @@ from coolward.daemon.choice import parse_choice
 from coolward.daemon.events import Event, Observer, Polled
 from coolward.daemon.installation import DEFAULT_POLICY, Installation, PolicyChoice
 from coolward.daemon.logs import AlarmLog
-from coolward.daemon.wiring import Signal
 from coolward.plugins import CoolwardError, Kind, Limits, Plant, PlantLayout, Site
+from coolward.plugins.catalogue import POINTS, Point
 from coolward.plugins.model_file import check_fits, load_model
 from coolward.plugins.plant import Steady
 from coolward.sim.rooms import open_room
@@ -125,9 +125,9 @@ def _policy(typed: str | None, real: Installation | None) -> PolicyChoice:
     return usual.overridden(*parse_choice(typed)) if typed else usual
 
 
-def _lacking(real: Installation | None) -> set[Signal]:
+def _lacking(real: Installation | None) -> set[Point]:
     """The mirror of a site has only the kinds of sensor that the site has."""
-    return set(Signal) - {each.signal for each in real.wiring.inputs} if real else set()
+    return set(POINTS) - {each.signal for each in real.wiring.inputs} if real else set()
 
 
 async def _play(run: Run, installation: Installation, speed: float) -> None:

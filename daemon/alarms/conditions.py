@@ -8,12 +8,11 @@ import numpy as np
 
 from coolward.daemon.controller import Controller
 from coolward.daemon.describe import hand_back_fault, steerable_units, unit_in_words
-from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.health import Readings
 from coolward.daemon.field.snapshots import INTERLOCKS
 from coolward.daemon.guard.ownership import Owner
-from coolward.daemon.wiring import Signal
 from coolward.daemon.words import listed
-from coolward.plugins import Snapshot
+from coolward.plugins import Quality, Signal, Snapshot
 
 LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
@@ -94,7 +93,7 @@ def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Conditio
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
             facts = {
                 "value": readings.read[place],
-                "unit": "%" if "humidity" in sensor.point.signal else "°C",
+                "unit": sensor.point.signal.spec.quantity.symbol,
                 "how": how,
             }
             yield Condition(_OF_QUALITY[why], sensor.name, facts, sensor.racks)

@@ -7,7 +7,6 @@ from coolward.daemon.controller import Controller
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.words import listed
-from coolward.plugins import Kind
 
 
 def cooling_in_words(controller: Controller) -> str:
@@ -31,7 +30,7 @@ def _standing(controller: Controller, unit: int) -> str:
         return "Read only"
     if guard.room.emergency_since is None and any(guard.tracks[knob].owner is Owner.THEIRS for knob in knobs):
         return "Overridden, so not written"
-    cooling = [knob for knob in knobs if guard.setpoints[knob].kind is not Kind.HUMIDITY]
+    cooling = [knob for knob in knobs if moves.cools(guard.setpoints[knob].kind)]
     if any(knob in permits.missed or math.isnan(controller.verdict.live[knob]) for knob in cooling):
         return "Cannot be read"
     pairs = [(guard.setpoints[knob], guard.tracks[knob]) for knob in cooling]

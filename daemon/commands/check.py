@@ -11,8 +11,7 @@ from typing import Any
 from coolward.daemon.installation import Installation
 from coolward.daemon.site_file.load import load_site
 from coolward.daemon.survey.readings import Finding, survey
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Registry
+from coolward.plugins import CoolwardError, Kind, Registry, Signal
 from coolward.plugins.model_file import check_fits, load_model
 
 _BY_NAME = {
@@ -20,8 +19,8 @@ _BY_NAME = {
     Signal.RACK_POWER: "rack_kw",
     Signal.SUPPLY: "supply_c",
     Signal.RETURN: "return_c",
-    Signal.TEMPERATURE_SETPOINT: "setpoint_c",
-    Signal.FAN_SETPOINT: "fan_pct",
+    Kind.TEMPERATURE: "setpoint_c",
+    Kind.FAN: "fan_pct",
 }
 
 

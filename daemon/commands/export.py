@@ -14,8 +14,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from coolward.daemon.history.points import proposal_names, reading_names, unpack
-from coolward.daemon.history.reader import read_site
+from coolward.daemon.history.points import stored_names, unpack
 from coolward.daemon.history.store import reading
 from coolward.daemon.history.views import TRAIL_COLUMNS
 from coolward.daemon.state_dir import find_state_dir
@@ -28,7 +27,7 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "periods": ("seconds", *_LABELS, *_HALL, "excess_k", "shortfall_k", "over_s", "blind_s"),
     **{str(trail): columns for trail, columns in TRAIL_COLUMNS.items()},
 }
-_POINT_NAMES = {"readings": reading_names, "proposals": proposal_names}
+_WITH_POINTS = ("readings", "proposals")
 _IN_SPAN = "+at >= ? AND +at < ?"
 
 
@@ -65,7 +64,7 @@ def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], file: 
     names, places = _point_columns(db, table, span)
     writer = csv.writer(file)
     writer.writerow(["time", *columns, *map(safe_text, names)])
-    packed = "layout, points" if table in _POINT_NAMES else "NULL, NULL"
+    packed = "layout, points" if table in _WITH_POINTS else "NULL, NULL"
     for at, layout, points, *values in db.execute(
         f"SELECT at, {packed}, {', '.join(columns)} FROM {table} WHERE {_IN_SPAN} ORDER BY id", span
     ):
@@ -98,9 +97,9 @@ def _point_columns(
     """Every point that the site had in the span, and where each layout's values go among them."""
     columns: dict[str, int] = {}
     places = {}
-    if table in _POINT_NAMES:
+    if table in _WITH_POINTS:
         for [layout] in db.execute(f"SELECT DISTINCT layout FROM {table} WHERE {_IN_SPAN}", span).fetchall():
-            names = _POINT_NAMES[table](read_site(db, layout))
+            names = stored_names(db, layout)[table]
             places[layout] = np.array([columns.setdefault(name, len(columns)) for name in names])
     return list(columns), places
 

@@ -22,7 +22,6 @@ from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import DamagedRecordError, Record, read_record
 from coolward.daemon.state_dir import BusyError, find_state_dir, locked, remove_signpost
-from coolward.daemon.words import UNITS
 from coolward.plugins import CoolwardError, Registry
 
 
@@ -97,5 +96,5 @@ def _print_others_values(released: Released) -> None:
         for setpoint in unit.setpoints:
             track = setpoint.track
             if track.owner is Owner.THEIRS:
-                value = "" if math.isnan(track.value) else f" at {track.value:g} {UNITS[setpoint.kind]},"
+                value = "" if math.isnan(track.value) else f" at {track.value:g} {setpoint.kind.spec.quantity.symbol},"
                 print(f"{unit.name}: its {setpoint.kind} setpoint stays{value} as set at the panel or by the BMS")

@@ -20,8 +20,7 @@ from coolward.daemon.site_file.load import load_site
 from coolward.daemon.trends import recording
 from coolward.daemon.trends.export import read_export
 from coolward.daemon.trends.listing import write_listing
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Limits
+from coolward.plugins import CoolwardError, Limits, Signal
 from coolward.plugins.physics import PAPER_COP
 
 DEFAULT_OUTPUT = Path("coolward-report.html")

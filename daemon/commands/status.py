@@ -7,8 +7,6 @@ from datetime import datetime
 from coolward.daemon.commands.steer import add_site, ask
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.status import CracStatus, Order, Status
-from coolward.daemon.words import UNITS
-from coolward.plugins import Kind
 
 _STATES = {"held": "steered", "free": "local", "not controlled": "read only"}  # as on the page
 
@@ -54,11 +52,12 @@ def _unit(crac: CracStatus) -> str:
     parts = [f"{state:<11}"]
     for kind, setpoint in crac.setpoints.items():
         text = f"{crac.controls_on if kind == 'temperature' else kind} "
-        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {UNITS[Kind[kind.upper()]]}"
+        text += "unread" if setpoint.live is None else f"{setpoint.live:.4g} {setpoint.unit}"
         if setpoint.proposed is not None and setpoint.proposed != setpoint.live:
             limit = f"; {setpoint.reason}" if setpoint.reason not in ("", Reason.POLICY) else ""
             text += f" (proposed {setpoint.proposed:.4g}{limit})"
         parts.append(f"{text:<15}")
+    parts += [f"{key} {value:.4g} {unit}" for key, (value, unit) in crac.readings.items() if value is not None]
     if crac.hold:
         parts.append(_order(crac.hold))
     return "  ".join(parts).rstrip()

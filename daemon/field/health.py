@@ -1,7 +1,6 @@
 """Sensor health: between polling and the guard, it says what each reading is worth."""
 
 from collections.abc import Collection
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,9 @@ from coolward.daemon.field.gateways import Moves, group_inlets
 from coolward.daemon.field.inlets import InletWatch
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
-from coolward.daemon.guard.moves import K_PER_UNIT
-from coolward.daemon.wiring import Signal, Wiring
-from coolward.plugins import Array, Kind, Mask, Site
+from coolward.daemon.wiring import Wiring
+from coolward.plugins import Array, Kind, Mask, Signal, Site
+from coolward.plugins.catalogue import Point, Quality
 from coolward.plugins.physics import dew_point_c
 
 LEAST_K_PER_PCT = 0.05  # what a slower fan adds to an inlet, in a hall with air to spare
@@ -22,21 +21,11 @@ MISSED_REPORTS = 3  # by its `age` point, before a reading is stale
 _HUMID_AIR = {Signal.INLET_HUMIDITY: Signal.INLET, Signal.RETURN_HUMIDITY: Signal.RETURN}
 
 
-class Quality(IntEnum):
-    GOOD = 0
-    LATE = 1  # kept from before its device missed a poll
-    SUSPECT = 2
-    FROZEN = 3
-    STALE = 4  # by its own `age` or `link` point
-    BAD = 5  # absent, refused or implausible
-    MUTED = 6
-
-
 class Readings(NamedTuple):
     """One poll. `read`, `values` and `quality` follow the layout."""
 
     read: Array  # all that is plausible
-    values: dict[Signal, Array]  # NaN where it may not be used; a hot inlet always may
+    values: dict[Point, Array]  # NaN where it may not be used; a hot inlet always may
     quality: NDArray[np.int8]
     estimate_c: Array  # for each inlet
     dew_points_c: Array  # by the sensors that are not suspect, rising
@@ -91,16 +80,16 @@ class Health:
         quality[self._muted] = Quality.MUTED
         part = layout.parts(np.where(self._muted, np.nan, read))
 
-        def set_aside(signal: Signal, which: Mask, why: Quality, but: Mask | None = None) -> None:
+        def set_aside(signal: Point, which: Mask, why: Quality, but: Mask | None = None) -> None:
             if which.any():
                 quality[layout.slices[signal]][which] = why
                 part[signal][which if but is None else which & ~but] = np.nan
 
         inlet_c, supply_c = part[Signal.INLET], part[Signal.SUPPLY]
         # A unit that gives zeros for all its setpoints has not been told to stop its fan.
-        no_setpoint = np.isnan(part[Signal.TEMPERATURE_SETPOINT])
-        for signal in (Signal.FAN_SETPOINT, Signal.HUMIDITY_SETPOINT) if no_setpoint.any() else ():
-            set_aside(signal, no_setpoint & (part[signal] == 0), Quality.BAD)
+        no_setpoint = np.isnan(part[Kind.TEMPERATURE])
+        for kind in Kind if no_setpoint.any() else ():
+            set_aside(kind, no_setpoint & (part[kind] == 0), Quality.BAD)
         reported = None
         if layout.wired[Signal.INLET_LINK]:
             set_aside(Signal.INLET, (part[Signal.INLET_LINK] == 0) & self._watched, Quality.STALE)
@@ -111,7 +100,7 @@ class Health:
         set_aside(Signal.SUPPLY, odd_supply, Quality.SUSPECT)
         set_aside(Signal.RETURN, odd_return, Quality.SUSPECT)
 
-        asked_c = np.where(self._site.on_return, np.nan, part[Signal.TEMPERATURE_SETPOINT])
+        asked_c = np.where(self._site.on_return, np.nan, part[Kind.TEMPERATURE])
         high, low = suspects.odd_inlets(inlet_c, self._redline_c, np.fmin.reduce(np.fmin(supply_c, asked_c)))
         believed_c = np.where(high | low, np.nan, inlet_c)
         screened = self.inlets.screen(believed_c, self._watched, reported, self._moves(part), seconds)
@@ -134,12 +123,12 @@ class Health:
     def _oldest_s(self) -> Array:
         return np.asarray(np.maximum(MISSED_REPORTS * self.inlets.usual_period_s, self._site.limits.stale_after_s))
 
-    def _moves(self, part: dict[Signal, Array]) -> Moves:
+    def _moves(self, part: dict[Point, Array]) -> Moves:
         """The mean over the units that are not stopped."""
-        settings = np.array([part[Signal.TEMPERATURE_SETPOINT], part[Signal.FAN_SETPOINT]])
+        settings = np.array([part[Kind.TEMPERATURE], part[Kind.FAN]])
         if settings.tobytes() == self._settings.tobytes():
             return Moves(0, 0, 0)
         running = part[Signal.RUNNING] != 0
         supply_k, fan_pct = np.nansum((settings - self._settings)[:, running], axis=1) / max(running.sum(), 1)
         self._settings = np.where(np.isnan(settings), self._settings, settings)
-        return Moves(supply_k, supply_k - LEAST_K_PER_PCT * fan_pct, supply_k - K_PER_UNIT[Kind.FAN] * fan_pct)
+        return Moves(supply_k, supply_k - LEAST_K_PER_PCT * fan_pct, supply_k - Kind.FAN.spec.headroom_k * fan_pct)

@@ -17,8 +17,7 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.guard import ownership
 from coolward.daemon.guard.ownership import QUICK_TRIES, Setpoint, Stance, Track
 from coolward.daemon.state.record import Record, RecordedSetpoint, RecordedUnit, StoredAddress, write_record
-from coolward.daemon.wiring import PLAUSIBLE, SETPOINT_SIGNALS, Signal
-from coolward.plugins import Array, CoolwardError, DeviceError, Kind, PointConfig
+from coolward.plugins import Array, CoolwardError, DeviceError, Kind, PointConfig, Signal
 
 CONFIRM_WITHIN_S = 20.0  # two hand-backs, the daemon's and ExecStopPost's, fit in systemd's time to stop
 _PATIENCE_S = 1.0  # before a device that fails at once is given up
@@ -100,10 +99,9 @@ async def _hand_back(
         return track, str(error)
     setpoint = Setpoint(kind, recorded.knob, recorded.step, unit.settle_s, ranked=device.ranks_writers)
     track, misses = ownership.taken_over(setpoint, track)._replace(failures=0), 0
-    low, high = PLAUSIBLE[SETPOINT_SIGNALS[kind]]
     for pause_s, tried in pauses_s(unit.settle_s, clock):
         live, outage = await devices.read(recorded.live)
-        read = low <= live <= high
+        read = kind.spec.is_plausible(live)
         misses = 0 if read else misses + 1
         if read:
             track = ownership.steered(ownership.after_reading(setpoint, track, live, clock.now(), Stance.WATCH), False)

@@ -6,20 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.daemon.field.layout import Layout
-from coolward.daemon.wiring import Input, Signal, Wiring
-from coolward.plugins import CoolwardError, Site
+from coolward.daemon.wiring import Input, Wiring
+from coolward.plugins import CoolwardError, Signal, Site
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.loader import choices
 from coolward.plugins.renames import Identity
 
-_OF_RACKS = {Signal.INLET: "{}", Signal.INLET_HUMIDITY: "humidity-{}", Signal.RACK_POWER: "power"}
-_OF_UNITS = {
-    Signal.SUPPLY: "supply",
-    Signal.RETURN: "return",
-    Signal.RETURN_HUMIDITY: "humidity",
-    Signal.CRAC_POWER: "power",
-    Signal.RUNNING: "running",
-    Signal.ALARM: "alarm",
-}
+_BESIDE_A_SENSOR = (Signal.INLET_AGE, Signal.INLET_LINK, Signal.INLET_BATTERY)
 _CHOICES_SHOWN = 30
 
 
@@ -31,7 +24,7 @@ class Sensor(NamedTuple):
 
     @property
     def racks(self) -> tuple[str, ...]:
-        return (self.owner,) if self.point.signal in _OF_RACKS else ()
+        return (self.owner,) if self.point.signal.spec.of is Equipment.RACK else ()
 
 
 class Sensors:
@@ -39,9 +32,11 @@ class Sensors:
         self._wiring, self._racks = wiring, {rack.name for rack in site.racks}
         self.by_name: dict[str, Sensor] = {}
         for point, place in zip(wiring.inputs, layout.places(wiring.inputs), strict=True):
-            if role := _OF_RACKS.get(point.signal) or _OF_UNITS.get(point.signal):
-                owner = (site.racks if point.signal in _OF_RACKS else site.cracs)[point.owner].name
-                name = f"{owner}/{role.format(point.inlet + 1)}"
+            spec, owners = point.signal.spec, (Equipment.RACK, Equipment.CRAC)
+            if spec.of in owners and isinstance(point.signal, Signal) and point.signal not in _BESIDE_A_SENSOR:
+                owner = (site.racks if spec.of is Equipment.RACK else site.cracs)[point.owner].name
+                role = f"{spec.key}-{point.inlet + 1}" if spec.per_inlet else spec.key
+                name = f"{owner}/{role.removeprefix('inlets-')}"
                 self.by_name[name] = Sensor(name, owner, place, point)
         self.by_place = {sensor.place: sensor for sensor in self.by_name.values()}
         self.places = np.array(list(self.by_place), int)

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
-from coolward.daemon.wiring import Signal, Wiring
-from coolward.plugins import Array, Mask, Setpoints, Site, Snapshot
+from coolward.daemon.wiring import Wiring
+from coolward.plugins import Array, Kind, Mask, Setpoints, Signal, Site, Snapshot
+from coolward.plugins.catalogue import Equipment, Point, Quality
 
 RETURN_OFFSET_DEADBAND_K = 0.4  # above the noise of two sensors, so that a steady unit gets no writes
-INTERLOCKS = (Signal.FIRE, Signal.LEAK)
-_OF_A_UNIT = (Signal.TEMPERATURE_SETPOINT, Signal.SUPPLY, Signal.RETURN)
+INTERLOCKS = [signal for signal in Signal if signal.spec.of is Equipment.INTERLOCK]
+_OF_A_UNIT = (Kind.TEMPERATURE, Signal.SUPPLY, Signal.RETURN)
+_NEEDED = (*_OF_A_UNIT, Signal.RUNNING)
 
 
 class Snapshots:
@@ -21,6 +23,7 @@ class Snapshots:
 
     def __init__(self, site: Site, wiring: Wiring, layout: Layout, interlocks_on: Collection[Signal] = ()) -> None:
         self._site, self._layout = site, layout
+        self._fieldless = [each for each in Signal if layout.wired[each] and each.spec.field not in Snapshot.__slots__]
         self._has_running = np.zeros(len(site.cracs), bool)
         self._has_running[[point.owner for point in wiring.inputs if point.signal is Signal.RUNNING]] = True
         self.interlocks_on = frozenset(signal for signal in interlocks_on if layout.wired[signal])
@@ -31,14 +34,18 @@ class Snapshots:
 
     def freeze(self, now: float, readings: Readings, watched: Mask, movable: Mask) -> Snapshot:
         part, shape = readings.values, self._site.has_inlet.shape
-        quality = {signal: readings.quality[self._layout.slices[signal]] for signal in (*_OF_A_UNIT, Signal.RUNNING)}
+        wired, slices = self._layout.wired, self._layout.slices
+        quality: dict[str, Any] = {point: readings.quality[slices[point]] for point in (*_NEEDED, *wired)}
         offset_k, dew_points_c = self._offset_k(part), [math.nan, math.nan, *readings.dew_points_c[-2:].tolist()]
         known = np.where(quality[Signal.RUNNING] == Quality.MUTED, True, self.running)
         self.running = np.where(np.isnan(part[Signal.RUNNING]), known, part[Signal.RUNNING] != 0)
         interlock_unread = self._read_interlocks(readings)
-        late = (readings.quality[self._layout.slices[Signal.INLET]] == Quality.LATE).any()
+        late = (quality[Signal.INLET] == Quality.LATE).any()
         rack_c, muted_racks = self._rack_c(readings.estimate_c.reshape(shape), watched)
-        fan_pct = np.where(self._fixed_fans, 100, part[Signal.FAN_SETPOINT])
+        setpoints = {kind: part[kind] for kind in Kind} | {
+            Kind.TEMPERATURE: part[Kind.TEMPERATURE] - offset_k,
+            Kind.FAN: np.where(self._fixed_fans, 100, part[Kind.FAN]),
+        }
         return Snapshot(
             time_s=now,
             inlet_c=part[Signal.INLET].reshape(shape),
@@ -51,7 +58,7 @@ class Snapshots:
             crac_kw=part[Signal.CRAC_POWER],
             running=self.running,
             alarmed=np.abs(part[Signal.ALARM]) > 0,
-            setpoints=Setpoints(part[Signal.TEMPERATURE_SETPOINT] - offset_k, fan_pct, part[Signal.HUMIDITY_SETPOINT]),
+            setpoints=Setpoints.by_kind(setpoints),
             return_offset_k=offset_k,
             dew_point_c=dew_points_c[-1],
             it_kw=self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER),
@@ -64,6 +71,8 @@ class Snapshots:
             unseen_k=readings.unseen_k,
             muted_racks=muted_racks,
             silent_units=self._silent_units(quality),
+            others={signal: part[signal] for signal in self._fieldless},
+            quality=quality,
         )
 
     def _rack_c(self, estimate_c: Array, watched: Mask) -> tuple[Array, tuple[int, ...]]:
@@ -75,18 +84,18 @@ class Snapshots:
             rack_c[muted] = (self._site.redline_c - np.nanmedian(self._site.redline_c - rack_c))[muted]
         return rack_c, tuple(np.flatnonzero(muted).tolist())
 
-    def _silent_units(self, quality: dict[Signal, NDArray[np.int8]]) -> tuple[int, ...]:
+    def _silent_units(self, quality: dict[str, Any]) -> tuple[int, ...]:
         """Its device has missed a poll, or it gives no reading at all, or none of whether it runs."""
-        silent = quality[Signal.TEMPERATURE_SETPOINT] == Quality.LATE
+        silent = quality[Kind.TEMPERATURE] == Quality.LATE
         silent |= np.minimum.reduce([quality[signal] for signal in _OF_A_UNIT]) > Quality.GOOD
         running = quality[Signal.RUNNING]
         silent |= self._has_running & (running != Quality.GOOD) & (running != Quality.MUTED)
         return tuple(np.flatnonzero(silent).tolist())
 
-    def _total_kw(self, part: dict[Signal, Array], meter: Signal, otherwise: Signal) -> float:
+    def _total_kw(self, part: dict[Point, Array], meter: Signal, otherwise: Signal) -> float:
         return float(part[meter if self._layout.wired[meter] else otherwise].sum())
 
-    def _offset_k(self, part: dict[Signal, Array]) -> Array:
+    def _offset_k(self, part: dict[Point, Array]) -> Array:
         if self._any_on_return:
             measured_k = np.where(self._site.on_return, part[Signal.RETURN] - part[Signal.SUPPLY], 0)
             moved = np.abs(measured_k - self._return_offset_k) > RETURN_OFFSET_DEADBAND_K

@@ -105,13 +105,7 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
 
 def live_values(site: Site, snapshot: Snapshot) -> list[float]:
     """Each of `Site.knobs` as its device shows it."""
-    live = snapshot.setpoints
-    arrays = {
-        Kind.TEMPERATURE: live.supply_c + snapshot.return_offset_k,
-        Kind.FAN: live.fan_pct,
-        Kind.HUMIDITY: live.humidity_pct,
-    }
-    by_kind = {kind: array.tolist() for kind, array in arrays.items() if array is not None}
+    by_kind = {kind: array.tolist() for kind in Kind if (array := snapshot.of(kind)) is not None}
     return [by_kind[kind][unit] if kind in by_kind else math.nan for unit, kind, _ in site.knobs]
 
 
@@ -148,7 +142,7 @@ def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
     return frozenset(
         unit
         for (unit, kind, _), track in zip(site.knobs, tracks, strict=True)
-        if track.ignored and kind is not Kind.HUMIDITY and moves.warming(kind, track.value, track.sent[-1]) < 0
+        if track.ignored and moves.warming(kind, track.value, track.sent[-1]) < 0
     )
 
 

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.guard import moves
+from coolward.daemon.guard import air, moves
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.room import Response, Room
-from coolward.plugins import Array, Kind, Site, Snapshot
-
-UNCOOLED_K = 3.0  # a unit whose two air sensors agree this closely takes no heat out
+from coolward.plugins import Array, Site, Snapshot
 
 
 class Hall(NamedTuple):
@@ -40,7 +38,7 @@ def is_open(hall: Hall, case: Case, track: Track) -> bool:
         return False
     if track.odd_reads and hall.room.emergency_since is None:
         return False  # it may be a person's choice, which the next polls will show
-    if case.setpoint.kind is Kind.HUMIDITY:
+    if not moves.cools(case.setpoint.kind):
         return math.isfinite(case.proposed) or (case.steerable and track.owner is Owner.OURS)
     if hall.room.response or hall.snapshot.time_s < track.demand_until:
         return True
@@ -64,17 +62,17 @@ def _is_pending(case: Case, track: Track, now: float) -> bool:
 def rule(hall: Hall, case: Case, track: Track, current: float, spent_k: float) -> tuple[Track, float, Reason]:
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
-    if kind is Kind.HUMIDITY:
-        target, reason = _humidity_target(hall, case, current)
+    if not moves.cools(kind):
+        target, reason = _target_in_band(hall, case, current)
     else:
         if hall.room.response:
             track = _demand(hall, case, track, current, hall.room.response)
         target, reason = _cooling_target(hall, case, track, current)
-    if same(knob, target, current) or (kind is not Kind.HUMIDITY and moves.warming(kind, current, target) < 0):
+    if same(knob, target, current) or moves.warming(kind, current, target) < 0:
         return track, target, reason
     value, limit = _allow(hall, case, track, current, target, spent_k)
     if value != current:
-        track = track._replace(warmed_at=now, warmed_k=abs(value - current) * moves.K_PER_UNIT.get(kind, 0))
+        track = track._replace(warmed_at=now, warmed_k=abs(value - current) * kind.spec.headroom_k)
     return track, value, limit or reason
 
 
@@ -86,7 +84,7 @@ def _demand(hall: Hall, case: Case, track: Track, current: float, response: Resp
     if now < track.demand_until:
         value = moves.cooler(kind, value, track.demand)
     if response.step and track.stepped_at != hall.room.stepped_at:
-        stepped, fallback = value + moves.HOT_STEP[kind], moves.fall_back(kind, knob, value)
+        stepped, fallback = value + kind.spec.hot_step * kind.spec.cooling.value, moves.fall_back(kind, knob, value)
         value = moves.warmer(kind, stepped, fallback) if response.reason is Reason.DOUBT else stepped
         track = track._replace(stepped_at=hall.room.stepped_at)
     if response.fall_back:
@@ -97,7 +95,7 @@ def _demand(hall: Hall, case: Case, track: Track, current: float, response: Resp
 
 
 def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tuple[float, Reason]:
-    """For a temperature or a fan: the cooler of what the policy and the guard want, as the unit can take it."""
+    """The cooler of what the policy and the guard want, as the unit can take it."""
     kind, knob = case.setpoint.kind, case.setpoint.knob
     wanted, reason = math.nan, Reason.POLICY
     if math.isfinite(case.proposed):
@@ -117,13 +115,15 @@ def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tup
 
 
 def _held_back(hall: Hall, case: Case, current: float, wanted: float, reason: Reason) -> tuple[float, Reason]:
-    """Damp air limits cold supply, and a unit's own hot air limits its fan. Neither ever causes warming.
+    """The state of the air may limit cooling, and never causes warming.
 
     One sensor may keep a policy from going past the fallback. Two that agree may stop a policy short of the fallback,
     and the guard at it.
     """
     kind, knob = case.setpoint.kind, case.setpoint.knob
-    by_one, by_two, why = _damp_air_limits(hall, case) if kind is Kind.TEMPERATURE else _hot_air_limits(hall, case)
+    if (limits := air.cooling_limits(hall.site, hall.snapshot, hall.room, case.unit, kind, knob)) is None:
+        return wanted, reason
+    by_one, by_two, why = limits
     fallback = moves.fit(kind, knob, knob.fallback)
     if reason is Reason.POLICY:
         limit = moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two)
@@ -133,50 +133,34 @@ def _held_back(hall: Hall, case: Case, current: float, wanted: float, reason: Re
     return (limit, why) if moves.warming(kind, limit, wanted) < 0 else (wanted, reason)
 
 
-def _damp_air_limits(hall: Hall, case: Case) -> tuple[float, float, Reason]:
-    """The coldest setpoint by one humidity sensor, and by two."""
-    offset_k, knob = hall.snapshot.return_offset_k[case.unit], case.setpoint.knob
-    by_one, by_two = (knob.ceil(c + offset_k) if c > -math.inf else c for c in hall.room.dew_floors_c)
-    return by_one, by_two, Reason.DEW_POINT
-
-
-def _hot_air_limits(hall: Hall, case: Case) -> tuple[float, float, Reason]:
-    """The fastest fan by the supply sensor, and by that and the return's."""
-    supply_c, return_c = hall.snapshot.supply_c[case.unit], hall.snapshot.return_c[case.unit]
-    hot = supply_c > hall.site.redline_c.min()
-    agreed = hot and abs(return_c - supply_c) < UNCOOLED_K
-    return -math.inf if hot else math.inf, -math.inf if agreed else math.inf, Reason.HOT_AIR
-
-
-def _humidity_target(hall: Hall, case: Case, current: float) -> tuple[float, Reason]:
-    """Unasked, the guard only lowers a setpoint that our warmer air has made too humid."""
-    limits, knob, return_c = hall.site.limits, case.setpoint.knob, float(hall.snapshot.return_c[case.unit])
-    if math.isnan(return_c):
+def _target_in_band(hall: Hall, case: Case, current: float) -> tuple[float, Reason]:
+    """For a setpoint with no cooler side. Unasked, the guard only lowers one that is above its band."""
+    kind, knob = case.setpoint.kind, case.setpoint.knob
+    low, high, why = air.band(hall.site, hall.snapshot, case.unit, kind, knob)
+    if math.isnan(high):
         return current, Reason.MISSING
-    driest = knob.ceil(moves.humidity_at_pct(return_c, limits.dew_point_min_c))
-    wettest = moves.humidity_at_pct(return_c, limits.dew_point_max_c)
-    wanted = min(max(case.proposed, driest) if math.isfinite(case.proposed) else current, wettest)
-    reason = Reason.POLICY if wanted == case.proposed else Reason.HUMIDITY_BAND
+    wanted = min(max(case.proposed, low) if math.isfinite(case.proposed) else current, high)
+    reason = Reason.POLICY if wanted == case.proposed else why
     if wanted == current:
         return wanted, reason
-    return moves.fit(Kind.HUMIDITY, knob, wanted), reason if knob.low <= wanted <= knob.high else Reason.RANGE
+    return moves.fit(kind, knob, wanted), reason if knob.low <= wanted <= knob.high else Reason.RANGE
 
 
 def _allow(
     hall: Hall, case: Case, track: Track, current: float, target: float, spent_k: float
 ) -> tuple[float, Reason | None]:
-    """How far warming, or a move of humidity, may go towards the target, and what stops it short."""
+    """How far warming, or a move with no cooler side, may go towards the target, and what stops it short."""
     site, now, kind, knob = hall.site, hall.snapshot.time_s, case.setpoint.kind, case.setpoint.knob
     if blocked_by := hall.room.warming_blocked_by or (None if case.read else Reason.MISSING):
         return current, blocked_by
     step = moves.allowance(site, kind, knob, now - track.warmed_at)
-    if not step or _is_pending(case, track, now):
+    if not step or now - track.sent_at < kind.spec.dwell_s or _is_pending(case, track, now):
         return current, Reason.WAITING
     if not knob.low - step - moves.SLACK < current < knob.high + step + moves.SLACK:
         return current, Reason.OUT_OF_RANGE
     bounds = [(step, Reason.STEP)]
-    if kind is not Kind.HUMIDITY:
-        bounds.append(((hall.room.headroom_k - spent_k) / moves.K_PER_UNIT[kind], Reason.HEADROOM))
+    if kind.spec.headroom_k:
+        bounds.append(((hall.room.headroom_k - spent_k) / kind.spec.headroom_k, Reason.HEADROOM))
         bounds.append((min(step, abs(target - current)) * _model_share(hall), Reason.MODEL))
     reach, limit = min(bounds)
     value = moves.towards(knob, current, target, max(reach, 0))

@@ -1,53 +1,67 @@
 """Packs a poll's or a proposal's many values into one field, and names them again."""
 
+import json
+import sqlite3
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coolward.plugins import Array, Setpoints, Site, Snapshot
+from coolward.plugins import Array, Kind, Setpoints, Signal, Site, Snapshot
+from coolward.plugins.catalogue import POINTS, Equipment, Point
 
-_SETPOINTS = ("supply_c", "fan_pct", "humidity_pct")
-_OF_A_CRAC = ("supply_c", "return_c", "return_humidity_pct", "crac_kw", "running", "alarmed")
+RECORDED = [point for point in POINTS if point.spec.field]
+# What rows hold whose layout has no names, as in version 1.
+_UNNAMED: list[Point] = [
+    *(Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER, Signal.SUPPLY, Signal.RETURN, Signal.RETURN_HUMIDITY),
+    *(Signal.CRAC_POWER, Signal.RUNNING, Signal.ALARM, Kind.TEMPERATURE, Kind.FAN, Kind.HUMIDITY),
+]
+
+
+def names_of(site: Site, points: Sequence[Point] = RECORDED) -> dict[str, list[str]]:
+    """The name of each value in a row of either table."""
+    inlets = [f"{rack.name} inlet {inlet + 1}" for rack in site.racks for inlet in range(rack.inlets)]
+
+    def names(point: Point) -> list[str]:
+        field = str(point.spec.field).replace("inlet_humidity", "humidity")
+        owners = [each.name for each in (site.racks if point.spec.of is Equipment.RACK else site.cracs)]
+        return [
+            f"{owner} {'setpoint ' * isinstance(point, Kind)}{field}"
+            for owner in (inlets if point.spec.per_inlet else owners)
+        ]
+
+    return {
+        "readings": [name for point in points for name in names(point)],
+        "proposals": [name for point in points if isinstance(point, Kind) for name in names(point)],
+    }
+
+
+def stored_names(db: sqlite3.Connection, layout: int) -> dict[str, list[str]]:
+    _, site, *names = db.execute("SELECT * FROM layouts WHERE id = ?", [layout]).fetchone()
+    return json.loads(names[0]) if any(names) else names_of(Site.model_validate_json(site), _UNNAMED)
 
 
 def pack_reading(site: Site, snapshot: Snapshot) -> bytes:
-    return _pack(
-        snapshot.inlet_c[site.has_inlet],
-        snapshot.inlet_humidity_pct[site.has_inlet],
-        snapshot.rack_kw,
-        *(getattr(snapshot, name) for name in _OF_A_CRAC),
-        *_setpoints(site, snapshot.setpoints),
-    )
+    def values(point: Point) -> Array | None:
+        return snapshot.setpoints.of(point) if isinstance(point, Kind) else snapshot.of(point)
 
-
-def reading_names(site: Site) -> list[str]:
-    inlets = [f"{rack.name} inlet {inlet + 1}" for rack in site.racks for inlet in range(rack.inlets)]
-    return [
-        *(f"{inlet} {name}" for name in ("inlet_c", "humidity_pct") for inlet in inlets),
-        *(f"{rack.name} rack_kw" for rack in site.racks),
-        *(f"{crac.name} {name}" for name in _OF_A_CRAC for crac in site.cracs),
-        *proposal_names(site),
-    ]
+    return _pack(site, {point: values(point) for point in RECORDED})
 
 
 def pack_proposal(site: Site, setpoints: Setpoints) -> bytes:
-    return _pack(*_setpoints(site, setpoints))
-
-
-def proposal_names(site: Site) -> list[str]:
-    return [f"{crac.name} setpoint {name}" for name in _SETPOINTS for crac in site.cracs]
+    return _pack(site, {kind: setpoints.of(kind) for kind in RECORDED if isinstance(kind, Kind)})
 
 
 def unpack(points: bytes) -> NDArray[np.float32]:
     return np.frombuffer(zlib.decompress(points), "<f4")
 
 
-def _setpoints(site: Site, setpoints: Setpoints) -> list[Array]:
-    absent = np.full(len(site.cracs), np.nan)
-    return [absent if (values := getattr(setpoints, name)) is None else values for name in _SETPOINTS]
-
-
-def _pack(*arrays: Array) -> bytes:
+def _pack(site: Site, values: dict[Point, Array | None]) -> bytes:
+    arrays = []
+    for point, array in values.items():
+        owners = len(site.racks if point.spec.of is Equipment.RACK else site.cracs)
+        full = np.full(site.has_inlet.shape if point.spec.per_inlet else owners, np.nan) if array is None else array
+        arrays.append(full.reshape(site.has_inlet.shape)[site.has_inlet] if point.spec.per_inlet else full)
     # Sensors repeat a few hundred values, so even the quickest level saves two thirds.
     return zlib.compress(np.concatenate(arrays).astype("<f4").tobytes(), 1)

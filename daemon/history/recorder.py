@@ -102,7 +102,7 @@ class Recorder:
             db.execute("UPDATE clock SET recorded_s = recorded_s + ?", [elapsed_s])
             [recorded_s] = db.execute("SELECT recorded_s FROM clock").fetchone()
             if rollup and fresh:
-                db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?)", [rollup.layout, rollup.site_json])
+                db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", [rollup.layout, *rollup.described])
             for row in (*self._rows, *self._readings):
                 _store(db, row, recorded_s)
             if rollup and self._readings:

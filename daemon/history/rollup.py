@@ -1,6 +1,7 @@
 """Turns polls into rows: each poll's readings, the hall's periods and the racks' longer ones."""
 
 import hashlib
+import json
 import math
 import secrets
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from coolward.daemon.events import Polled
 from coolward.daemon.history.humidity import Humidity
-from coolward.daemon.history.points import pack_reading
+from coolward.daemon.history.points import names_of, pack_reading
 from coolward.daemon.history.summary import Summariser, Summary
 from coolward.plugins import Array, Site
 
@@ -81,8 +82,8 @@ class _RackPeriod(_Period):
 class Rollup:
     def __init__(self, site: Site, period_s: float = PERIOD_S) -> None:
         self.site = site
-        self.site_json = site.model_dump_json()
-        self.layout = int.from_bytes(hashlib.sha256(self.site_json.encode()).digest()[:6])
+        self.described = site.model_dump_json(), json.dumps(names_of(site))
+        self.layout = int.from_bytes(hashlib.sha256("".join(self.described).encode()).digest()[:6])
         self.recorded_s = 0.0
         self._period_s = period_s
         self._summarise = Summariser(site)

@@ -4,8 +4,9 @@
 CREATE TABLE IF NOT EXISTS clock (id INTEGER PRIMARY KEY CHECK (id = 1), recorded_s REAL NOT NULL);
 INSERT OR IGNORE INTO clock VALUES (1, 0);
 
--- The units and racks that the arrays of a row follow, as JSON. A changed site is a new row.
-CREATE TABLE IF NOT EXISTS layouts (id INTEGER PRIMARY KEY, site TEXT NOT NULL);
+-- The units and racks that the arrays of a row follow, and the name of each value in `points`, by table.
+-- Both are JSON. A changed site or catalogue is a new row. Rows from version 1 have no names.
+CREATE TABLE IF NOT EXISTS layouts (id INTEGER PRIMARY KEY, site TEXT NOT NULL, names TEXT);
 
 CREATE TABLE IF NOT EXISTS readings (
     id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL, seconds REAL, mode TEXT,

@@ -11,7 +11,9 @@ from coolward.plugins import CoolwardError
 
 FILE_NAME = "history.sqlite"
 VERSION = 2
-_UPGRADES = {1: "ALTER TABLE rack_periods ADD COLUMN humidity BLOB;"}  # from each version to the next
+_UPGRADES = {  # from each version to the next
+    1: "ALTER TABLE rack_periods ADD COLUMN humidity BLOB; ALTER TABLE layouts ADD COLUMN names TEXT;",
+}
 
 
 def open_to_write(state_dir: Path) -> sqlite3.Connection:

@@ -12,10 +12,10 @@ from coolward.daemon.audience import Audience
 from coolward.daemon.clock import Clock
 from coolward.daemon.events import Arm, Proposed
 from coolward.daemon.guard.decide import Proposal, live_values
-from coolward.daemon.guard.moves import cooler
+from coolward.daemon.guard.moves import cooler, cools
 from coolward.daemon.installation import Installation
 from coolward.daemon.policy.advisor import Advisor
-from coolward.plugins import Kind, Setpoints, Snapshot
+from coolward.plugins import Setpoints, Snapshot
 
 PROPOSAL_INTERVALS = 1.5  # how long a proposal stands
 
@@ -88,7 +88,7 @@ class Consultation:
         """An early answer can only add cooling."""
         rows = zip(self._site.knobs, standing.values, early, live_values(self._site, snapshot), strict=True)
         return [
-            old if kind is Kind.HUMIDITY or math.isnan(new) else cooler(kind, live if math.isnan(old) else old, new)
+            old if math.isnan(new) or not cools(kind) else cooler(kind, live if math.isnan(old) else old, new)
             for (_, kind, _), old, new, live in rows
         ]
 

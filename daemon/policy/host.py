@@ -152,27 +152,29 @@ def _racks_by_unit(influence: object) -> dict[str, tuple[str, ...]]:
 
 def _copy(data: Any) -> Any:
     """A policy may scribble on its snapshot; the guard's stays whole."""
-    fields = {name: getattr(data, name) for name in data.__slots__}
-    copies = {name: value.copy() for name, value in fields.items() if isinstance(value, np.ndarray)}
-    return replace(data, **copies, **({"setpoints": _copy(data.setpoints)} if "setpoints" in fields else {}))
+    if isinstance(data, Snapshot | Setpoints):
+        return type(data)(*(_copy(getattr(data, name)) for name in data.__slots__))
+    if isinstance(data, dict):
+        return {key: _copy(value) for key, value in data.items()}
+    return data.copy() if isinstance(data, np.ndarray) else data
 
 
 def _checked(answer: object, live: Setpoints) -> Setpoints:
     if not isinstance(answer, Setpoints):
         raise NonsenseError(f"it returned {type(answer).__name__}, not Setpoints")
-    arrays: dict[str, Any] = {}
-    for name in ("supply_c", "fan_pct", "humidity_pct"):
-        if (given := getattr(answer, name)) is None and name != "supply_c":
+    arrays: dict[Kind, Array] = {}
+    for kind in Kind:
+        if (given := answer.of(kind)) is None and kind is not Kind.TEMPERATURE:
             continue
-        arrays[name] = np.array(given, float)
-        if arrays[name].shape != live.supply_c.shape:
-            raise NonsenseError(f"{name} has the shape {arrays[name].shape}, for {live.supply_c.size} units")
-        if (~np.isfinite(arrays[name]) & np.isfinite(getattr(live, name))).any():
+        name, array = kind.spec.field, arrays.setdefault(kind, np.array(given, float))
+        if array.shape != live.supply_c.shape:
+            raise NonsenseError(f"{name} has the shape {array.shape}, for {live.supply_c.size} units")
+        if (~np.isfinite(array) & np.isfinite(np.array(live.of(kind), float))).any():
             raise NonsenseError(f"{name} is not finite")
     if answer.recheck_s is not None and not answer.recheck_s >= 0:
         raise NonsenseError(f"recheck_s is {answer.recheck_s}")
-    return Setpoints(
-        **arrays,
+    return Setpoints.by_kind(
+        arrays,
         reason=str(answer.reason)[:_LONGEST_REASON],
         recheck_s=None if answer.recheck_s is None else float(answer.recheck_s),
         details=to_jsonable_python(dict(answer.details), fallback=lambda value: value.tolist()),

@@ -9,8 +9,7 @@ import numpy as np
 from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
 from coolward.daemon.history.summary import RECOMMENDED_C
 from coolward.daemon.trends.recording import Recording
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Array
+from coolward.plugins import Array, Kind, Signal
 
 _GAP_STEPS = 2.5  # readings further apart than this many steps have a gap between them
 
@@ -36,7 +35,7 @@ def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tupl
     it_kw = _total(recording, Signal.IT_POWER, Signal.RACK_POWER, len(inlets))
     units = {name for signal in (Signal.SUPPLY, Signal.CRAC_POWER) for name in recording.values.get(signal, ())}
     cooling_kw = _total(recording, Signal.COOLING_POWER, Signal.CRAC_POWER, len(units))
-    supply = Signal.SUPPLY if Signal.SUPPLY in recording.values else Signal.TEMPERATURE_SETPOINT
+    supply = Signal.SUPPLY if Signal.SUPPLY in recording.values else Kind.TEMPERATURE
     unknown, unlabelled = np.full(len(at), np.nan), np.full(len(at), "")
     periods = Periods(
         at=at,
@@ -52,7 +51,7 @@ def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tupl
         cooling_metered=np.isfinite(cooling_kw),
         fallback_kw=unknown,
         supply_c=_mean(recording.columns(supply)),
-        fan_pct=_mean(recording.columns(Signal.FAN_SETPOINT)),
+        fan_pct=_mean(recording.columns(Kind.FAN)),
         mean_inlet_c=_mean(inlet_c),
         max_inlet_c=np.fmax.reduce(rack_c, axis=1),
         excess_k=_mean(np.maximum(inlet_c - RECOMMENDED_C[1], 0)),

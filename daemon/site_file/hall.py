@@ -1,50 +1,25 @@
 """Builds the units, the racks and the hall's meters and interlocks from their blocks."""
 
+from typing import Any
+
 from coolward.daemon.site_file.document import Block
-from coolward.daemon.site_file.keys import MAX_INLETS, CracKeys, InterlockKeys, MeterKeys, RackKeys
+from coolward.daemon.site_file.keys import CRAC_POINTS, HALL_KEYS, MAX_INLETS, CracKeys, RackKeys
 from coolward.daemon.site_file.points import Points, Typed
 from coolward.daemon.site_file.problems import Problems
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Crac, Kind, Rack
-
-_CRAC_INPUTS = {
-    "supply": Signal.SUPPLY,
-    "return": Signal.RETURN,
-    "humidity": Signal.RETURN_HUMIDITY,
-    "power": Signal.CRAC_POWER,
-    "running": Signal.RUNNING,
-    "alarm": Signal.ALARM,
-}
-_SETPOINTS = {
-    "supply_setpoint": Kind.TEMPERATURE,
-    "return_setpoint": Kind.TEMPERATURE,
-    "fan_setpoint": Kind.FAN,
-    "humidity_setpoint": Kind.HUMIDITY,
-}
-BESIDE_INLETS = {
-    "humidity": Signal.INLET_HUMIDITY,
-    "age": Signal.INLET_AGE,
-    "link": Signal.INLET_LINK,
-    "battery": Signal.INLET_BATTERY,
-}
-HALL_INPUTS = {
-    "meters": {"it": Signal.IT_POWER, "cooling": Signal.COOLING_POWER},
-    "interlocks": {"fire": Signal.FIRE, "leak": Signal.LEAK},
-}
+from coolward.plugins import Crac, Kind, Rack, Signal
+from coolward.plugins.catalogue import Equipment
 
 
 def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Points, problems: Problems) -> Crac | None:
     where = f"cracs.{name}"
     keys = problems.validate(CracKeys, block, where)
     given = {key: Typed.under(block, key, where) for key, value in block.items() if value is not None}
-    for key, signal in _CRAC_INPUTS.items():
-        if key in given:
-            points.input(given[key], f"{name} {key}", signal, unit)
-    knobs = {
-        kind: points.setpoint(given[key], f"{name} {key.replace('_', ' ')}", kind, unit)
-        for key, kind in _SETPOINTS.items()
-        if key in given
-    }
+    knobs: dict[str, Any] = {}
+    for key, point in CRAC_POINTS.items():
+        if key in given and isinstance(point, Kind):
+            knobs[str(point)] = points.setpoint(given[key], f"{name} {key.replace('_', ' ')}", point, unit)
+        elif key in given:
+            points.input(given[key], f"{name} {key}", point, unit)
     if "heartbeat" in given:
         points.heartbeat(given["heartbeat"], unit)
 
@@ -65,18 +40,10 @@ def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Poi
     elif temperature and not on_return and temperature.fallback >= redline_c:
         complaint = f"air at fallback_c {temperature.fallback:g} cannot cool a rack below {redline_c:g} °C. Lower it."
         problems.add(block.at("supply_setpoint"), where, complaint)
-    if keys is None or temperature is None:
+    if keys is None or temperature is None or None in knobs.values():
         return None
-    return Crac(
-        name=name,
-        temperature=temperature,
-        controls_on="return" if on_return else "supply",
-        fan=knobs.get(Kind.FAN),
-        humidity=knobs.get(Kind.HUMIDITY),
-        control=keys.control,
-        fan_kw=keys.fan_kw,
-        airflow_m3s=keys.airflow_m3s,
-    )
+    own = keys.model_dump(include={"control", "fan_kw", "airflow_m3s"})
+    return Crac(name=name, controls_on="return" if on_return else "supply", **own, **knobs)
 
 
 def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Points, problems: Problems) -> Rack | None:
@@ -87,28 +54,29 @@ def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Poi
         complaint = f"it has {len(inlets)} inlets. List 1 to {MAX_INLETS} sensors under `inlets`."
         problems.add(block.at("inlets"), where, complaint)
         return None
-    for inlet, typed in enumerate(inlets):
-        points.input(typed, f"{name} inlet {inlet + 1}", Signal.INLET, rack, inlet)
-    for key, signal in BESIDE_INLETS.items():
-        beside = Typed.under(block, key, where).each()
-        if len(beside) > len(inlets):
-            problems.add(block.at(key), where, f"each {key} goes with the inlet in the same place. List no more.")
-        # One wireless node often has all of a rack's probes.
-        if signal is not Signal.INLET_HUMIDITY and not isinstance(block.get(key), list):
-            beside *= len(inlets)
-        for inlet, typed in enumerate(beside):
+    for signal in Equipment.RACK.points:
+        key, typed = signal.spec.key, Typed.under(block, signal.spec.key, where)
+        if not signal.spec.per_inlet:
             if typed.value is not None:
-                points.input(typed, f"{name} {key} {inlet + 1}", signal, rack, inlet)
-    if block.get("power") is not None:
-        points.input(Typed.under(block, "power", where), f"{name} power", Signal.RACK_POWER, rack)
+                points.input(typed, f"{name} {key}", signal, rack)
+            continue
+        each = typed.each()
+        if len(each) > len(inlets):
+            problems.add(block.at(key), where, f"each {key} goes with the inlet in the same place. List no more.")
+        # One wireless node often has all of a rack's probes, and one age, link and battery for them.
+        if not (signal.spec.field or isinstance(typed.value, list)):
+            each *= len(inlets)
+        for inlet, one in enumerate(each):
+            if one.value is not None or signal is Signal.INLET:
+                points.input(one, f"{name} {key.removesuffix('s')} {inlet + 1}", signal, rack, inlet)
     if keys is None:
         return None
     own = keys.model_dump(include={"row", "humidity_min_pct", "humidity_max_pct", "report_every_s"})
     return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, **own)
 
 
-def wire_hall(section: str, block: Block, points: Points, problems: Problems) -> None:
-    problems.validate(MeterKeys if section == "meters" else InterlockKeys, block, section)
-    for key, signal in HALL_INPUTS[section].items():
-        for number, typed in enumerate(Typed.under(block, key, section).each()):
-            points.input(typed, f"{key} {section.removesuffix('s')} {number + 1}", signal, number)
+def wire_hall(section: Equipment, block: Block, points: Points, problems: Problems) -> None:
+    problems.validate(HALL_KEYS[section], block, section)
+    for signal in section.points:
+        for number, typed in enumerate(Typed.under(block, signal.spec.key, section).each()):
+            points.input(typed, f"{signal.spec.key} {section.removesuffix('s')} {number + 1}", signal, number)

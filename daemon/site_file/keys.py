@@ -1,11 +1,12 @@
 """The site file's own keys. A driver's models give those of a device and of a point's address."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, TypeVar
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
 from coolward.daemon.installation import DEFAULT_POLICY, DEFAULT_STATE_DIR, Mode
-from coolward.plugins import Limits, Options, SitePath
+from coolward.plugins import Kind, Limits, Options, SitePath
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
 MAX_RACKS = 20_000
@@ -18,6 +19,9 @@ Points = Any  # checked apart, by the driver of each point's device
 
 class Keys(Options):
     model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+Own = TypeVar("Own", bound=Keys)
 
 
 class SiteKeys(Keys):
@@ -38,83 +42,63 @@ class SiteKeys(Keys):
     point_lists: Any = None
 
 
-class CracKeys(Keys):
+class _Owner(Keys):
     device: str | None = None
+
+
+class OwnCracKeys(_Owner):
     profile: str | None = None
     control: bool = True
     controls_on: Literal["supply", "return"] | None = None
     fan_kw: float = Field(PAPER_FAN_KW, ge=0, le=1000)
     airflow_m3s: float = Field(PAPER_FLOW_M3S, gt=0, le=1000)
-    supply: Points = None
-    return_: Points = Field(None, alias="return")
-    humidity: Points = None
-    power: Points = None
-    running: Points = None
-    alarm: Points = None
     heartbeat: Points = None
-    supply_setpoint: Points = None
     return_setpoint: Points = None
-    fan_setpoint: Points = None
-    humidity_setpoint: Points = None
 
 
-class RackKeys(Keys):
-    device: str | None = None
+class OwnRackKeys(_Owner):
     profile: str | None = None
     redline_c: float | None = Field(None, ge=15, le=45)
     row: str | None = None
     humidity_min_pct: float | None = Field(None, ge=0, le=100)
     humidity_max_pct: float | None = Field(None, ge=0, le=100)
     report_every_s: float | None = Field(None, gt=0)
-    inlets: Points = None
-    humidity: Points = None
-    age: Points = None
-    link: Points = None
-    battery: Points = None
-    power: Points = None
 
 
-class MeterKeys(Keys):
-    device: str | None = None
-    it: Points = None
-    cooling: Points = None
+def _with_points(own: type[Own], equipment: Equipment) -> type[Own]:
+    points: dict[str, Any] = {str(point): (Points, Field(None, alias=point.spec.key)) for point in equipment.points}
+    return create_model(own.__name__, __base__=own, **points)
 
 
-class InterlockKeys(Keys):
-    device: str | None = None
-    fire: Points = None
-    leak: Points = None
-
-
-class Span(NamedTuple):
-    low: float
-    high: float
-    fallback: float
+CRAC_POINTS = {point.spec.key: point for point in Equipment.CRAC.points} | {"return_setpoint": Kind.TEMPERATURE}
+CracKeys, RackKeys = _with_points(OwnCracKeys, Equipment.CRAC), _with_points(OwnRackKeys, Equipment.RACK)
+HALL_KEYS = {equipment: _with_points(_Owner, equipment) for equipment in (Equipment.METER, Equipment.INTERLOCK)}
 
 
 class SetpointKeys(Keys):
+    """Each kind's model names the three by its unit, as `min_c`, `max_c` and `fallback_c`."""
+
+    low: float
+    high: float
+    fallback: float
     resolution: float | None = Field(None, gt=0)
     readback: Points = None
 
 
-class CelsiusKeys(SetpointKeys):
-    min_c: float = Field(ge=5, le=50, description="the coldest that may be written, in °C whatever the point's unit")
-    max_c: float = Field(ge=5, le=50, description="the warmest that may be written, in °C whatever the point's unit")
-    fallback_c: float = Field(description="the safe value, written when coolward hands the unit back")
+def _setpoint_keys(kind: Kind) -> type[SetpointKeys]:
+    quantity, (least, most) = kind.spec.quantity, kind.spec.plausible
+    bounds: dict[str, Any] = {"ge": least, "le": 100 if quantity.suffix == "pct" else most}
+    unit = f"in {quantity.symbol} whatever the point's unit"
+    keys: dict[str, Any] = {
+        "low": Field(alias=f"min_{quantity.suffix}", description=f"the least that may be written, {unit}", **bounds),
+        "high": Field(alias=f"max_{quantity.suffix}", description=f"the most that may be written, {unit}", **bounds),
+        "fallback": Field(alias=f"fallback_{quantity.suffix}", description="the safe value, for a hand-back"),
+    }
+    fields: dict[str, Any] = {name: (float, field) for name, field in keys.items()}
+    return create_model("SetpointKeys", __base__=SetpointKeys, **fields)
 
-    @property
-    def span(self) -> Span:
-        return Span(self.min_c, self.max_c, self.fallback_c)
 
-
-class PercentKeys(SetpointKeys):
-    min_pct: float = Field(ge=0, le=100, description="the least that may be written")
-    max_pct: float = Field(gt=0, le=100, description="the most that may be written")
-    fallback_pct: float = Field(description="the safe value, written when coolward hands the unit back")
-
-    @property
-    def span(self) -> Span:
-        return Span(self.min_pct, self.max_pct, self.fallback_pct)
+SETPOINT_KEYS = {kind: _setpoint_keys(kind) for kind in Kind}
 
 
 class HeartbeatKeys(Keys):

@@ -12,18 +12,19 @@ from coolward.daemon.policy.host import OptionsError, policy_options
 from coolward.daemon.site_file import hall
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block
-from coolward.daemon.site_file.keys import MAX_CRACS, MAX_POINTS, MAX_RACKS, SiteKeys
+from coolward.daemon.site_file.keys import HALL_KEYS, MAX_CRACS, MAX_POINTS, MAX_RACKS, SiteKeys
 from coolward.daemon.site_file.point_lists import add_point_lists
 from coolward.daemon.site_file.points import Points
 from coolward.daemon.site_file.problems import Problems, keys_of
 from coolward.daemon.site_file.profiles import Profiles
-from coolward.daemon.wiring import Signal, Wiring
-from coolward.plugins import CoolwardError, Crac, Limits, Rack, Registry, Site
+from coolward.daemon.wiring import Wiring
+from coolward.plugins import CoolwardError, Crac, Kind, Limits, Rack, Registry, Signal, Site
+from coolward.plugins.catalogue import Equipment, Point
 from coolward.plugins.physics import cop
 
 Owner = TypeVar("Owner", Crac, Rack)
 
-_SECTIONS = ("devices", "cracs", "racks", *hall.HALL_INPUTS)
+_SECTIONS = ("devices", *Equipment)
 _MOST = {"devices": MAX_RACKS, "cracs": MAX_CRACS, "racks": MAX_RACKS}
 
 
@@ -54,7 +55,7 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
         hall.build_crac(index, name, block, highest_c, points, problems)
         for index, name, block in _members(sections, "cracs", profiles, problems)
     ]
-    for section in hall.HALL_INPUTS:
+    for section in HALL_KEYS:
         hall.wire_hall(section, sections[section], points, problems)
     wiring = points.wiring()
 
@@ -62,7 +63,7 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     assert keys and operator
     site = Site(
         name=keys.name or problems.path.stem,
-        cracs=_fingerprinted(cracs, Signal.TEMPERATURE_SETPOINT, wiring),
+        cracs=_fingerprinted(cracs, Kind.TEMPERATURE, wiring),
         racks=_fingerprinted(racks, Signal.INLET, wiring),
         limits=keys.limits,
         poll_interval_s=keys.poll_interval_s,
@@ -72,7 +73,7 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator)
 
 
-def _fingerprinted(owners: list[Owner | None], signal: Signal, wiring: Wiring) -> tuple[Owner, ...]:
+def _fingerprinted(owners: list[Owner | None], signal: Point, wiring: Wiring) -> tuple[Owner, ...]:
     """A unit is known by its temperature setpoint, and a rack by its first inlet."""
     addresses = {point.owner: point.address for point in wiring.inputs if point.signal is signal and not point.inlet}
     return tuple(

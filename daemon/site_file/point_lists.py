@@ -9,21 +9,22 @@ from pydantic import BaseModel
 
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block, Place, scalar
-from coolward.daemon.site_file.hall import BESIDE_INLETS, HALL_INPUTS
-from coolward.daemon.site_file.keys import MAX_POINTS, CelsiusKeys, PercentKeys, PointListKeys
+from coolward.daemon.site_file.keys import CRAC_POINTS, HALL_KEYS, MAX_POINTS, SETPOINT_KEYS, PointListKeys
 from coolward.daemon.site_file.points import Typed
 from coolward.daemon.site_file.problems import Problems, keys_of
 from coolward.plugins import CoolwardError, Driver
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.loader import choices
 from coolward.plugins.tables import name_key, read_table
 from coolward.plugins.tables.cells import unit_named
 
-_SETPOINTS = ("supply_setpoint", "return_setpoint", "fan_setpoint", "humidity_setpoint")
+_OF_HALL = {str(signal): signal.spec for equipment in HALL_KEYS for signal in equipment.points}
 _SIGNALS = {
-    "racks": ("inlet", *BESIDE_INLETS, "power"),
-    "cracs": ("supply", "return", "humidity", "power", "running", "alarm", *_SETPOINTS),
-    "hall": tuple(signal.value for signals in HALL_INPUTS.values() for signal in signals.values()),
+    "racks": [signal.spec.key.removesuffix("s") for signal in Equipment.RACK.points],
+    "cracs": list(CRAC_POINTS),
+    "hall": list(_OF_HALL),
 }
+_PER_INLET = [signal.spec.key for signal in Equipment.RACK.points if signal.spec.per_inlet]
 _OF_OWNER = ("row", "redline_c", "humidity_min_pct", "humidity_max_pct", "control", "fan_kw", "airflow_m3s")
 _OWN_COLUMNS = ("rack", "crac", "signal", "device", "profile", "table", "address", *_OF_OWNER)
 _OTHER_NAMES = {
@@ -90,7 +91,8 @@ class _PointList:
             raise ValueError("it names both a rack and a crac. Keep the one that the point belongs to.")
         section = "racks" if "rack" in row else "cracs" if "crac" in row else "hall"
         if section == "hall":
-            return self._add_to_hall(_signal(row, section), point)
+            spec = _OF_HALL[_signal(row, section)]
+            return _append(self._sections[spec.of], spec.key, point)
         name = row.get("rack") or row["crac"]
         owner = self._own(self._sections[section], name, place)
         for key in _OF_OWNER:
@@ -105,16 +107,11 @@ class _PointList:
 
     def _add_to(self, owner: Block, name: str, signal: str, point: Block, *, many: bool) -> None:
         key = "inlets" if signal == "inlet" else signal
-        if many and signal != "power":
+        if many and key in _PER_INLET:
             return _append(owner, key, point)
         self._once(name, signal, point.place)
         typed = owner.get(key)
         return owner.put(key, typed.over(point) if isinstance(typed, Block) else point, point.place)
-
-    def _add_to_hall(self, signal: str, point: Block) -> None:
-        for section, signals in HALL_INPUTS.items():
-            for key in (key for key in signals if signals[key] == signal):
-                _append(self._sections[section], key, point)
 
     def _once(self, name: str, signal: str, place: Place) -> None:
         if (first := self._listed.setdefault((name, signal), place)) != place:
@@ -163,7 +160,9 @@ def _signal(row: dict[str, str], section: str) -> str:
 
 
 def _point(row: dict[str, str], driver: type[Driver]) -> dict[str, Any]:
-    point = _values(row, driver.Point) | _values(row, CelsiusKeys) | _values(row, PercentKeys)
+    point = {
+        key: value for model in (driver.Point, *SETPOINT_KEYS.values()) for key, value in _values(row, model).items()
+    }
     if "profile" in row:
         point["profile"] = row["profile"]
     if "address" in row and "table" not in row:
@@ -175,7 +174,8 @@ def _point(row: dict[str, str], driver: type[Driver]) -> dict[str, Any]:
 
 @cache
 def _fields(model: type[BaseModel]) -> dict[str, tuple[str, Any]]:
-    return {name_key(name): (name, field.annotation) for name, field in model.model_fields.items()}
+    typed = {field.alias or name: field for name, field in model.model_fields.items()}
+    return {name_key(key): (key, field.annotation) for key, field in typed.items()}
 
 
 def _values(row: dict[str, str], model: type[BaseModel], but: type[BaseModel] = BaseModel) -> dict[str, Any]:

@@ -6,22 +6,12 @@ from typing import Any, NamedTuple
 
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block, Place
-from coolward.daemon.site_file.keys import CelsiusKeys, HeartbeatKeys, PercentKeys
+from coolward.daemon.site_file.keys import SETPOINT_KEYS, HeartbeatKeys, SetpointKeys
 from coolward.daemon.site_file.problems import Problems, keys_of
 from coolward.daemon.site_file.profiles import Profiles
-from coolward.daemon.wiring import SETPOINT_SIGNALS, Address, Heartbeat, Input, Signal, Wiring
+from coolward.daemon.wiring import Address, Heartbeat, Input, Wiring
 from coolward.plugins import Kind, Knob, PointConfig
-
-_DEGREES, _WATTS = ("C", "F", "K"), ("W", "kW", "MW")
-UNITS: dict[Signal | None, tuple[str, ...]] = {
-    **dict.fromkeys((Signal.INLET, Signal.SUPPLY, Signal.RETURN, Signal.TEMPERATURE_SETPOINT), _DEGREES),
-    **dict.fromkeys((Signal.RACK_POWER, Signal.CRAC_POWER, Signal.IT_POWER, Signal.COOLING_POWER), _WATTS),
-    **dict.fromkeys((Signal.INLET_HUMIDITY, Signal.RETURN_HUMIDITY, Signal.INLET_BATTERY), ("%",)),
-    **dict.fromkeys((Signal.FAN_SETPOINT, Signal.HUMIDITY_SETPOINT), ("%",)),
-}
-
-# For a point that holds any number: finer steps would only spend writes.
-_FLOAT_RESOLUTION = {Kind.TEMPERATURE: 0.1, Kind.FAN: 1.0, Kind.HUMIDITY: 1.0}
+from coolward.plugins.catalogue import Point
 
 
 class Typed(NamedTuple):
@@ -58,21 +48,21 @@ class Points:
         self._heartbeats: dict[int, Heartbeat] = {}
         self._written: list[tuple[Address, Typed]] = []
 
-    def input(self, typed: Typed, name: str, signal: Signal, owner: int, inlet: int = 0) -> None:
-        block = self._block(typed, signal.rsplit("_")[-1])
+    def input(self, typed: Typed, name: str, signal: Point, owner: int, inlet: int = 0) -> None:
+        block = self._block(typed, "setpoint" if isinstance(signal, Kind) else signal.rsplit("_")[-1])
         if block is not None and (address := self._address(block, typed.where, signal)):
             self._inputs.append(Input(name, signal, owner, address, inlet))
 
     def setpoint(self, typed: Typed, name: str, kind: Kind, unit: int) -> Knob | None:
         if (block := self._block(typed, typed.key)) is None:
             return None
-        model, signal = CelsiusKeys if kind is Kind.TEMPERATURE else PercentKeys, SETPOINT_SIGNALS[kind]
+        model = SETPOINT_KEYS[kind]
         keys: Any = self._own_keys(model, block, typed.where)
-        address = self._written_address(block, typed, signal, keys_of(model))
+        address = self._written_address(block, typed, kind, keys_of(model))
         if block.get("readback") is not None:
-            self.input(Typed.under(block, "readback", typed.where), name, signal, unit)
+            self.input(Typed.under(block, "readback", typed.where), name, kind, unit)
         elif address:
-            self._inputs.append(Input(name, signal, unit, address))
+            self._inputs.append(Input(name, kind, unit, address))
         if keys is None or address is None:
             return None
         self._outputs[unit, kind] = address
@@ -119,14 +109,14 @@ class Points:
     def _own_keys(self, model: Any, block: Block, where: str) -> Any:
         return self._problems.validate(model, block, where, block.keys() - keys_of(model))
 
-    def _address(self, block: Block, where: str, signal: Signal | None, others: Collection[str] = ()) -> Address | None:
+    def _address(self, block: Block, where: str, signal: Point | None, others: Collection[str] = ()) -> Address | None:
         device = self._devices.named_by(block, where)
         if device is None:
             return None
         point = self._problems.validate(self._devices.driver(device).Point, block, where, ("device", *others))
         if point is None:
             return None
-        units = UNITS.get(signal, ())
+        units = signal.spec.quantity.units if signal else ()
         if point.unit is not None and point.unit not in units:
             remedy = f"Use {' or '.join(units)}" if units else "Delete `unit`"
             self._problems.add(block.at("unit"), where, f"{point.unit} is not a unit of this quantity. {remedy}.")
@@ -135,7 +125,7 @@ class Points:
             self._problems.add(block.at("on_when"), where, "on_when is only for a status or an interlock. Delete it.")
         return Address(device, point)
 
-    def _written_address(self, block: Block, typed: Typed, signal: Signal | None, others: list[str]) -> Address | None:
+    def _written_address(self, block: Block, typed: Typed, signal: Point | None, others: list[str]) -> Address | None:
         address = self._address(block, typed.where, signal, others)
         if address and not address.point.writable:
             complaint = f"{address.point.location} cannot be written. Give the address that takes the value."
@@ -145,15 +135,14 @@ class Points:
         return address
 
 
-def _knob(keys: CelsiusKeys | PercentKeys, point: PointConfig, kind: Kind) -> Knob:
-    low, high, fallback = keys.span
-    suffix = "c" if kind is Kind.TEMPERATURE else "pct"
+def _knob(keys: SetpointKeys, point: PointConfig, kind: Kind) -> Knob:
+    low, high, fallback, suffix = keys.low, keys.high, keys.fallback, kind.spec.quantity.suffix
     if low > high:
         raise ValueError(f"min_{suffix} {low:g} is above max_{suffix} {high:g}. Swap them.")
     if not low <= fallback <= high:
         raise ValueError(f"fallback_{suffix} {fallback:g} is outside {low:g} to {high:g}. Move it inside that range.")
     if keys.resolution is None and not point.whole:
-        resolution, origin = _FLOAT_RESOLUTION[kind], 0.0
+        resolution, origin = kind.spec.resolution, 0.0
     else:
         counts = abs(keys.resolution / point.scale) if keys.resolution else 1
         if point.whole and not math.isclose(counts, round(counts)):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from coolward.daemon.site_file.devices import Devices
 from coolward.daemon.site_file.document import Block
-from coolward.daemon.site_file.keys import CracKeys, ProfileKeys, RackKeys
+from coolward.daemon.site_file.keys import CRAC_POINTS, CracKeys, ProfileKeys, RackKeys
 from coolward.daemon.site_file.problems import Problems, keys_of
-from coolward.plugins import CoolwardError, Registry
+from coolward.plugins import CoolwardError, Kind, Registry
 from coolward.plugins.loader import choices
 
 
@@ -24,7 +24,7 @@ class Profiles:
             return None
         filled = Block(block.place, block)
         for key in points.keys() & keys_of(CracKeys):
-            written = key.endswith("_setpoint") or key == "heartbeat"
+            written = isinstance(CRAC_POINTS.get(key), Kind) or key == "heartbeat"
             useless = key == "humidity" and block.get("return", points.get("return")) is None  # no dew point
             self._fill(filled, key, points[key], wanted=not (written or useless))
         return filled

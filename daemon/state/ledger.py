@@ -21,7 +21,7 @@ from coolward.daemon.state.record import (
 )
 from coolward.daemon.state.stored import Keeper, keep_damaged
 from coolward.daemon.state_dir import HELD_FILE
-from coolward.daemon.wiring import Signal
+from coolward.plugins import Signal
 from coolward.plugins.renames import Identity, earlier_places
 
 log = structlog.get_logger()

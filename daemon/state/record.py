@@ -24,8 +24,8 @@ from coolward.daemon.guard.ownership import Owner, Slot, Track
 from coolward.daemon.installation import Installation
 from coolward.daemon.state.stored import store
 from coolward.daemon.state_dir import HELD_FILE
-from coolward.daemon.wiring import Address, Signal
-from coolward.plugins import CoolwardError, Kind, Knob
+from coolward.daemon.wiring import Address
+from coolward.plugins import CoolwardError, Kind, Knob, Signal
 from coolward.plugins.renames import Identity
 
 RELEASED_FILE = "released.json"

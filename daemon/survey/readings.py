@@ -10,13 +10,12 @@ from typing import Literal
 
 from coolward.daemon.bus import Device, Drivers
 from coolward.daemon.installation import Installation
-from coolward.daemon.survey.cures import EXPECTED, rescalings, usual_value
-from coolward.daemon.wiring import PLAUSIBLE, SETPOINT_SIGNALS, Input, Signal
-from coolward.plugins import DeviceError, PointConfig, Registry, Site
+from coolward.daemon.survey.cures import rescalings, usual_value
+from coolward.daemon.wiring import Input
+from coolward.plugins import DeviceError, Kind, PointConfig, Registry, Signal, Site
 
 MOST_PROBED = 12  # of one device: a slow line answers a few requests a second, and mistakes repeat
 _TINY = 1e-6  # no sensor resolves this: it is a float's low word in the place of its high one
-_KINDS = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Finding:
 
     @property
     def unit(self) -> str:
-        return EXPECTED[self.point.signal].unit if self.point.signal in EXPECTED else ""
+        return self.point.signal.spec.quantity.symbol.removesuffix("RH")
 
     def try_cure(self, change: str, point: PointConfig, raw: float, remark: str = "") -> None:
         if (value := usual_value(self.point.signal, point, raw)) is not None:
@@ -87,7 +86,7 @@ async def _read(device: Device, findings: list[Finding]) -> None:
 
 def _judge(finding: Finding, value: float, fault: str | None) -> None:
     signal = finding.point.signal
-    low, high = PLAUSIBLE.get(signal, (-math.inf, math.inf))
+    low, high = signal.spec.plausible
     if math.isnan(finding.raw):
         finding.quality, finding.note = "bad", fault or "there is no value"
     elif math.isnan(value):
@@ -96,7 +95,7 @@ def _judge(finding: Finding, value: float, fault: str | None) -> None:
         finding.quality, finding.note = "bad", f"{value:.6g} {finding.unit} is outside {low:g} to {high:g}"
     else:
         finding.value = value
-        if 0 < abs(finding.raw) < _TINY or (signal in EXPECTED and value > EXPECTED[signal].ceiling):
+        if 0 < abs(finding.raw) < _TINY or value > signal.spec.likely_to:
             finding.quality, finding.note = "suspect", f"{value:.6g} {finding.unit} is unlikely"
 
 
@@ -122,8 +121,8 @@ def _remark(finding: Finding, site: Site) -> str:
         return "active; if all is well, list the active values under `on_when`"
     if signal is Signal.RUNNING and not finding.value:
         return "stopped; if it runs, list the running values under `on_when`"
-    if signal in _KINDS:
-        knob = getattr(site.cracs[owner], _KINDS[signal])
+    if isinstance(signal, Kind):
+        knob = getattr(site.cracs[owner], signal)
         if not knob.low - knob.resolution <= finding.value <= knob.high + knob.resolution:
             return f"outside its range, {knob.low:g} to {knob.high:g}: compare with the unit's panel"
     return ""

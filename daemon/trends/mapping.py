@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coolward.daemon.trends.export import Trend
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError
+from coolward.plugins import CoolwardError, Kind, Signal
+from coolward.plugins.catalogue import Point
 from coolward.plugins.loader import choices
 from coolward.plugins.tables import name_key, read_table
 from coolward.plugins.tables.cells import unit_named
 
 COLUMNS = ("point", "rack", "crac", "signal", "unit")
-_SIGNALS = {
+_SIGNALS: dict[str, dict[str, Point]] = {
     "rack": {"inlet": Signal.INLET, "power": Signal.RACK_POWER},
     "crac": {
         "supply": Signal.SUPPLY,
-        "supply_setpoint": Signal.TEMPERATURE_SETPOINT,
-        "fan": Signal.FAN_SETPOINT,
+        "supply_setpoint": Kind.TEMPERATURE,
+        "fan": Kind.FAN,
         "power": Signal.CRAC_POWER,
     },
     "hall": {"it_power": Signal.IT_POWER, "cooling_power": Signal.COOLING_POWER},
 }
 # Names that need no mapping: those of a data set's columns.
-_PLAIN_NAMES = {
-    Signal.TEMPERATURE_SETPOINT: r"(.+)_supply_setpoint_[cf]",
+_PLAIN_NAMES: dict[Point, str] = {
+    Kind.TEMPERATURE: r"(.+)_supply_setpoint_[cf]",
     Signal.SUPPLY: r"(.+)_supply_[cf]",
-    Signal.FAN_SETPOINT: r"(.+)_fan_pct",
+    Kind.FAN: r"(.+)_fan_pct",
     Signal.INLET: r"(.+)_inlet(?:_?[a-z\d]+)?_[cf]",
     Signal.IT_POWER: r"()it_kw",
     Signal.COOLING_POWER: r"()cooling_kw",
@@ -40,7 +40,7 @@ _PLAIN_NAMES = {
 class Mapped(NamedTuple):
     parts: list[Trend]  # one point, from each file that has it
     owner: str
-    signal: Signal
+    signal: Point
     unit: str | None
 
 

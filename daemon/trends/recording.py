@@ -9,11 +9,10 @@ from typing import get_args
 
 import numpy as np
 
-from coolward.daemon.site_file.points import UNITS
 from coolward.daemon.trends.export import read_export
 from coolward.daemon.trends.mapping import Mapped, map_trends
-from coolward.daemon.wiring import PLAUSIBLE, Signal
-from coolward.plugins import Array, CoolwardError, PointConfig
+from coolward.plugins import Array, CoolwardError, Kind, PointConfig, Signal
+from coolward.plugins.catalogue import Point
 from coolward.plugins.tables import DateOrder
 
 MAX_VALUES = 20_000_000  # past this, the common clock ticks more slowly
@@ -26,15 +25,15 @@ _SURELY_FAHRENHEIT = 48.0
 class Recording:
     at: Array  # seconds since 1970, on the export's own clock; times with no inlet reading are left out
     step_s: float
-    values: dict[Signal, dict[str, list[Array]]]  # by rack or unit; NaN is unknown
+    values: dict[Point, dict[str, list[Array]]]  # by rack or unit; NaN is unknown
 
-    def table(self, signal: Signal, owners: Sequence[str]) -> Array | None:
+    def table(self, signal: Point, owners: Sequence[str]) -> Array | None:
         """Times × owners."""
         if not (own := self.values.get(signal)):
             return None
         return np.column_stack([own[name][0] if name in own else np.full(len(self.at), np.nan) for name in owners])
 
-    def columns(self, signal: Signal) -> Array:
+    def columns(self, signal: Point) -> Array:
         """Times × all the points of this signal."""
         found = [values for own in self.values.get(signal, {}).values() for values in own]
         return np.array(found).reshape(-1, len(self.at)).T
@@ -50,10 +49,10 @@ def read_recording(exports: Sequence[Path], mapping: Path | None, order: DateOrd
     clocks = _clocks(mapped)
     inlet_clocks = [clock for point, clock in zip(mapped, clocks, strict=True) if point.signal is Signal.INLET]
     ticks, step_s = _common_ticks(inlet_clocks, MAX_VALUES // len(mapped))
-    values: dict[Signal, dict[str, list[Array]]] = defaultdict(dict)
+    values: dict[Point, dict[str, list[Array]]] = defaultdict(dict)
     for point, clock in zip(mapped, clocks, strict=True):
         latest = np.searchsorted(clock.at, ticks, "right") - 1
-        is_setting = point.signal in (Signal.TEMPERATURE_SETPOINT, Signal.FAN_SETPOINT)
+        is_setting = point.signal in (Kind.TEMPERATURE, Kind.FAN)
         fresh = (latest >= 0) & (is_setting | (ticks - clock.at[latest] <= max(_HOLD_S, 2 * clock.usual_step_s)))
         readings = np.where(fresh, _readings(point)[clock.order[latest]], np.nan)
         values[point.signal].setdefault(point.owner, []).append(readings)
@@ -88,16 +87,16 @@ def _common_ticks(clocks: Sequence[_Clock], most: int) -> tuple[Array, float]:
 
 
 def _readings(point: Mapped) -> Array:
-    name, units = f"{point.parts[0].table.path}: {point.parts[0].names[0]}", UNITS[point.signal]
+    name, units = f"{point.parts[0].table.path}: {point.parts[0].names[0]}", point.signal.spec.quantity.units
     remedy = "Give its `unit` in the mapping (`--points`), or map another point."
     if point.unit not in (None, *units):
         raise CoolwardError(f"{name} is in {point.unit}, not {' or '.join(units)}. {remedy}")
     conversion = PointConfig.model_validate({"unit": point.unit})
     values = (np.concatenate([part.values() for part in point.parts]) * conversion.gain + conversion.zero).round(5)
-    low, high = PLAUSIBLE[point.signal]
+    low, high = point.signal.spec.plausible
     usual = float(np.median(known)) if (known := values[~np.isnan(values)]).size else np.nan
     if usual > (_SURELY_FAHRENHEIT if "F" in units else high) and point.unit != "F":
         raise CoolwardError(f"{name} is mostly near {usual:g}, too high for {units[0].replace('W', 'kW')}. {remedy}")
-    if point.signal is Signal.FAN_SETPOINT and 0 < known.max(initial=0) <= 1:
+    if point.signal is Kind.FAN and 0 < known.max(initial=0) <= 1:
         raise CoolwardError(f"{name} is never over 1, so it is no speed in percent. Map the fan's speed, or none.")
     return np.where((values >= low) & (values <= high), values, np.nan)

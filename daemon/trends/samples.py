@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from coolward.daemon.trends.recording import Recording, read_recording
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Array, Columns, Conditions, CoolwardError, Mask, Samples
+from coolward.plugins import Array, Columns, Conditions, CoolwardError, Kind, Mask, Samples, Signal
 from coolward.plugins.tables import DateOrder
 
 SETTLE_S = 900.0
@@ -18,7 +17,7 @@ MOVED_PCT = 5.0
 
 def read_trend_samples(exports: Sequence[Path], mapping: Path | None = None, order: DateOrder | None = None) -> Samples:
     recording = read_recording(exports, mapping, order)
-    of_units = (Signal.SUPPLY, Signal.TEMPERATURE_SETPOINT, Signal.FAN_SETPOINT)
+    of_units = (Signal.SUPPLY, Kind.TEMPERATURE, Kind.FAN)
     cracs = list(dict.fromkeys(name for signal in of_units for name in recording.values.get(signal, ())))
     if not cracs:
         raise CoolwardError("A model needs each unit's supply temperature. Map its `supply` or `supply_setpoint`.")

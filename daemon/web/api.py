@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPBearer
 
-from coolward.daemon.field.health import Quality
 from coolward.daemon.history.views import Trail, TrendPoint, read_trail, read_trend
 from coolward.daemon.status import Status
 from coolward.daemon.web import schemas
 from coolward.daemon.web.feed import Feed, View
+from coolward.plugins import Quality
 
 _LONGEST_TREND_H = 24 * 366 * 10
 _QUALITIES: dict[int, Any] = {quality: quality.name.lower() for quality in Quality}

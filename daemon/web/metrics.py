@@ -15,12 +15,12 @@ from coolward.daemon.history.summary import Summary
 from coolward.daemon.status import CracStatus, Status
 from coolward.daemon.web.feed import Feed
 from coolward.daemon.web.pace import give_way
-from coolward.plugins import Kind, Site, Snapshot
+from coolward.plugins import Array, Kind, Signal, Site, Snapshot
+from coolward.plugins.catalogue import Equipment
 
 _BUSY_SHARE = 0.25  # scrapes that would keep the web thread busier get the last text again
 _SAFETIES = get_args(Status.model_fields["safety"].annotation)
 _CRAC_STATES = get_args(CracStatus.model_fields["state"].annotation)
-_SETPOINT_UNITS = {Kind.TEMPERATURE: ("celsius", 1), Kind.FAN: ("ratio", 100), Kind.HUMIDITY: ("ratio", 100)}
 
 Samples = Iterable[tuple[Sequence[str], float | None]]
 
@@ -86,15 +86,10 @@ def _counters(feed: Feed) -> Iterator[Metric]:
 def _cracs(cracs: list[CracStatus]) -> Iterator[Metric]:
     states = [((crac.name, state), state == crac.state) for crac in cracs for state in _CRAC_STATES]
     yield _gauges("crac_state", "1 for the state that the unit is in.", ("crac", "state"), states)
-    for name, field, text in (
-        ("running", "running", "0 if the unit says that it has stopped."),
-        ("supply_celsius", "supply_c", "The measured supply air."),
-        ("return_celsius", "return_c", "The measured return air."),
-    ):
-        yield _gauges(f"crac_{name}", text, ("crac",), [((crac.name,), getattr(crac, field)) for crac in cracs])
-    for kind, (unit, divisor) in _SETPOINT_UNITS.items():
+    for kind in Kind:
+        unit, factor = kind.spec.quantity.metric
         values = [
-            ((crac.name, source), value / divisor)
+            ((crac.name, source), value * factor)
             for crac in cracs
             for source in ("live", "proposed", "fallback")
             if (value := getattr(crac.setpoints.get(kind), source, None)) is not None
@@ -110,25 +105,36 @@ def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
     ):
         source = "estimated" if math.isnan(meter_kw) else "metered"
         yield _gauges(f"{name}_power_watts", text, ("source",), [((source,), power_kw * 1000)])
-    rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+    yield from _readings(site, snapshot)
     racks = [(rack.name,) for rack in site.racks]
-    for name, text, values in (
-        ("inlet_celsius", "The rack's hottest inlet.", rack_c),
-        ("redline_celsius", "The hottest that its inlets may be.", site.redline_c),
-        ("power_watts", "The rack's metered power.", snapshot.rack_kw * 1000),
-    ):
-        yield _gauges(f"rack_{name}", text, ("rack",), zip(racks, values.tolist(), strict=True))
-    measured_pct = np.array(
-        [reduce(snapshot.inlet_humidity_pct, axis=1) for reduce in (np.fmin.reduce, np.fmax.reduce)]
-    )
-    for name, text, ends_pct in (
-        ("humidity", "The lowest and the highest relative humidity at the rack's inlets.", measured_pct),
-        ("humidity_limit", "The limits on that humidity.", site.humidity_range_pct + 0 * measured_pct),
-    ):
-        labels = [(rack.name, end) for end in ("min", "max") for rack in site.racks]
-        yield _gauges(
-            f"rack_{name}_ratio", text, ("rack", "end"), zip(labels, (ends_pct / 100).ravel().tolist(), strict=True)
-        )
+    redlines = zip(racks, site.redline_c.tolist(), strict=True)
+    yield _gauges("rack_redline_celsius", "The hottest that its inlets may be.", ("rack",), redlines)
+    limits_pct = site.humidity_range_pct + 0 * np.fmax.reduce(snapshot.inlet_humidity_pct, axis=1)
+    yield _ends("rack_humidity_limit_ratio", "The limits on the humidity at its inlets.", site, limits_pct / 100)
+
+
+def _readings(site: Site, snapshot: Snapshot) -> Iterator[Metric]:
+    """A gauge for each signal of the catalogue."""
+    for signal in Signal:
+        spec, values = signal.spec, snapshot.of(signal)
+        if spec.metric is None or values is None:
+            continue
+        (unit, factor), owner = spec.quantity.metric, spec.of.removesuffix("s")
+        name, text = f"{owner}_{spec.metric}_{unit}".strip("_"), f"What its `{spec.key}` in the site file reads."
+        if spec.per_inlet:
+            values = values.reshape(site.has_inlet.shape)
+            ends = np.array([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+            if signal is not Signal.INLET:
+                yield _ends(name, text, site, ends * factor)
+                continue
+            values, text = ends[1], "The rack's hottest inlet."
+        owners = [(each.name,) for each in (site.racks if spec.of is Equipment.RACK else site.cracs)]
+        yield _gauges(name, text, (owner,), zip(owners, (values * factor).tolist(), strict=True))
+
+
+def _ends(name: str, text: str, site: Site, ends: Array) -> Metric:
+    labels = [(rack.name, end) for end in ("min", "max") for rack in site.racks]
+    return _gauges(name, text, ("rack", "end"), zip(labels, ends.ravel().tolist(), strict=True))
 
 
 def _gauge(name: str, text: str, value: float | None) -> Metric:

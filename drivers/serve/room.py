@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from coolward.plugins import Array, Kind, Knob
+from coolward.plugins.catalogue import Point
 from coolward.sim.simulation import Simulation, wiring_of
 
 HOST = "127.0.0.1"
@@ -14,18 +15,14 @@ _FRESH_S = 0.01  # so that the requests of one poll share a measurement
 
 class Value(NamedTuple):
     name: str  # such as "rack01.inlet.2"
-    signal: str  # such as "inlet" or "fan_setpoint"
+    signal: Point
     owner: int  # the rack's or the unit's index
     knob: Knob | None  # of a setpoint, which alone can be written
 
     @property
     def unit(self) -> str:
         """One of C, %, kW and, for a status that is 0 or 1, the empty string."""
-        if "power" in self.signal:
-            return "kW"
-        if "humidity" in self.signal or "fan" in self.signal:
-            return "%"
-        return "" if self.signal == "running" else "C"
+        return self.signal.spec.quantity.symbol.strip("°RH")
 
 
 class Served(NamedTuple):
@@ -40,7 +37,7 @@ class Room:
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
         inputs = wiring_of(simulation).inputs
-        knobs = {(f"{kind}_setpoint", unit): knob for unit, kind, knob in simulation.site.knobs}
+        knobs = {(str(kind), unit): knob for unit, kind, knob in simulation.site.knobs}
         self.values = [
             Value(each.name.replace(" ", "."), each.signal, each.owner, knobs.get((each.signal, each.owner)))
             for each in inputs
@@ -56,9 +53,8 @@ class Room:
 
     def write(self, index: int, number: float) -> None:
         """As a real unit does, it keeps a setpoint inside its range."""
-        _, signal, unit, knob = self.values[index]
-        if knob and math.isfinite(number):
-            kind = Kind[signal.removesuffix("_setpoint").upper()]
+        _, kind, unit, knob = self.values[index]
+        if knob and isinstance(kind, Kind) and math.isfinite(number):
             self.simulation.write(unit, kind, min(max(number, knob.low), knob.high))
             self._measure()
 

@@ -8,10 +8,9 @@ from typing import Any
 import yaml
 
 from coolward.drivers.serve.room import Room, Served, Value
-from coolward.plugins import Site
+from coolward.plugins import Kind, Site
+from coolward.plugins.catalogue import Equipment
 
-_RACK_KEYS = {"inlet": "inlets", "inlet_humidity": "humidity", "rack_power": "power"}
-_CRAC_KEYS = {"return_humidity": "humidity", "crac_power": "power"}
 _LEAST_POLL_S = 0.02
 _LEAST_WAIT_S = 2.0  # however fast the room runs, a busy computer can pause for this long
 _HEADER = """\
@@ -46,16 +45,15 @@ def describe(room: Room, servers: Mapping[str, Served], protocols: Sequence[str]
             continue
         used |= {usual, name}
         point = {**({} if name == usual else {"device": name}), **keys, **_range(value)}
-        if value.signal == "cooling_power":
-            meters |= {"device": usual, "cooling": point}
-        elif value.signal == "rack_power":
-            racks[value.owner]["power"] = point
-        elif value.signal in _RACK_KEYS:
-            racks[value.owner].setdefault(_RACK_KEYS[value.signal], []).append(point)
-        elif value.signal == "temperature_setpoint":
+        spec = value.signal.spec
+        if spec.of is Equipment.METER:
+            meters |= {"device": usual, spec.key: point}
+        elif spec.per_inlet:
+            racks[value.owner].setdefault(spec.key, []).append(point)
+        elif value.signal is Kind.TEMPERATURE:
             cracs[value.owner][f"{site.cracs[value.owner].controls_on}_setpoint"] = point
         else:
-            cracs[value.owner][_CRAC_KEYS.get(value.signal, str(value.signal))] = point
+            (racks if spec.of is Equipment.RACK else cracs)[value.owner][spec.key] = point
 
     def named(owners: Sequence[Any], blocks: list[dict[str, Any]]) -> dict[str, Any]:
         turns = zip(owners, blocks, itertools.cycle(protocols))
@@ -84,7 +82,7 @@ def save(site: Mapping[str, Any], path: Path) -> Path | None:
 def _range(value: Value) -> dict[str, float]:
     if not value.knob:
         return {}
-    unit = "c" if value.unit == "C" else "pct"
+    unit = value.signal.spec.quantity.suffix
     return {f"min_{unit}": value.knob.low, f"max_{unit}": value.knob.high, f"fallback_{unit}": value.knob.fallback}
 
 

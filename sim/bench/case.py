@@ -8,8 +8,8 @@ from typing import Any
 
 from coolward.daemon.choice import parse_choice
 from coolward.daemon.installation import PolicyChoice
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Plant, Registry
+from coolward.plugins import CoolwardError, Plant, Registry, Signal
+from coolward.plugins.catalogue import Point
 from coolward.sim.nights.draw import draw
 from coolward.sim.nights.night import Night
 from coolward.sim.rooms import open_room
@@ -36,7 +36,7 @@ class Case:
     warm_up_hours: float = 6
 
     @property
-    def without(self) -> set[Signal]:
+    def without(self) -> set[Point]:
         return set() if self.rack_meters else {Signal.RACK_POWER}
 
     def plant(self) -> Plant:

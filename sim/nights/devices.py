@@ -7,13 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from coolward.daemon.wiring import SETPOINT_SIGNALS, Address, Input, Signal, Wiring
-from coolward.plugins import DeviceConfig, DeviceError, PointConfig, Reading
+from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.plugins import DeviceConfig, DeviceError, Kind, PointConfig, Reading, Signal
+from coolward.plugins.catalogue import Point
 from coolward.sim.nights.room import FaultyRoom, Trouble
 from coolward.sim.simulation import SimulatedPoint, wiring_of
 
 RACK_SIGNALS = (Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER)
-_KINDS = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
 _NO_REPLY = "no reply"
 _SHARED = "units"  # the gateway of units that have no card of their own
 
@@ -40,7 +40,7 @@ class Network:
         """The device of each unit."""
         return [f"card-{unit + 1}" if self.own_cards else _SHARED for unit in range(self.units)]
 
-    def wiring(self, room: FaultyRoom, without: Collection[Signal] = ()) -> Wiring:
+    def wiring(self, room: FaultyRoom, without: Collection[Point] = ()) -> Wiring:
         of_rack = [name for name, racks in self.sensor_gateways.items() for _ in racks]
         of_unit = self.unit_devices
 
@@ -49,7 +49,7 @@ class Network:
             return point._replace(address=Address(device, point.address.point))
 
         inputs = [wired(point) for point in wiring_of(room, without).inputs]
-        outputs = {(each.owner, _KINDS[each.signal]): each.address for each in inputs if each.signal in _KINDS}
+        outputs = {(each.owner, each.signal): each.address for each in inputs if isinstance(each.signal, Kind)}
         return Wiring({name: NightDevice(driver="sim", address=name) for name in of_rack + of_unit}, inputs, outputs)
 
 
@@ -58,7 +58,7 @@ class NightLink:
         self._room, self._name = room, name
         self._places = np.array([room.sensors.index(each.signal, each.owner, each.inlet) for each in points], int)
         self._units = [None if each.signal in RACK_SIGNALS else each.owner for each in points]
-        self._setpoints = [(each.owner, _KINDS[each.signal]) for each in points if each.signal in _KINDS]
+        self._setpoints = [(each.owner, each.signal) for each in points if isinstance(each.signal, Kind)]
 
     async def read(self) -> Reading:
         room = self._room
@@ -75,7 +75,8 @@ class NightLink:
         return Reading(raw, dict.fromkeys(np.isnan(raw).nonzero()[0].tolist(), _NO_REPLY))
 
     async def write(self, point: SimulatedPoint, raw: float) -> float:
-        room, unit, kind = self._room, point.owner, _KINDS[point.signal]
+        room, unit, kind = self._room, point.owner, point.signal
+        assert isinstance(kind, Kind)
         room.advance()
         if room.now_s < room.on_hold_until.get(unit, -math.inf):
             room.writes_on_hold.append((room.now_s, unit, kind, raw))

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Kind, Knob, Plant, PlantState, Site
+from coolward.plugins import Kind, Knob, Plant, PlantState, Signal, Site
 from coolward.sim.nights.devices import RACK_SIGNALS, Network
 from coolward.sim.nights.faults import buses, people, sensors, service, units
 from coolward.sim.nights.faults.base import Fault

@@ -13,8 +13,8 @@ from structlog.testing import capture_logs
 
 from coolward.daemon.events import Observer
 from coolward.daemon.installation import Installation, PolicyChoice
-from coolward.daemon.wiring import Signal
 from coolward.plugins import Plant, Registry, Site
+from coolward.plugins.catalogue import Point
 from coolward.sim.nights.clock import NightClock
 from coolward.sim.nights.draw import Plan
 from coolward.sim.nights.faults.base import GatewayFault, GatewayScript, RoomFault
@@ -60,7 +60,7 @@ class Night:
         policy: PolicyChoice,
         registry: Registry,
         model: Path | None = None,
-        without: Collection[Signal] = (),
+        without: Collection[Point] = (),
         observers: Sequence[Observer] = (),
     ) -> dict[str, Any]:
         """Returns the faults and the verdict."""

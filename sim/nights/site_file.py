@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from coolward.daemon.installation import Installation
-from coolward.daemon.wiring import Signal, Wiring
-from coolward.plugins import Crac, Rack, Site
+from coolward.daemon.wiring import Wiring
+from coolward.plugins import Crac, Kind, Rack, Signal, Site
+from coolward.plugins.catalogue import Point
 
 Owner = TypeVar("Owner", Crac, Rack)
 
@@ -13,14 +14,14 @@ Owner = TypeVar("Owner", Crac, Rack)
 def fingerprinted(site: Site, wiring: Wiring) -> Site:
     """As a site file is loaded: a unit is known by its temperature setpoint, and a rack by its first inlet."""
 
-    def marked(owners: tuple[Owner, ...], signal: Signal) -> tuple[Owner, ...]:
+    def marked(owners: tuple[Owner, ...], signal: Point) -> tuple[Owner, ...]:
         addresses = {each.owner: each.address for each in wiring.inputs if each.signal is signal and not each.inlet}
         return tuple(
             owner.model_copy(update={"fingerprint": wiring.fingerprint(addresses[index])})
             for index, owner in enumerate(owners)
         )
 
-    return _with(site, marked(site.cracs, Signal.TEMPERATURE_SETPOINT), marked(site.racks, Signal.INLET))
+    return _with(site, marked(site.cracs, Kind.TEMPERATURE), marked(site.racks, Signal.INLET))
 
 
 def renamed(installation: Installation) -> Installation:

@@ -1,27 +1,32 @@
 """A simulation as the daemon sees it: one device, with a point for each sensor and setpoint."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from coolward.daemon.wiring import SETPOINT_SIGNALS, Address, Input, Signal, Wiring
-from coolward.plugins import CoolwardError, DeviceConfig, PointConfig, Reading
+from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Reading, Signal
+from coolward.plugins.catalogue import Point
 from coolward.sim.simulation.world import Simulation
 
 DEVICE = "room"
-_KINDS = {signal: kind for kind, signal in SETPOINT_SIGNALS.items()}
+
+
+def _without_setpoint(typed: object) -> object:
+    """A site file writes `fan_setpoint`."""
+    return typed.removesuffix("_setpoint") if isinstance(typed, str) else typed
 
 
 class SimulatedPoint(PointConfig):
-    signal: Signal = Field(description="what the point shows")
+    signal: Annotated[Point, BeforeValidator(_without_setpoint)] = Field(description="what the point shows")
     owner: int = Field(0, ge=0, description="the rack's or unit's place in the room, from 0")
     inlet: int = Field(0, ge=0, description="the inlet's place on its rack, from 0")
 
     @property
     def writable(self) -> bool:
-        return self.signal in _KINDS
+        return isinstance(self.signal, Kind)
 
 
 class SimulatedLink:
@@ -41,7 +46,8 @@ class SimulatedLink:
         return Reading(raw, dict.fromkeys(np.isnan(raw).nonzero()[0].tolist(), "the sensor does not answer"))
 
     async def write(self, point: SimulatedPoint, raw: float) -> float:
-        self._simulation.write(point.owner, _KINDS[point.signal], raw)
+        assert isinstance(point.signal, Kind)
+        self._simulation.write(point.owner, point.signal, raw)
         return raw
 
     async def close(self) -> None:
@@ -61,7 +67,7 @@ class SimulationDriver:
         return SimulatedLink(self._simulation, points)
 
 
-def wiring_of(simulation: Simulation, without: Collection[Signal] = ()) -> Wiring:
+def wiring_of(simulation: Simulation, without: Collection[Point] = ()) -> Wiring:
     """Every sensor and setpoint that the site has, less the signals in `without`."""
     inputs = [
         Input(name, signal, owner, Address(DEVICE, SimulatedPoint(signal=signal, owner=owner, inlet=inlet)), inlet)
@@ -69,12 +75,12 @@ def wiring_of(simulation: Simulation, without: Collection[Signal] = ()) -> Wirin
         if signal not in without
         for name, owner, inlet in _owners(simulation, signal)
     ]
-    outputs = {(each.owner, _KINDS[each.signal]): each.address for each in inputs if each.signal in _KINDS}
+    outputs = {(each.owner, each.signal): each.address for each in inputs if isinstance(each.signal, Kind)}
     return Wiring({DEVICE: DeviceConfig(driver="sim")}, inputs, outputs)
 
 
-def _owners(simulation: Simulation, signal: Signal) -> Iterator[tuple[str, int, int]]:
-    site, words = simulation.site, signal.replace("_", " ")
+def _owners(simulation: Simulation, signal: Point) -> Iterator[tuple[str, int, int]]:
+    site, words = simulation.site, signal.replace("_", " ") + " setpoint" * isinstance(signal, Kind)
     if signal in (Signal.INLET, Signal.INLET_HUMIDITY):
         for owner, rack in enumerate(site.racks):
             yield from ((f"{rack.name} {words} {inlet + 1}", owner, inlet) for inlet in range(rack.inlets))
@@ -84,5 +90,5 @@ def _owners(simulation: Simulation, signal: Signal) -> Iterator[tuple[str, int, 
         yield words, 0, 0
     else:
         for owner, crac in enumerate(site.cracs):
-            if signal not in _KINDS or getattr(crac, _KINDS[signal]):
+            if not isinstance(signal, Kind) or getattr(crac, signal):
                 yield f"{crac.name} {words}", owner, 0

@@ -9,8 +9,8 @@ from coolward.daemon.clock import VirtualClock
 from coolward.daemon.events import Event, Observer
 from coolward.daemon.installation import Installation, PolicyChoice
 from coolward.daemon.virtual import run_virtual
-from coolward.daemon.wiring import Signal
 from coolward.plugins import Plant, Site
+from coolward.plugins.catalogue import Point
 from coolward.sim.scenarios import open_scenario
 from coolward.sim.simulation.link import SimulationDriver, wiring_of
 from coolward.sim.simulation.score import Score
@@ -33,7 +33,7 @@ class Run(Observer):
         *,
         scenario: str | None = None,
         warm_up_s: float = 0,
-        without: Collection[Signal] = (),
+        without: Collection[Point] = (),
     ) -> None:
         self.clock = VirtualClock()
         self.seconds = warm_up_s + seconds

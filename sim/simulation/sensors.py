@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Array
+from coolward.plugins import Array, Signal
+from coolward.plugins.catalogue import Point
 
 # Each instrument's noise (one standard deviation) and resolution. Setpoints and states are exact.
 _AIR_K = (0.1, 0.1)
 _HUMIDITY_PCT = (0.3, 0.1)
 _POWER_KW = (0.02, 0.01)
-_INSTRUMENTS = {
+_INSTRUMENTS: dict[Point, tuple[float, float]] = {
     Signal.INLET: _AIR_K,
     Signal.SUPPLY: _AIR_K,
     Signal.RETURN: _AIR_K,
@@ -25,7 +25,7 @@ _EXACT = (0.0, 1e-6)
 
 
 class Sensors:
-    def __init__(self, truth: Mapping[Signal, Array], seed: int) -> None:
+    def __init__(self, truth: Mapping[Point, Array], seed: int) -> None:
         """`truth` fixes which signals there are, their shapes and their order."""
         sizes = [values.size for values in truth.values()]
         ends = np.cumsum(sizes).tolist()
@@ -36,7 +36,7 @@ class Sensors:
         self._noise = noise.copy()
         self._random = np.random.default_rng([seed, 3])
 
-    def measure(self, truth: Mapping[Signal, Array]) -> Array:
+    def measure(self, truth: Mapping[Point, Array]) -> Array:
         values: Array = np.concatenate(list(truth.values()), axis=None)
         values += self._noise * self._random.standard_normal(len(values))
         values *= self._counts_per_unit
@@ -45,7 +45,7 @@ class Sensors:
         np.maximum(values, 0, out=values)  # a stopped unit's meter does not read below zero
         return values
 
-    def index(self, signal: Signal, owner: int, inlet: int) -> int:
+    def index(self, signal: Point, owner: int, inlet: int) -> int:
         """Where a reading lies in what `measure` returns. Raises `LookupError` if the room has no such sensor."""
         owners, inlets = (*self.shapes[signal], 1)[:2]
         if owner >= owners or inlet >= inlets:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from coolward.daemon.clock import Clock
-from coolward.daemon.wiring import SETPOINT_SIGNALS, Signal
-from coolward.plugins import Array, Kind, Plant, PlantState, Site
+from coolward.plugins import Array, Kind, Plant, PlantState, Signal, Site
+from coolward.plugins.catalogue import Point
 from coolward.plugins.plant import Breakable, Steady
 from coolward.sim.scenarios import Fault, Scenario
 from coolward.sim.simulation.sensors import Sensors
@@ -140,10 +140,10 @@ class Simulation:
         )
         self.state = self.plant.step(temperature_c, fan_pct, self.rack_kw, seconds, **humidity)
 
-    def _truth(self) -> dict[Signal, Array]:
+    def _truth(self) -> dict[Point, Array]:
         state = self.state
         cooling_kw = np.asarray(state.cooling_kw)
-        truth = {
+        truth: dict[Point, Array | None] = {
             Signal.INLET: state.inlet_c,
             Signal.INLET_HUMIDITY: state.inlet_humidity_pct,
             Signal.RACK_POWER: self.rack_kw,
@@ -152,6 +152,6 @@ class Simulation:
             Signal.RETURN_HUMIDITY: state.return_humidity_pct,
             Signal.CRAC_POWER if cooling_kw.ndim else Signal.COOLING_POWER: cooling_kw.reshape(-1),
             Signal.RUNNING: self._running,
-            **{SETPOINT_SIGNALS[kind]: values for kind, values in self.setpoints.items()},
         }
+        truth |= self.setpoints.items()
         return {signal: np.asarray(values) for signal, values in truth.items() if values is not None}

@@ -6,8 +6,7 @@ import numpy as np
 
 from coolward.daemon.events import Alarmed, Observer
 from coolward.daemon.installation import PolicyChoice
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Registry
+from coolward.plugins import Registry, Signal
 from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run

@@ -8,14 +8,14 @@ import httpx
 import numpy as np
 from structlog.testing import capture_logs
 
-from coolward.daemon.field.health import Quality, Readings
+from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.services import serving
 from coolward.daemon.status import CracStatus, Order, SetpointStatus, Status
 from coolward.daemon.supervisor import _not_saved
-from coolward.daemon.wiring import Address, Input, Signal, Wiring
-from coolward.plugins import CoolwardError
+from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.plugins import CoolwardError, Quality, Signal
 from support.modbus_server import wait_until
 from support.operator import EPOCH, make_snapshot
 
@@ -42,7 +42,7 @@ class Hall:
         layout = Layout(site, wiring)
         readings = Readings(np.full(layout.size, 22.0), {}, np.zeros(layout.size, np.int8), None, None, False, 0)
         self.sensed = Sensors(site, wiring, layout), readings
-        temperature = SetpointStatus(live=20, proposed=22, fallback=18, reason="one step at a time")
+        temperature = SetpointStatus(live=20, proposed=22, fallback=18, reason="one step at a time", unit="°C")
         unit = {"controls_on": "supply", "running": True, "supply_c": 20, "return_c": 30, "hold": None}
         unit["summary"] = "supply 18 °C (the fallback)"
         self.state = Status(

@@ -20,7 +20,8 @@ export const stepOnScale = (kelvin) => (kelvin != null && inFahrenheit() ? kelvi
 export const difference = (kelvin, digits = 1) => `${number(stepOnScale(kelvin), digits)} °${state.scale}`;
 export const amount = (value) => number(value, Math.abs(value) < 100 ? 1 : 0);
 export const percent = (value) => `${number(value, 0)} %`;
-export const setpoint = (kind, value) => (kind === "temperature" ? degrees(value) : percent(value));
+export const setpoint = (unit, value) =>
+  unit === "°C" ? degrees(value) : unit.startsWith("%") ? percent(value) : `${number(value)} ${unit}`;
 export const count = (n, noun) => `${number(n, 0)} ${noun}${n === 1 ? "" : "s"}`;
 // Of a policy's details, which may hold anything.
 export function listed(names, most = 4) {

@@ -49,6 +49,7 @@ export function showUnits() {
 function card(crac, limits) {
   const action = isPaused(crac) ? "Resume" : "Hold";
   const { hold } = crac;
+  const others = Object.entries(crac.readings).map(([key, [value, unit]]) => ` · ${key} ${setpoint(unit, value)}`);
   const muting = `Mute a sensor of ${crac.name}`;
   return h(
     "article.unit",
@@ -63,11 +64,11 @@ function card(crac, limits) {
     hold && h("p", terms(hold, "resumed")),
     (hold || crac.state === "returning") && h("p", handBackInWords(crac)),
     Object.entries(crac.setpoints).map(([kind, values]) =>
-      knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, kind, values, limits[kind]),
+      knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, values, limits[kind]),
     ),
     h(
       "div.title",
-      h("p.muted", `Supply ${air(crac, "supply")} · return ${air(crac, "return")}`),
+      h("p.muted", `Supply ${air(crac, "supply")} · return ${air(crac, "return")}`, others),
       state.unit_sensors[crac.name] &&
         h("button.steers", { value: crac.name, name: "sensors", "aria-label": muting }, "Mute…"),
     ),
@@ -79,18 +80,18 @@ function air(crac, which) {
   return degrees(read) + (doubt && doubt !== "unread" ? ` (${doubt})` : "");
 }
 
-function knob(label, kind, { live, proposed, fallback, reason }, { low, high }) {
+function knob(label, { live, proposed, fallback, reason, unit }, { low, high }) {
   const along = (value) => Math.min(Math.max((100 * (value - low)) / (high - low || 1), 2), 100).toFixed(1);
-  const wanted = proposed == null ? "Nothing proposed" : `Proposed ${setpoint(kind, proposed)}`;
-  const why = sentence(reason) || (setpoint(kind, live) === setpoint(kind, proposed) && "reached");
-  const values = h("div.values", h("span.muted", capital(label)), h("b", setpoint(kind, live)));
-  if (kind === "humidity" && proposed == null && !reason) return h("div.setpoint", values); // few policies move it
+  const wanted = proposed == null ? "Nothing proposed" : `Proposed ${setpoint(unit, proposed)}`;
+  const why = sentence(reason) || (setpoint(unit, live) === setpoint(unit, proposed) && "reached");
+  const values = h("div.values", h("span.muted", capital(label)), h("b", setpoint(unit, live)));
+  if (proposed == null && !reason) return h("div.setpoint", values);
   return h(
     "div.setpoint",
     values,
     h(
       "div.bar.accent",
-      { title: `${setpoint(kind, low)} to ${setpoint(kind, high)}; fallback ${setpoint(kind, fallback)}` },
+      { title: `${setpoint(unit, low)} to ${setpoint(unit, high)}; fallback ${setpoint(unit, fallback)}` },
       live != null && h("i", { style: `width: ${along(live)}%` }),
       proposed != null && h("u", { style: `left: ${along(proposed)}%` }),
     ),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Array
+from coolward.plugins import Array, Signal
+from coolward.plugins.catalogue import Point
 from coolward.sim.nights.faults.base import RoomFault
 from coolward.sim.nights.room import FaultyRoom, Script
 
@@ -20,7 +20,7 @@ class Target:
 
     words: str
     owners: Sequence[int] | None  # None: the rack that is truly hottest when the fault begins
-    signals: Sequence[Signal] = (Signal.INLET,)
+    signals: Sequence[Point] = (Signal.INLET,)
     only_hottest: bool = False  # of that rack's inlets
     only_inlet: int | None = None
 

@@ -6,18 +6,20 @@ from itertools import count
 import numpy as np
 import pytest
 
-from coolward.daemon.field.health import Health, Quality
+from coolward.daemon.field.health import Health
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.snapshots import Snapshots
 from coolward.daemon.state import sensor_memory
-from coolward.daemon.wiring import OF_INLETS, Address, Input, Signal, Wiring
-from coolward.plugins import CoolwardError, DeviceConfig, PointConfig
+from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Signal
+from coolward.plugins.catalogue import POINTS, Quality
 from coolward.plugins.tables import read_table
 from support.guard_rig import site
 from support.shared import shared
 
 NAN = math.nan
 INTERVAL_S = 300
+NAMED = {f"{point}_setpoint" if isinstance(point, Kind) else str(point): point for point in POINTS}
 
 
 class Point(PointConfig):
@@ -31,10 +33,10 @@ class Bench:
         self.site, numbers = hall or site(racks=2), count()
         devices = devices or ["gateway"] * len(self.site.racks)
         inputs = [
-            Input("", Signal(name), owner, Address(devices[owner % len(devices)], Point(number=next(numbers))), inlet)
+            Input("", NAMED[name], owner, Address(devices[owner % len(devices)], Point(number=next(numbers))), inlet)
             for name, owners in ({"inlet": len(self.site.racks)} | counts).items()
             for owner in range(owners)
-            for inlet in range(self.site.racks[owner].inlets if name in OF_INLETS else 1)
+            for inlet in range(self.site.racks[owner].inlets if NAMED[name].spec.per_inlet else 1)
         ]
         wiring = Wiring(dict.fromkeys(devices, DeviceConfig(driver="any", report_every_s=report_every_s)), inputs, {})
         self.layout = Layout(self.site, wiring)
@@ -45,7 +47,7 @@ class Bench:
     def read(self, after_s=10, late=None, **signals):
         self.now += after_s
         for name, values in signals.items():
-            self.values[self.layout.slices[Signal(name)]] = values
+            self.values[self.layout.slices[NAMED[name]]] = values
         mask = np.zeros(self.values.size, bool)
         if late:
             mask[self.layout.slices[late]] = True
@@ -320,7 +322,7 @@ class TestSnapshot:
     def test_a_unit_keeps_its_last_run_state_and_is_silent_when_that_is_not_known(self):
         bench = Bench(running=2)
         assert bench.read(running=[0, 1], supply=[20, NAN]).silent_units == (1,)
-        assert bench.read(temperature_setpoint=20, late=Signal.TEMPERATURE_SETPOINT).silent_units == (0, 1)
+        assert bench.read(temperature_setpoint=20, late=Kind.TEMPERATURE).silent_units == (0, 1)
         snapshot = bench.read(running=[NAN, 1])
         assert (list(snapshot.running), snapshot.silent_units) == ([False, True], (0,))
         bench.health.mute(frozenset({"crac0/running"}))

@@ -4,7 +4,7 @@ import yaml
 
 from coolward.daemon.operator_settings import OperatorSettings, Tariff, Trial
 from coolward.daemon.trends.recording import read_recording
-from coolward.daemon.wiring import Signal
+from coolward.plugins import Signal
 from support.shared import ROOT
 
 PAGE = (ROOT / "docs/savings.md").read_text(encoding="utf-8")

@@ -10,7 +10,11 @@ from support.shared import ROOT
 from support.site_files import ONE_CRAC, ONE_DEVICE
 
 PAGE = (ROOT / "docs/site-file.md").read_text(encoding="utf-8")
-MODELS = [model for model in vars(keys).values() if isinstance(model, type) and issubclass(model, keys.Keys)]
+MODELS = [
+    *(keys.SiteKeys, keys.CracKeys, keys.RackKeys, keys.HeartbeatKeys, keys.PointListKeys, keys.ProfileKeys),
+    *keys.HALL_KEYS.values(),
+    *keys.SETPOINT_KEYS.values(),
+]
 
 
 def test_every_key_is_documented():

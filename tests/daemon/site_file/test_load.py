@@ -6,8 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from coolward.daemon.site_file import document
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError, Kind, Knob, Limits
+from coolward.plugins import CoolwardError, Kind, Knob, Limits, Signal
 from support.site_files import EXAMPLE, ONE_CRAC, ONE_DEVICE, ONE_RACK
 
 SUPPLY = "holding: 0, type: int16, scale: 0.1, min_c"
@@ -89,7 +88,7 @@ interlocks: {fire: {discrete: 0, on_when: [0]}}
     assert hall.policy[:2] == ("ga", {"population": 80})
     assert (hall.operator.trial.block_hours, hall.site.cop, hall.site.racks[0].redline_c) == (6, (0, 0, 3.5), 32)
     inputs = {(point.signal, point.owner, point.inlet): point.address.point for point in hall.wiring.inputs}
-    assert inputs[Signal.TEMPERATURE_SETPOINT, 0, 0].input == 9
+    assert inputs[Kind.TEMPERATURE, 0, 0].input == 9
     assert inputs[Signal.INLET_HUMIDITY, 0, 1].input == 12
     assert inputs[Signal.IT_POWER, 1, 0].input == 21
     assert inputs[Signal.FIRE, 0, 0].on_when == (0,)

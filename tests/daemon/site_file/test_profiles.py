@@ -3,8 +3,7 @@ import csv
 import pytest
 
 from coolward.daemon.site_file.document import read_document
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Kind, Registry
+from coolward.plugins import Kind, Registry, Signal
 from support.shared import shared
 from support.site_files import ONE_CRAC, ONE_DEVICE, ONE_RACK
 

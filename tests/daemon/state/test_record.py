@@ -12,8 +12,7 @@ from coolward.daemon.site_file.load import load_site
 from coolward.daemon.state.ledger import Ledger, starting_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import DamagedRecordError, read_record, write_record
-from coolward.daemon.wiring import Signal
-from coolward.plugins import Registry
+from coolward.plugins import Registry, Signal
 from support.released import released_site
 
 OURS = Track(Owner.OURS, value=21.5, sent=(22.0,), sent_at=990, warmed_at=900, written_at=(100, 990))

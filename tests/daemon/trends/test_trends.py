@@ -8,8 +8,7 @@ import pytest
 from coolward.daemon.trends.export import read_export
 from coolward.daemon.trends.recording import read_recording
 from coolward.daemon.trends.samples import read_trend_samples
-from coolward.daemon.wiring import Signal
-from coolward.plugins import CoolwardError
+from coolward.plugins import CoolwardError, Kind, Signal
 from support.shared import shared
 
 TIMES = [dt.datetime(2026, 3, 14) + dt.timedelta(minutes=15 * row) for row in range(12)]
@@ -124,7 +123,7 @@ def test_other_numbers_are_not_taken_for_times(tmp_path, text, message):
 def test_a_setpoint_logged_on_change_holds_and_a_sensor_does_not(tmp_path):
     rows = [[at, "a01_inlet_c", 22] for at in TIMES] + [[TIMES[0], name, 18] for name in ("c1_supply_c", "c1_fan_pct")]
     recording = read_recording([save(tmp_path / "t.csv", [["time", "tag", "value"], *rows])], None, None)
-    assert (recording.columns(Signal.FAN_SETPOINT) == 18).all()
+    assert (recording.columns(Kind.FAN) == 18).all()
     assert np.isnan(recording.columns(Signal.SUPPLY)[:, 0]).tolist() == [False] * 5 + [True] * 7
 
 

@@ -7,10 +7,9 @@ import pytest
 import yaml
 
 from coolward.daemon.events import Alarmed, Steered, Writing, Written
-from coolward.daemon.field.health import Quality
 from coolward.daemon.status import Order
 from coolward.daemon.web import feed
-from coolward.plugins import Kind
+from coolward.plugins import Kind, Quality
 from support.modbus_server import wait_until
 from support.operator import ALARM, EPOCH, make_installation, make_poll, make_site, make_snapshot, promtool
 from support.served import served

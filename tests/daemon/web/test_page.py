@@ -9,9 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from coolward.daemon.events import Alarm, Steered, Writing, Written
-from coolward.daemon.field.health import Quality
 from coolward.daemon.status import Order
-from coolward.plugins import Kind
+from coolward.plugins import Kind, Quality
 from support.operator import ALARM, EPOCH, make_installation, make_poll, make_site, make_snapshot
 from support.served import served
 from support.shared import missing_peer

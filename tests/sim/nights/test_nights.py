@@ -13,8 +13,7 @@ from coolward.daemon.cli import main
 from coolward.daemon.events import Observer, Polled, Steered
 from coolward.daemon.installation import Installation, PolicyChoice
 from coolward.daemon.supervisor import Supervisor
-from coolward.daemon.wiring import Signal
-from coolward.plugins import DeviceError, Kind
+from coolward.plugins import DeviceError, Kind, Signal
 from coolward.plugins.files import replacing
 from coolward.sim.bench import case as cases
 from coolward.sim.bench import matrix
@@ -146,13 +145,13 @@ async def test_the_hottest_inlet_is_the_truly_hottest():
 
 async def test_a_bus_answers_zeros_or_hangs_and_then_recovers():
     rig = Rig(buses.Zeros(10, 20, ["card-1"]), buses.Hang(30, 40, ["card-1"]))
-    assert [await rig.at(10).read(Signal.FAN_SETPOINT, unit) for unit in (0, 1)] == [0, 100]
-    assert await rig.at(20).read(Signal.FAN_SETPOINT, 0) == 100
+    assert [await rig.at(10).read(Kind.FAN, unit) for unit in (0, 1)] == [0, 100]
+    assert await rig.at(20).read(Kind.FAN, 0) == 100
     with pytest.raises(DeviceError):
         await rig.at(30).read(Signal.SUPPLY, 0)
     with pytest.raises(DeviceError):
         await rig.write(0, FAN, 50)
-    assert await rig.at(40).read(Signal.FAN_SETPOINT, 0) == 100
+    assert await rig.at(40).read(Kind.FAN, 0) == 100
 
 
 async def test_late_writes_time_out_and_land_in_order():
@@ -160,7 +159,7 @@ async def test_late_writes_time_out_and_land_in_order():
     for value in (70, 80):
         with pytest.raises(DeviceError):
             await rig.at(20).write(0, FAN, value)
-    assert [await rig.at(time_s).read(Signal.FAN_SETPOINT, 0) for time_s in (59, 60)] == [100, 80]
+    assert [await rig.at(time_s).read(Kind.FAN, 0) for time_s in (59, 60)] == [100, 80]
 
 
 async def test_a_unit_ignores_or_clamps_writes():
@@ -183,7 +182,7 @@ async def test_factory_values_count_against_the_daemon_once_it_could_have_seen_t
     with pytest.raises(DeviceError):
         await rig.at(50).read(Signal.SUPPLY, 0)
     assert rig.at(100).judged()["verdict"] == "passed"
-    assert await rig.read(Signal.FAN_SETPOINT, 0) == 40
+    assert await rig.read(Kind.FAN, 0) == 40
     assert rig.judged()["abandoned"] == ["unit 1 temperature 26", "unit 1 fan 40"]
     assert rig.night.twin.setpoints[FAN].tolist() == [40, 100]
 

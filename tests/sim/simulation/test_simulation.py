@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from coolward.daemon.clock import VirtualClock
-from coolward.daemon.wiring import Signal
 from coolward.drivers.simulated import SimulatedDevice, SimulatedDriver
-from coolward.plugins import CoolwardError, Kind
+from coolward.plugins import CoolwardError, Kind, Signal
 from coolward.sim.hall.room import Hall
 from coolward.sim.paper.room import PaperRoom
 from coolward.sim.scenarios import FAULTS, open_scenario
@@ -43,7 +42,7 @@ def test_sensors_have_a_tenth_of_noise_and_resolution():
 def test_the_room_lags_behind_a_write():
     rig = Rig(PaperRoom())
     rig.set_all(Kind.TEMPERATURE, 22)
-    assert list(rig.read(Signal.TEMPERATURE_SETPOINT, 0)) == [22] * 4
+    assert list(rig.read(Kind.TEMPERATURE, 0)) == [22] * 4
     assert 18.5 < rig.read(Signal.SUPPLY, 60).mean() < 21
     assert rig.read(Signal.SUPPLY, 1800) == pytest.approx(22, abs=0.4)
 
@@ -52,7 +51,7 @@ def test_the_wiring_has_only_what_the_site_has():
     room = Rig(Hall(1, "20x4+fixed")).room
     wiring = wiring_of(room, without={Signal.RACK_POWER})
     assert {kind for _, kind in wiring.outputs} == {Kind.TEMPERATURE, Kind.HUMIDITY}
-    assert not {each.signal for each in wiring.inputs} & {Signal.RACK_POWER, Signal.FAN_SETPOINT}
+    assert not {each.signal for each in wiring.inputs} & {Signal.RACK_POWER, Kind.FAN}
     assert wiring.inputs[4].name == "rack02 inlet 2"
 
 
@@ -105,7 +104,7 @@ def test_a_deaf_unit_shows_its_setpoint_and_ignores_it(build):
     rig.read(Signal.INLET, 10)
     rig.set_all(Kind.TEMPERATURE, 20)
     assert rig.read(Signal.SUPPLY, 1800) == pytest.approx([18, 20, 20, 20], abs=0.4)
-    assert list(rig.read(Signal.TEMPERATURE_SETPOINT, 1800)) == [20] * 4
+    assert list(rig.read(Kind.TEMPERATURE, 1800)) == [20] * 4
 
 
 @pytest.mark.parametrize(("name", "error_k"), [("dropout", math.nan), ("stuck", -4), ("drift", -0.5)])
