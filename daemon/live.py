@@ -67,7 +67,7 @@ class LiveDaemon:
 
         self._schedule.every(controller.site.control_interval_s, decide)
         self._schedule.every(SAVE_ORDERS_S, save_orders)
-        self._schedule.every(max(controller.site.limits.settle_s, 1), self._supervisor.finish_releases)
+        self._schedule.every(max(controller.site.limits.settle_s, 1), self._supervisor.retry_releases)
 
     async def _poll(self) -> None:
         while True:

@@ -168,6 +168,10 @@ class Supervisor:
             controller.woken.set()
             return released.faults
 
+    async def retry_releases(self) -> None:
+        if not self._releasing.locked():
+            await self.finish_releases()
+
     async def stop(self) -> Faults:
         self.controller.stopping = True
         faults = await self._hand_back_all()

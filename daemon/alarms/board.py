@@ -30,7 +30,7 @@ class AlarmBoard:
 
     def update(self, at: float, controller: Controller) -> None:
         assert controller.snapshot
-        now, true = controller.snapshot.time_s, list(conditions(controller))
+        now, true = controller.snapshot.time_s, list(conditions(controller, self.active))
         if self.reload_fault:
             true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
         self._true_since = {each[:2]: self._true_since.get(each[:2], now) for each in true}

@@ -1,7 +1,7 @@
 """When each alarm is on."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,10 +33,10 @@ class Condition(NamedTuple):
     after_s: float = 0  # how long it has to last
 
 
-def conditions(controller: Controller) -> Iterator[Condition]:
+def conditions(controller: Controller, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
     snapshot, readings = controller.snapshot, controller.readings
     assert snapshot and readings
-    yield from _of_racks(controller, snapshot)
+    yield from _of_racks(controller, snapshot, {subject for code, subject in active if code == "hot"})
     yield from _of_hall(controller, snapshot, readings)
     yield from _of_sensors(controller, readings)
     yield from _of_units(controller, snapshot)
@@ -44,17 +44,19 @@ def conditions(controller: Controller) -> Iterator[Condition]:
     yield from _of_daemon(controller)
 
 
-def _of_racks(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]:
-    """The hottest first."""
+def _of_racks(controller: Controller, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
+    """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
     site, room = controller.site, controller.guard.room
-    if room.hot_since is not None:
+    if room.hot_since is not None or were_hot:
         hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
-        hot = np.flatnonzero(hottest_c >= site.redline_c)
-        for rack in hot[np.argsort((site.redline_c - hottest_c)[hot])].tolist():
+        under_k = site.redline_c - hottest_c
+        near = np.flatnonzero(under_k <= site.limits.margin_c)
+        for rack in near[np.argsort(under_k[near])].tolist():
             name, facts = site.racks[rack].name, {"inlet_c": hottest_c[rack], "redline_c": site.redline_c[rack]}
-            yield Condition("hot", name, facts, (name,))
-            if room.emergency_since is not None:
-                yield Condition("emergency", name, facts, (name,))
+            if under_k[rack] <= 0 or name in were_hot:
+                yield Condition("hot", name, facts, (name,))
+                if room.emergency_since is not None:
+                    yield Condition("emergency", name, facts, (name,))
     if controller.layout.wired[Signal.INLET_HUMIDITY]:
         (least_pct, most_pct), humidity_pct = site.humidity_range_pct[..., None], snapshot.inlet_humidity_pct
         outside = (humidity_pct < least_pct) | (humidity_pct > most_pct)
@@ -128,6 +130,7 @@ def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]
 def _of_setpoints(controller: Controller) -> Iterator[Condition]:
     assert controller.verdict and controller.snapshot
     site, permits, now = controller.site, controller.permits, controller.snapshot.time_s
+    cooled = () if controller.guard.room.emergency_since is None else permits.control - permits.on_hold
     hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
     for knob, (track, live) in enumerate(zip(controller.guard.tracks, controller.verdict.live, strict=True)):
         unit, kind, _ = site.knobs[knob]
@@ -137,7 +140,7 @@ def _of_setpoints(controller: Controller) -> Iterator[Condition]:
             yield Condition("unit-reset", name, {"setpoints": unit_in_words(controller, unit)})
         if track.owner is Owner.THEIRS:
             yield Condition("override", name, {"setpoints": unit_in_words(controller, unit)})
-        elif track.owner is Owner.RETURNING:
+        elif track.owner is Owner.RETURNING and unit not in cooled:
             facts = {"why": hand_back_fault(controller, unit), "setpoints": unit_in_words(controller, unit)}
             yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
         elif unit not in permits.control:

@@ -1,7 +1,7 @@
 """Whether each inlet sensor is alive, and how warm its air may be when it is not.
 
 Three references say how far an inlet should have moved since its reading last changed: the mean of the live inlets,
-the mean of their warmest quarter, and our own supply setpoints. docs/sensors.md gives the rules in words.
+the mean of their warmest quarter, and our own moves. docs/sensors.md gives the rules in words.
 """
 
 from typing import NamedTuple
@@ -19,10 +19,9 @@ QUIET_PERIODS = 4  # without a change, before doubt begins
 COARSE_K = 0.4  # a sensor with counts this large may sit on one value for days
 FALL_K = 4.0  # no sensor in air cools by this much from one poll to the next
 FIRST_ALLOWANCE_K, LAST_ALLOWANCE_K, ALLOWANCE_INTERVALS = 1.0, 5.0, 20  # for a lost inlet
-MOST_QUIET_K = 2.5  # for a quiet one: near the redline, enough to bring the cooling that shows whether it is alive
 SLOW_ALLOWANCE_K = 1.0  # what the load may add between two reports that are the usual period apart
 _LEAST_SPREAD_K = 2.0  # racks closer together than this are all near the limit
-_MEAN, _WARMEST, _SUPPLY = range(3)
+_MEAN, _WARMEST, _OURS = range(3)
 
 
 class Screened(NamedTuple):
@@ -52,7 +51,7 @@ class InletWatch:
         self.lost_s = np.zeros(size)
         self.share = np.ones(size)  # of the allowance's growth: 1 for the limiting rack, and 0 for the coolest
         self.frozen, self.fallen, self._peers = np.zeros((3, size), bool)
-        self._read_c, self._last_step_k, self._unchanged_s = np.full((3, size), np.nan)
+        self._read_c, self._last_step_k, self._unchanged_s, self._before_jump_c = np.full((4, size), np.nan)
         self._quiet_s, self._overdue_s = np.zeros((2, size))
 
     @property
@@ -104,8 +103,10 @@ class InletWatch:
         if (fell := (step_k <= -FALL_K) & self._peers).any():
             alone = step_k - min(np.nanmedian(step_k), 0) - self.shift_k.min(axis=1).clip(max=0) <= -FALL_K
             quick = np.maximum(self.period_s, self._stated_s) <= self._fast_s
-            # A hot reading that ends at once was itself the fault.
-            self.fallen = self.fallen | (fell & alone & quick & (self.last_c < self._redline_c))
+            # A hot reading that ends at once was itself the fault, and so was a jump that is undone.
+            spike = (self.last_c >= self._redline_c) | (np.abs(read_c - self._before_jump_c) < FALL_K / 2)
+            self.fallen = self.fallen | (fell & alone & quick & ~spike)
+        np.copyto(self._before_jump_c, self.last_c, where=step_k > FALL_K / 2)
         self._read_c = read_c
 
     def _follow_references(self, read_c: Array, known: Mask, moves: Moves) -> None:
@@ -118,6 +119,9 @@ class InletWatch:
             steps_k = np.sort(read_c[peers]) - np.sort(self.last_c[peers])
         warmest_k = steps_k[3 * len(steps_k) // 4 :]
         self.shift_k += (steps_k.sum() / len(steps_k), warmest_k.sum() / len(warmest_k), moves.supply_k)
+        if moves.least_k != moves.supply_k and known.any():
+            # Fans do little to the inlets that breathe pure supply air.
+            self.shift_k[self.last_c >= np.nanmedian(self.last_c), _OURS] += moves.least_k - moves.supply_k
 
     def _learn(self, read_c: Array, step_k: Array, changed: Mask, seconds: float) -> None:
         """A period may double at each change, so that one short gap does not stand for ever."""
@@ -133,7 +137,7 @@ class InletWatch:
     def _note_frozen(self, still: Mask, seconds: float) -> bool:
         """Returns whether any inlet should have moved, and may yet do so."""
         gateways = self._gateways
-        if not (gateways.troubled(FROZEN_SHIFT_K) or np.abs(self.shift_k[:, _SUPPLY]).max() >= FROZEN_SHIFT_K):
+        if not (gateways.troubled(FROZEN_SHIFT_K) or np.abs(self.shift_k[:, _OURS]).max() >= FROZEN_SHIFT_K):
             self._overdue_s.fill(0)
             return False
         agreed_k = np.maximum(self.shift_k.min(axis=1), -self.shift_k.max(axis=1))
@@ -153,9 +157,10 @@ class InletWatch:
         slow_k = SLOW_ALLOWANCE_K * np.minimum(pace_s / (USUAL_PERIOD_INTERVALS * self._interval_s), 1)
         fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * period_s, 2 * self._interval_s)
         coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s
-        doubt_k = np.clip(self._growth_k(np.where(coarse, coarse_s, fine_s)), 0, MOST_QUIET_K) * quiet
+        doubt_k = np.maximum(self._growth_k(np.where(coarse, coarse_s, fine_s)), 0) * quiet
         left_behind = quiet & (self._quiet_s > 2 * pace_s)
-        self._peers = good & ~(left_behind & ~coarse) & (doubt_k == 0)
+        within_a_count = coarse & (np.abs(self.shift_k[:, _MEAN]) < self.count_k)
+        self._peers = good & (within_a_count | ~left_behind) & (doubt_k == 0)
         followed_k = np.maximum(self._hall_shift_k() - np.nan_to_num(self.count_k) + doubt_k, 0)
         return np.asarray(slow_k * (pace_s > self._fast_s) + followed_k * left_behind)
 

@@ -124,9 +124,11 @@ def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], per
     for index, (unit, _, _) in enumerate(site.knobs):
         track, switched = tracks[index], running[unit] == (unit in state.room.stopped)
         unread = index in permits.missed or math.isnan(live[index])
-        if switched or unread:
+        if switched:
             track = track._replace(interrupted=True)
-        if index in permits.polled and not unread:
+        if index in permits.polled and unread:
+            track = ownership.after_missed_poll(track)
+        elif index in permits.polled:
             stance = Stance.CONTROL if unit in permits.control else Stance.WATCH
             stance = Stance.ON_HOLD if unit in permits.on_hold else stance
             before, track = track, ownership.after_reading(state.setpoints[index], track, live[index], now, stance)
@@ -148,7 +150,7 @@ def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
 
 def _steer(hall: Hall, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:
     """The track, the write, and the change to what was proposed."""
-    track, knob = tracks[index], case.setpoint.knob
+    track, knob = ruling.without_spent_demand(hall, case, tracks[index]), case.setpoint.knob
     if not ruling.is_open(hall, case, track):
         return track, None, None
     # A unit's air and its fan draw on the same headroom, and the room takes an interval to show either.

@@ -15,6 +15,7 @@ from coolward.plugins import DeviceError, Kind, Knob, OutrankedError
 
 DAY_S = 86_400
 LASTING_READS = 3  # in a row, before a change is taken for someone's choice
+OUTAGE_POLLS = 2  # missed in a row, which a unit that restarts does and a glitch does not
 LATE_SETTLES = 10  # for this many `settle_s`, a write that was not seen to land still may
 QUICK_TRIES = 3  # of a hand-back; later ones wait `settle_s`
 RELINQUISH = math.nan  # in place of a value: withdraw ours from a device that ranks its writers
@@ -67,6 +68,7 @@ class Track(NamedTuple):
     # What the device shows.
     value: float = math.nan  # the last reading that is accounted for
     odd_reads: int = 0  # readings in a row, since then, that are not
+    missed_polls: int = 0  # in a row
     interrupted: bool = False  # the unit has been out of reach or has stopped, so a change may be a reset
     reset_at: float = -math.inf
     # Our writes.
@@ -81,7 +83,7 @@ class Track(NamedTuple):
     written_at: tuple[float, ...] = ()  # within the last day
     warmed_at: float = math.nan
     warmed_k: float = 0.0  # the headroom that this warming used
-    # The guard's own cooling, which no proposal can undo before `demand_until`.
+    # The guard's own cooling. No proposal can undo it before `demand_until`, or before the unit has shown it.
     demand: float = math.nan
     demand_until: float = -math.inf
     demand_reason: Reason = Reason.HOT
@@ -102,27 +104,32 @@ def after_reading(setpoint: Setpoint, track: Track, live: float, now: float, sta
     if track.late and track.owner is not Owner.THEIRS and waited_s >= LATE_SETTLES * setpoint.settle_s:
         track = track._replace(late=())
     unchanged = same(setpoint.knob, live, track.value)
-    if unchanged and not (track.sent or track.odd_reads or track.interrupted):
+    if unchanged and not (track.sent or track.odd_reads or track.missed_polls or track.interrupted):
         return track
-    seen = track._replace(value=live, odd_reads=0, interrupted=False, ignored=False)
+    seen = track._replace(value=live, odd_reads=0, missed_polls=0, interrupted=False, ignored=False)
     if math.isnan(track.warmed_at):
         # The first step may come at once, but a coarse register still waits for its further intervals.
         seen = seen._replace(warmed_at=now - setpoint.interval_s)
     if setpoint.is_among(live, track.sent[-1:]):
-        return _settled(seen if len(track.sent) > 1 else seen._replace(sent=()))
+        return settled(seen if len(track.sent) > 1 else seen._replace(sent=()))
     if unchanged:
-        return seen._replace(ignored=bool(track.sent) and waited_s >= setpoint.settle_s)
+        return seen._replace(ignored=bool(track.sent) and (track.ignored or waited_s >= setpoint.settle_s))
     if _is_on_its_way(setpoint, track, live):
         return seen
     if track.owner is Owner.RETURNING and track.slot is Slot.RELINQUISHED and not math.isnan(track.value):
         return _returned(seen)._replace(late=())  # the value under ours, which is the site's own
-    if setpoint.is_among(live, track.late):
+    if setpoint.is_among(live, track.late) and (track.held or stance is not Stance.ON_HOLD):
         if track.held:
             return seen._replace(late=_with(track.late, track.value))  # the write that it overtook may land again
         return seen if setpoint.is_safe(live) else seen._replace(owner=Owner.OURS)
     if math.isnan(track.value) or (track.owner is Owner.RETURNING and setpoint.is_safe(live)):
         return seen
     return _after_foreign_reading(setpoint, track, seen, now, stance)
+
+
+def after_missed_poll(track: Track) -> Track:
+    missed_polls = track.missed_polls + 1
+    return track._replace(missed_polls=missed_polls, interrupted=track.interrupted or missed_polls >= OUTAGE_POLLS)
 
 
 def _is_on_its_way(setpoint: Setpoint, track: Track, live: float) -> bool:
@@ -137,10 +144,10 @@ def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: f
     if stance is Stance.WATCH and not track.held:
         return seen._replace(reset_at=now if track.interrupted else -math.inf)
     if track.odd_reads + 1 < LASTING_READS:
-        return track._replace(odd_reads=track.odd_reads + 1)
+        return track._replace(odd_reads=track.odd_reads + 1, missed_polls=0)
     if not track.interrupted or stance is Stance.ON_HOLD:
         return _overridden(setpoint, track)._replace(value=seen.value, odd_reads=0, interrupted=False)
-    return _settled(seen)._replace(
+    return settled(seen)._replace(
         owner=Owner.OURS,
         reset_at=now,
         demand=moves.fall_back(setpoint.kind, setpoint.knob, seen.value),
@@ -149,13 +156,13 @@ def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: f
     )
 
 
-def _settled(track: Track) -> Track:
+def settled(track: Track) -> Track:
     """No write is awaited any more. Any of them may yet land on a slow unit."""
     return track._replace(sent=(), late=_with(track.late, *track.sent), ignored=False, fault=None, failures=0)
 
 
 def _returned(track: Track) -> Track:
-    return _settled(track)._replace(owner=Owner.LOCAL, restored=False, demand_until=-math.inf)
+    return settled(track)._replace(owner=Owner.LOCAL, restored=False, demand=math.nan)
 
 
 def _overridden(setpoint: Setpoint, track: Track) -> Track:
@@ -206,7 +213,7 @@ def after_sending(setpoint: Setpoint, track: Track, value: float, now: float) ->
 def after_outcome(setpoint: Setpoint, track: Track, value: float, outcome: float | DeviceError | None) -> Track:
     """`outcome` is the value read back, or whether a relinquish withdrew anything. None was never sent."""
     if outcome is None:
-        return track._replace(sent=tuple(sent for sent in track.sent if sent != value))
+        return track._replace(sent=tuple(sent for sent in track.sent if sent != value), ignored=False)
     if isinstance(outcome, OutrankedError):
         return _overridden(setpoint, track)._replace(fault=str(outcome))
     if isinstance(outcome, DeviceError):

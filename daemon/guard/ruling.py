@@ -7,7 +7,7 @@ import numpy as np
 
 from coolward.daemon.guard import air, moves
 from coolward.daemon.guard.moves import same
-from coolward.daemon.guard.ownership import Owner, Setpoint, Track
+from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.room import Response, Room
 from coolward.plugins import Array, Site, Snapshot
@@ -31,6 +31,14 @@ class Case(NamedTuple):
     recorded: bool
 
 
+def without_spent_demand(hall: Hall, case: Case, track: Track) -> Track:
+    """The guard's own cooling stands for an interval, and until the unit has been read at it or at its fallback."""
+    if math.isnan(track.demand) or hall.snapshot.time_s < track.demand_until:
+        return track
+    unmet = moves.warming(case.setpoint.kind, track.value, track.demand) < -case.setpoint.knob.resolution / 2
+    return track if unmet and not case.setpoint.is_safe(track.value) else track._replace(demand=math.nan)
+
+
 def is_open(hall: Hall, case: Case, track: Track) -> bool:
     """Whether there is anything to rule on."""
     # Without a live value, only cooling is safe, and only from a value that we put there ourselves.
@@ -40,9 +48,9 @@ def is_open(hall: Hall, case: Case, track: Track) -> bool:
         return False  # it may be a person's choice, which the next polls will show
     if not moves.cools(case.setpoint.kind):
         return math.isfinite(case.proposed) or (case.steerable and track.owner is Owner.OURS)
-    if hall.room.response or hall.snapshot.time_s < track.demand_until:
+    if hall.room.response or track.sent or not math.isnan(track.demand):
         return True
-    return math.isfinite(case.proposed) and bool(track.sent or case.proposed != track.value)
+    return math.isfinite(case.proposed) and case.proposed != track.value
 
 
 def heading_for(hall: Hall, case: Case, track: Track) -> float:
@@ -68,6 +76,10 @@ def rule(hall: Hall, case: Case, track: Track, current: float, spent_k: float) -
         if hall.room.response:
             track = _demand(hall, case, track, current, hall.room.response)
         target, reason = _cooling_target(hall, case, track, current)
+    # A write that did not land, and that nobody wants any more, is no longer awaited.
+    overdue = track.sent and case.steerable and case.read and not _is_pending(case, track, now)
+    if overdue and (track.sent[-1] - current) * (target - current) <= 0:
+        track = settled(track)
     if same(knob, target, current) or moves.warming(kind, current, target) < 0:
         return track, target, reason
     value, limit = _allow(hall, case, track, current, target, spent_k)
@@ -77,12 +89,10 @@ def rule(hall: Hall, case: Case, track: Track, current: float, spent_k: float) -
 
 
 def _demand(hall: Hall, case: Case, track: Track, current: float, response: Response) -> Track:
-    """The guard's own cooling. It stands for an interval, so that it reaches a unit that is out of reach just now."""
+    """The guard's own cooling, which adds to any that still stands."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
     # From the live value, if a warmer one is on its way.
-    value = moves.cooler(kind, current, track.value)
-    if now < track.demand_until:
-        value = moves.cooler(kind, value, track.demand)
+    value = moves.cooler(kind, moves.cooler(kind, current, track.value), track.demand)
     if response.step and track.stepped_at != hall.room.stepped_at:
         stepped, fallback = value + kind.spec.hot_step * kind.spec.cooling.value, moves.fall_back(kind, knob, value)
         value = moves.warmer(kind, stepped, fallback) if response.reason is Reason.DOUBT else stepped
@@ -100,7 +110,7 @@ def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tup
     wanted, reason = math.nan, Reason.POLICY
     if math.isfinite(case.proposed):
         wanted, reason = _held_back(hall, case, current, case.proposed, Reason.POLICY)
-    if demanding := hall.snapshot.time_s < track.demand_until:
+    if demanding := not math.isnan(track.demand):
         demand, demand_reason = _held_back(hall, case, current, track.demand, track.demand_reason)
         if not moves.warming(kind, demand, wanted) < 0:
             wanted, reason = demand, demand_reason

@@ -90,8 +90,9 @@ class Ledger:
         return tracks
 
     def note_release(self, units: list[RecordedUnit], faults: Mapping[str, str | None]) -> None:
-        self.leftovers = [unit for unit in units if unit.held]
-        self.leftover_faults = {name: fault for name, fault in faults.items() if fault}
+        names = {unit.name for unit in self.leftovers}  # one may have been forgotten meanwhile
+        self.leftovers = [unit for unit in units if unit.held and unit.name in names]
+        self.leftover_faults = {name: fault for name, fault in faults.items() if fault and name in names}
 
     def forget(self, name: str) -> None:
         """An operator says that nothing is at a leftover's addresses."""

@@ -132,6 +132,15 @@ class TestFrozen:
         bench.flicker([25, *[23] * 7], 400, still=[0], temperature_setpoint=20)
         assert bench.quality() == "frozen" + " good" * 7
 
+    def test_a_warm_half_degree_inlet_has_to_answer_the_fans_alone(self):
+        bench = Bench(site(racks=2))
+        bench.read(inlet=[22, 20, 21, 20], fan_setpoint=90)
+        bench.flicker([22.5, 20, 21, 20], 100, still=[0])
+        for step in range(1, 9):
+            inlet_c = np.array([22.5, 20, 21, 20]) + np.array([0, 0.3, 0.4, 0.3]) * step
+            bench.flicker(inlet_c, 2 * INTERVAL_S, still=[0], fan_setpoint=90 - 5 * step)
+        assert bench.flicker(inlet_c, 3 * INTERVAL_S, still=[0]) and bench.quality() == "frozen good good good"
+
     def test_a_gateway_that_flickered_and_stands_still_is_frozen_with_no_move_of_ours(self):
         bench = Bench(site(racks=4), devices=["left", "left", "right", "right"])
         bench.flicker([22] * 8, 600)
@@ -161,7 +170,7 @@ class TestFrozen:
         bench = Bench()
         bench.flicker([26, 22, 22, 22], 600)
         snapshot = bench.flicker([26, 22, 22, 22], 86_400, still=[0])
-        assert bench.quality() == "good good good good" and snapshot.rack_c == near([28.4, 22])
+        assert bench.quality() == "good good good good" and snapshot.rack_c == near([29.9, 22])
 
     def test_a_whole_degree_sensor_may_sit_still_while_its_neighbours_flicker(self):
         bench = Bench()
@@ -243,6 +252,12 @@ class TestSuspect:
         bench = Bench()
         bench.flicker(before_c, 100)
         bench.read(inlet=after_c)
+        assert bench.quality() == "good good good good"
+
+    def test_a_spike_that_passes_leaves_no_suspect(self):
+        bench = Bench()
+        for inlet_c in (22, 26.5, 22):
+            bench.flicker([inlet_c, 22, 22, 22], 50)
         assert bench.quality() == "good good good good"
 
     @pytest.mark.parametrize(("air_c", "qualities"), [((85, 30), ("suspect", "good")), ((20, 8), ("good", "suspect"))])

@@ -153,6 +153,7 @@ class TestOurOwnWrites:
 
     def test_lag_is_pending_then_not_applied_and_never_an_override(self):
         rig = self.lagging(20.5)
+        rig.propose(20.5)
         rig.poll(59)
         assert not rig.state.tracks[0].ignored
         rig.poll(1)
@@ -212,6 +213,25 @@ class TestOurOwnWrites:
         assert rig.polls(2) == [one(19), {}]
         assert (rig.state.tracks[0].sent, len(rig.state.tracks[0].written_at)) == ((19,), 1)
 
+    def test_a_unit_that_ignores_cooling_is_failing_until_it_is_read_at_its_fallback(self):
+        rig = Rig(supply_c=23, fan_pct=90)
+        rig.obeys = False
+        rig.propose(22)
+        rig.poll(), rig.poll(60)
+        rig.propose(26)
+        for _ in range(100):
+            assert set(rig.poll(30).values()) <= {18, 100} and rig.state.room.failing == {0, 1}
+        rig.live[T][:] = 18
+        rig.polls(3, 60)
+        assert not rig.state.room.failing
+
+    def test_a_failed_write_that_nobody_wants_any_more_is_no_fault(self):
+        rig = self.lagging(20.5)
+        rig.fail_writes()
+        rig.propose(20)
+        assert rig.poll() == {}
+        assert (rig.state.tracks[0].fault, rig.state.tracks[0].late) == (None, (20.5,))
+
     def test_a_waiting_write_is_dropped_by_a_fire_or_a_change_of_hands(self):
         rig = Rig(site(units=1))
         rig.propose(20.5)
@@ -236,7 +256,7 @@ class TestReset:
         if outage == "stopped":
             rig.readings["running"] = ~rig.snapshot().running
         else:
-            rig.poll()
+            rig.polls(2)
         rig.permit(missed=())
         rig.live[T][0], rig.live[F][0] = 26, 40
         assert rig.polls(3) == [{}, {}, one(18, 90)]
@@ -244,10 +264,26 @@ class TestReset:
         rig.propose(26)
         assert [rig.poll(299), rig.poll(1)] == [{}, one(18.5)]
 
+    def test_one_missed_poll_at_a_time_is_no_outage(self):
+        rig = steered()
+        for supply_c in (NAN, 23.5, NAN, 17, NAN, 17, 17):
+            rig.live[T][0] = supply_c
+            rig.poll()
+        assert rig.overridden
+
+    def test_its_fallbacks_wait_for_as_long_as_a_fire_lasts(self):
+        rig = steered()
+        rig.readings["fire"], rig.live[T][0] = True, NAN
+        rig.polls(2)
+        rig.live[T][0] = 26
+        rig.polls(9, 300)
+        rig.readings = {}
+        assert rig.poll() == one(18)
+
     def test_a_change_after_the_unit_came_back_unchanged_is_an_override(self):
         rig = steered()
         rig.permit(missed=range(2))
-        rig.poll()
+        rig.polls(2)
         rig.permit(missed=())
         rig.poll()
         rig.live[T][0] = 26
@@ -266,14 +302,14 @@ class TestReset:
     def test_in_shadow_mode_it_is_only_noted_until_someone_sets_the_unit(self):
         rig = Rig(site(units=1))
         rig.permit(control=())
-        for supply_c, noted in ((20, False), (NAN, False), (26, True), (26, True), (24, False)):
+        for supply_c, noted in ((20, False), (NAN, False), (NAN, False), (26, True), (26, True), (24, False)):
             rig.live[T][0] = supply_c
             assert (rig.poll(), rig.state.tracks[0].reset_at > 0) == ({}, noted)
 
     def test_a_unit_on_hold_is_not_written_whatever_it_comes_back_with(self):
         rig = steered()
         rig.permit(on_hold=[0], missed=range(2))
-        rig.poll()
+        rig.polls(2)
         rig.permit(missed=())
         rig.live[T][0], rig.live[F][0] = 26, 40
         assert (rig.polls(4), rig.owners()) == ([{}] * 4, "theirs theirs")
@@ -289,6 +325,14 @@ class TestHandBack:
         assert (rig.polls(3), rig.owners()) == ([{}] * 3, "local local")
         rig.permit(control=())
         assert rig.poll(600) == {}
+
+    def test_a_unit_on_hold_is_not_written_even_at_a_value_that_was_ours(self):
+        rig = steered()
+        rig.live[T][0] = 19
+        rig.polls(5)
+        rig.permit(on_hold=[0])
+        rig.live[T][0] = 23.5
+        assert (rig.polls(4), rig.owners()) == ([{}] * 4, "theirs local")
 
     def test_it_waits_for_a_new_poll_and_for_a_fire_to_end(self):
         rig = steered()

@@ -81,7 +81,8 @@ class Guarded(RuleBasedStateMachine):
         for (unit, kind), value in writes.items():
             knob = getattr(rig.site.cracs[unit], kind)
             returned = moves.same(knob, value, moves.fall_back(kind, knob, value))
-            assert unit in free or (unit in were_held and returned and not snapshot.fire)
+            landed_late = (unit, kind) in self.last_written and unit not in rig.permits.on_hold
+            assert unit in free or ((unit in were_held or landed_late) and returned and not snapshot.fire)
             assert unit in rig.held or (unit in rig.overridden and hot)
             assert knob.low - TOLERANCE <= value <= knob.high + TOLERANCE
             assert abs(knob.floor(value) - value) < TOLERANCE
