@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coolward.daemon.guard import moves
+from coolward.daemon.guard import air, moves
 from coolward.daemon.guard.decide import live_values
 from coolward.daemon.guard.room import Room
 from coolward.plugins import Knob, Setpoints
@@ -702,3 +702,7 @@ class TestMemory:
         rig.readings["return_offset_k"] = np.full(2, 8.0)
         rig.poll(), rig.poll(600)
         assert not rig.state.room.failing
+
+    def test_only_humidity_has_a_band(self):
+        rig = Rig()
+        assert air.band(rig.site, rig.snapshot(), 0, F, FAN)[:2] == (-math.inf, math.inf)
