@@ -1,5 +1,5 @@
 """BACnet/IP, on bacpypes3's codecs."""
 
-from coolward.drivers.extras import require
+from coolward.plugins.extras import require
 
-require("bacpypes3", "bacnet")
+require("bacnet", "bacpypes3")

@@ -1,5 +1,5 @@
-"""SNMP v2c and v3, read-only, on pysnmp's codecs and ciphers."""
+"""SNMP v2c and v3, read-only, on pysnmp."""
 
-from coolward.drivers.extras import require
+from coolward.plugins.extras import require
 
-require("pysnmp", "snmp")
+require("snmp", "pysnmp")

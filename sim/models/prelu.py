@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from coolward.plugins import Array, CoolwardError
+from coolward.plugins import Array
+from coolward.plugins.extras import require
 from coolward.plugins.onnx_session import open_session
 from coolward.sim.models.packing import Arrays
 from coolward.sim.models.regressor import Regressor
@@ -25,12 +26,9 @@ class PreluModel(Regressor):
 
     @classmethod
     def learn(cls, inputs: Array, outputs: Array, seed: int) -> Arrays:
-        try:
-            from coolward.sim.models.prelu_fit import as_onnx, train
-        except ImportError as error:
-            raise CoolwardError(
-                "Fitting prelu needs the `train` extra: pip install '.[train]'. A fitted one runs without it."
-            ) from error
+        require("train", "onnx", "torch", needed_by="Fitting prelu")
+        from coolward.sim.models.prelu_fit import as_onnx, train
+
         return {"onnx": np.frombuffer(as_onnx(train(inputs, outputs, seed), INPUT), np.uint8)}
 
     @cached_property

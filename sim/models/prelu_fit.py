@@ -4,7 +4,6 @@ import io
 import warnings
 from itertools import pairwise
 
-import onnx  # noqa: F401  # the export needs it, and its absence should show before the training
 import torch
 from torch import nn
 

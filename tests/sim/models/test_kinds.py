@@ -46,7 +46,7 @@ def test_the_default_predicts_with_numpy_alone():
 
 
 def test_prelu_names_the_extra_that_it_needs(monkeypatch):
-    monkeypatch.setitem(sys.modules, "coolward.sim.models.prelu_fit", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(CoolwardError, match=r"install '\.\[train\]'"):
         Registry().load("models", "prelu").fit(toy_samples(30), 0)
 
