@@ -16,8 +16,8 @@ from bacpypes3.pdu import PDU, RemoteStation
 from bacpypes3.primitivedata import Tag, TagClass, TagList
 
 from coolward.drivers.bacnet.config import BacnetDevice
-from coolward.drivers.batches import RefusedError, TooMuchError
-from coolward.drivers.datagrams import Channel, Turns
+from coolward.drivers.common.batches import RefusedError, TooMuchError
+from coolward.drivers.common.datagrams import Channel, Turns
 from coolward.plugins import DeviceError
 
 Tags = list[Tag]  # a property's value: one tag, or one for each item of an array

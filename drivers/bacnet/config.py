@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from bacpypes3.primitivedata import ObjectType
 from pydantic import Field, field_validator, model_validator
 
-from coolward.drivers.datagrams import Host
+from coolward.drivers.common.datagrams import Host
 from coolward.plugins import DeviceConfig, PointConfig
 
 _INITIALS = {

@@ -12,8 +12,8 @@ from bacpypes3.primitivedata import Null
 from coolward.drivers.bacnet.client import Client, Reference, Tags
 from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
 from coolward.drivers.bacnet.objects import ABSENT, PRESENT_VALUE, PRIORITY_ARRAY, State, commands, number, references
-from coolward.drivers.batches import Batches, RefusedError
-from coolward.drivers.datagrams import Turns
+from coolward.drivers.common.batches import Batches, RefusedError
+from coolward.drivers.common.datagrams import Turns
 from coolward.plugins import DeviceError, OutrankedError, Reading
 
 # Properties whose reply fits one frame: 1,476 bytes on IP, and 480 on MS/TP, whose router would drop more.

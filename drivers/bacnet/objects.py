@@ -12,7 +12,7 @@ from bacpypes3.primitivedata import TagClass, TagNumber
 
 from coolward.drivers.bacnet.client import Reference, Tags
 from coolward.drivers.bacnet.config import BacnetPoint
-from coolward.drivers.numbers import nearest
+from coolward.drivers.common.numbers import nearest
 from coolward.plugins import DeviceError, PointConfig
 from coolward.plugins.driver import Unit
 

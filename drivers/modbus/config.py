@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from coolward.drivers.numbers import limits
+from coolward.drivers.common.numbers import limits
 from coolward.plugins import DeviceConfig, PointConfig, SitePath
 
 Table = Literal["input", "holding", "coil", "discrete"]

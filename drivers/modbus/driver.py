@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Sequence
 
 import numpy as np
 
+from coolward.drivers.common.numbers import nearest
 from coolward.drivers.modbus.config import ModbusDevice, ModbusPoint
 from coolward.drivers.modbus.line import Line, LostError
 from coolward.drivers.modbus.registers import Block, Image, encode
 from coolward.drivers.modbus.wire import EXCEPTION, Request, write_request
-from coolward.drivers.numbers import nearest
 from coolward.plugins import CoolwardError, DeviceError, Reading
 
 _NO_FUNCTION, _FAILURE = 1, 4  # the codes up to 4 are about the request; the rest, about the device or its gateway

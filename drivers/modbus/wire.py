@@ -14,8 +14,8 @@ from pymodbus.framer.base import FramerRTU, FramerSocket
 from pymodbus.pdu import data_message as pdu
 from pymodbus.transport.serialtransport import create_serial_connection
 
+from coolward.drivers.common.reasons import reason
 from coolward.drivers.modbus.config import BIT_TABLES, ModbusDevice, Table
-from coolward.drivers.reasons import reason
 from coolward.plugins import DeviceError
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it logs each byte of line noise

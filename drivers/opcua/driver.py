@@ -10,7 +10,7 @@ from asyncua import ua
 from asyncua.client.client import Client
 from asyncua.ua.attribute_ids import AttributeIds
 
-from coolward.drivers.numbers import nearest
+from coolward.drivers.common.numbers import nearest
 from coolward.drivers.opcua.config import Node, OpcUaDevice, OpcUaPoint, parse_node
 from coolward.drivers.opcua.session import Session, attribute
 from coolward.plugins import DeviceError, Reading

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 
+from coolward.drivers.common.reasons import reason
 from coolward.drivers.opcua.config import OpcUaDevice
-from coolward.drivers.reasons import reason
 from coolward.plugins import DeviceError
 
 T = TypeVar("T")

@@ -17,9 +17,9 @@ from asyncua.ua.object_ids import ObjectIds
 from asyncua.ua.status_codes import StatusCodes
 from asyncua.ua.uaerrors import UaError, UaStatusCodeError
 
+from coolward.drivers.common.reasons import reason
 from coolward.drivers.opcua.config import Node, OpcUaDevice
 from coolward.drivers.opcua.security import mismatch, secure
-from coolward.drivers.reasons import reason
 from coolward.plugins import DeviceError
 
 logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)  # it logs each retry; the daemon logs an outage once

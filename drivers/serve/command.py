@@ -11,7 +11,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from coolward.drivers.reasons import reason
+from coolward.drivers.common.reasons import reason
 from coolward.drivers.serve.room import HOST, Room, Served
 from coolward.drivers.serve.site_files import describe, save
 from coolward.plugins import CoolwardError

@@ -1,88 +1,79 @@
 """One agent, and the only request that coolward ever sends it: a get."""
 
 import math
-import re
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
-from pysnmp.error import PySnmpError
-from pysnmp.proto.rfc1905 import errorStatus
+from pyasn1.type import univ
+from pysnmp.proto.api import v2c
 
-from coolward.drivers.batches import RefusedError, TooMuchError
-from coolward.drivers.datagrams import Channel, SilenceError, Turns
-from coolward.drivers.snmp import ber
-from coolward.drivers.snmp.community import Community
+from coolward.drivers.common.batches import RefusedError, TooMuchError
+from coolward.drivers.common.datagrams import Channel, SilenceError, Turns
+from coolward.drivers.snmp.client import Client, OutOfStepError
 from coolward.drivers.snmp.config import SnmpDevice
-from coolward.drivers.snmp.user import OutOfStepError, User
+from coolward.drivers.snmp.credentials import load_tables
 from coolward.plugins import DeviceError
 
-_TOO_BIG, _NOT_AUTHORISED = 1, 16
-_INTRODUCTIONS = 2  # an agent may tell its engine id first, and its clock only to a signed request
+Value = float | bytes  # a number, or text
 
-_WHOLE = {ber.INTEGER, 0x41, 0x42, 0x43, 0x46}  # also Counter32, Gauge32, TimeTicks and Counter64
-_MISSING = {ber.NULL, 0x80, 0x81, 0x82}  # also noSuchObject, noSuchInstance and endOfMibView
-_OPAQUE = 0x44
+_TOO_BIG, _NOT_AUTHORISED = 1, 16
 _OPAQUE_FLOATS = {(b"\x9f\x78\x04", 7): ">f", (b"\x9f\x79\x08", 11): ">d"}  # Net-SNMP's extension
-_DECIMAL = re.compile(rb"\s*([-+]?\d{1,20}(?:\.\d+)?)[\s\0]*")
+_IF_SILENT = {
+    "2c": "an agent also ignores a wrong community",
+    "3": "an agent may also ignore a wrong privacy_password or `privacy`",
+}
 
 
 class Agent:
     def __init__(self, device: SnmpDevice, turns: Turns) -> None:
         self._device = device
-        self._channel = Channel(device.host, device.port, device.timeout_s, turns)
-        self._kind = User if device.version == "3" else Community
-        self._security: User | Community | None = None
+        self._channel = Channel(device.host, device.port, device.timeout_s, turns, any_port=True)
         self._turns = turns
+        self._client: Client | None = None
 
-    async def get(self, oids: Sequence[str]) -> list[float | str]:
-        if self._security is None:
-            await self._turns.take()
-        # Forgotten after a failure, so that mended or renewed secrets need no restart.
-        security, self._security = self._security or self._kind(self._device), None
+    async def get(self, oids: Sequence[str]) -> list[Value | str]:
         try:
-            reply = await self._introduced_and_asked(security, tuple(oids))
+            status, values = await self._ask(oids)
         except SilenceError as error:
-            raise SilenceError(f"{error}; {security.IF_SILENT}") from None
-        if reply.status == _NOT_AUTHORISED:
+            raise SilenceError(f"{error}; {_IF_SILENT[self._device.version]}") from None
+        if status == _NOT_AUTHORISED:
+            self._client = None
             raise DeviceError("the agent does not let these credentials read")
-        self._security = security
-        if reply.status:
-            refusal = TooMuchError if reply.status == _TOO_BIG else RefusedError
-            raise refusal(f"the agent reports {errorStatus.namedValues.getName(reply.status) or 'an error'}")
-        if [name for name, _ in reply.values] != [ber.encoded(oid) for oid in oids]:
+        if status:
+            refusal = TooMuchError if status == _TOO_BIG else RefusedError
+            raise refusal(f"the agent reports {status.prettyPrint()}")
+        if [str(oid) for oid, _ in values] != list(oids):
             raise TooMuchError("the agent answers with something else than was asked for")
-        return [number(value) for _, value in reply.values]
+        return [plain(value) for _, value in values]
 
     async def close(self) -> None:
         await self._channel.close()
 
-    async def _introduced_and_asked(self, security: User | Community, oids: tuple[str, ...]) -> ber.Reply:
-        for _ in range(_INTRODUCTIONS):
-            with suppress(OutOfStepError):
-                return await self._ask(security, ber.get(oids))
-        return await self._ask(security, ber.get(oids))
-
-    async def _ask(self, security: User | Community, request: ber.Get) -> ber.Reply:
-        def decode(datagram: bytes) -> ber.Reply | None:
-            try:
-                return security.unwrap(datagram, request)
-            except (ValueError, PySnmpError):  # damaged, or wrongly signed
-                return None
-
-        return await self._channel.ask(lambda: security.wrap(request), decode)
+    async def _ask(self, oids: Sequence[str]) -> tuple[Any, list[Any]]:
+        # Forgotten after a failure, so that mended or renewed secrets need no restart.
+        client, self._client = self._client, None
+        if client:
+            with suppress(OutOfStepError):  # a replaced agent is met afresh, in the same poll
+                reply, self._client = await client.get(oids), client
+                return reply
+        tables = await load_tables(self._device)
+        await self._turns.take()
+        client = Client(tables, self._channel)
+        reply, self._client = await client.get(oids), client
+        return reply
 
 
-def number(value: ber.Field) -> float | str:
-    """The value, or why there is none."""
-    tag, body = value
-    if tag in _WHOLE and 0 < len(body) <= 9:
-        return float(int(value))
-    if tag in _MISSING:
+def plain(value: Any) -> Value | str:
+    """The value or, as a string, why there is none."""
+    if isinstance(value, univ.Integer):  # also counters, gauges and time ticks
+        return float(value)
+    if isinstance(value, univ.Null):  # also noSuchObject, noSuchInstance and endOfMibView
         return "the agent has no such object"
-    if tag == ber.TEXT:
-        found = _DECIMAL.fullmatch(body)
-        return float(found[1]) if found else f"it holds {body[:40].decode(errors='replace')!r}, not a number"
-    layout = _OPAQUE_FLOATS.get((body[:3], len(body))) if tag == _OPAQUE else None
+    if value.tagSet == v2c.OctetString.tagSet:
+        return bytes(value)
+    body = bytes(value) if isinstance(value, v2c.Opaque) else b""
+    layout = _OPAQUE_FLOATS.get((body[:3], len(body)))
     real: float = struct.unpack(layout, body[3:])[0] if layout else math.nan
     return real if math.isfinite(real) else "it holds no finite number"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from coolward.drivers.datagrams import Host
+from coolward.drivers.common.datagrams import Host
 from coolward.plugins import DeviceConfig, PointConfig, SitePath
 
 Auth = Literal["MD5", "SHA", "SHA-224", "SHA-256", "SHA-384", "SHA-512"]

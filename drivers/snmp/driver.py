@@ -1,22 +1,25 @@
 """The SNMP driver: batched gets, in which a missing object spoils only its own point."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from coolward.drivers.batches import Batches
-from coolward.drivers.datagrams import Turns
-from coolward.drivers.snmp.agent import Agent
+from coolward.drivers.common.batches import Batches
+from coolward.drivers.common.datagrams import Turns
+from coolward.drivers.snmp.agent import Agent, Value
 from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
 from coolward.plugins import DeviceError, Reading
 
 _BATCH = 40  # objects whose reply fits one Ethernet frame
+# Such as `21.5`, `21.5 °C` or `41 %RH`. A degree sign in Latin-1 decodes as U+FFFD.
+_TEXT = re.compile(r"\s*([-+]?\d{1,20}(?:\.\d+)?)\s*(?:[°\ufffd]?\s*(C|F|K|W|kW|MW|%)(?: ?RH)?)?[\s\0]*")
 
 
 class SnmpLink:
     def __init__(self, agent: Agent, points: Sequence[SnmpPoint]) -> None:
         self._agent = agent
-        self._batches = Batches[str, float](agent.get, _BATCH)
+        self._batches = Batches[str, Value](agent.get, _BATCH)
         self._points = points
         self._oids = list(dict.fromkeys(oid for point in points for oid in (point.oid, *point.only_if)))
 
@@ -33,14 +36,27 @@ class SnmpLink:
         await self._agent.close()
 
 
-def _judged(point: SnmpPoint, values: Mapping[str, float | str]) -> float | str:
-    if not isinstance(values[point.oid], str):
+def _judged(point: SnmpPoint, values: Mapping[str, Value | str]) -> float | str:
+    reading = _number(values[point.oid], [point.unit] if point.unit else ["C", "kW", "%"])
+    if not isinstance(reading, str):
         for oid, good in point.only_if.items():
-            if isinstance(found := values[oid], str):
+            if isinstance(found := _number(values[oid], []), str):
                 return f"`only_if` needs {oid}, but {found}"
             if found not in good:
                 return f"{oid} is {found:g}, where `only_if` needs {' or '.join(f'{value:g}' for value in good)}"
-    return values[point.oid]
+    return reading
+
+
+def _number(value: Value | str, units: Sequence[str]) -> float | str:
+    """Text may name its unit, if that is the point's: `70 F` must never pass for °C."""
+    if not isinstance(value, bytes):
+        return value
+    text = value.decode(errors="replace")
+    if not (found := _TEXT.fullmatch(text)):
+        return f"it holds {text[:40]!r}, not a number"
+    if found[2] and found[2] not in units:
+        return f"it holds {text[:40]!r}, which needs `unit: {found[2]}`"
+    return float(found[1])
 
 
 class SnmpDriver:

@@ -1,15 +1,18 @@
-"""Times a poll over BACnet and SNMP, and the event loop's stalls meanwhile, beside each library's own client.
+"""Times a poll over BACnet and SNMP, and the event loop's stalls meanwhile.
 
-PYTHONPATH=tests .venv/bin/python tests/benchmarks/poll_udp.py [POINTS]
+PYTHONPATH=tests .venv/bin/python tests/benchmarks/poll_udp.py [POINTS [bacnet|snmp]]
 """
 
 import asyncio
 import gc
+import math
+import resource
 import socket
 import statistics
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from bacpypes3.app import Application
@@ -18,19 +21,21 @@ from bacpypes3.ipv4.link import NormalLinkLayer
 from bacpypes3.local.device import DeviceObject
 from bacpypes3.pdu import IPv4Address
 from bacpypes3.primitivedata import ObjectIdentifier
-from pysnmp.hlapi.v3arch import asyncio as hlapi
 
 from coolward.daemon.bus import Device, Drivers
 from coolward.plugins import Registry
 from support.bacnet_peer import bacnet_peer
-from support.snmpd import AUTH_PASSWORD, BASE, COMMUNITY, PRIVACY_PASSWORD, Snmpd
+from support.snmpd import BASE, Snmpd
 
 POLLS = 5
 
 
 async def timed(poll):
-    """Wall time, CPU time, and the most CPU time in one pass of the loop, in ms."""
-    select, woke_at, stall_s = asyncio.get_running_loop()._selector.select, time.thread_time(), 0.0
+    """In ms: wall time, CPU time, the most CPU time in one pass of the loop, and how late a 5 ms sleep ended at worst.
+
+    The last also shows the waits for another thread, and for other processes.
+    """
+    select, woke_at, stall_s, late_s = asyncio.get_running_loop()._selector.select, time.thread_time(), 0.0, 0.0
 
     def watched(timeout):
         nonlocal woke_at, stall_s
@@ -39,35 +44,49 @@ async def timed(poll):
         woke_at = time.thread_time()
         return events
 
+    async def sleep():
+        nonlocal late_s
+        while True:
+            due = time.perf_counter() + 0.005
+            await asyncio.sleep(0.005)
+            late_s = max(late_s, time.perf_counter() - due)
+
     asyncio.get_running_loop()._selector.select = watched
-    wall, cpu = time.perf_counter(), time.thread_time()
+    wall, cpu, sleeper = time.perf_counter(), time.process_time(), asyncio.create_task(sleep())
     values = await poll()
+    sleeper.cancel()
     await asyncio.sleep(0)
-    figures = [1000 * each for each in (time.perf_counter() - wall, time.thread_time() - cpu, stall_s)]
+    figures = [1000 * each for each in (time.perf_counter() - wall, time.process_time() - cpu, stall_s, late_s)]
     asyncio.get_running_loop()._selector.select = select
     return values, figures
+
+
+def resident_mib():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
 
 
 async def report(title, poll, expected):
     gc.collect()
     gc.freeze()  # as the daemon does once it has started
+    before_mib = resident_mib()
     polls = [await timed(poll) for _ in range(1 + POLLS)]
     assert all(values == expected for values, _ in polls)
     first, *later = (figures for _, figures in polls)
-    wall, cpu, _ = map(statistics.median, zip(*later, strict=True))
-    stall = max(figures[2] for figures in later)
-    print(f"{title:<44}{wall:>8.0f}{cpu:>8.0f}{stall:>8.1f}{first[1]:>12.0f}{first[2]:>8.1f}", flush=True)
+    wall, cpu, stall, late = zip(*later, strict=True)
+    row = statistics.median(wall), statistics.median(cpu), max(stall), max(late), *first, resident_mib() - before_mib
+    print(f"{title:<46}", *(f"{figure:>9.0f}" for figure in row), flush=True)
 
 
 def in_groups(items, size):
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-async def ours(title, keys, points, per_device, expected):
+async def ours(title, all_keys, points, expected):
     drivers = Drivers(Registry())
-    driver = drivers[keys["driver"]]
+    driver = drivers[all_keys[0]["driver"]]
+    per_device = math.ceil(len(points) / len(all_keys))
     groups = in_groups([driver.Point(**point) for point in points], per_device)
-    devices = [Device(drivers, driver.Device(**keys), group) for group in groups]
+    devices = [Device(drivers, driver.Device(**keys), group) for keys, group in zip(all_keys, groups, strict=True)]
 
     async def poll():
         return [value for values in await asyncio.gather(*(each.read() for each in devices)) for value in values]
@@ -79,8 +98,8 @@ async def ours(title, keys, points, per_device, expected):
 async def bacnet(count):
     with bacnet_peer() as peer, socket.socket(type=socket.SOCK_DGRAM) as own:
         points, expected = peer.inputs(count), [n / 4 for n in range(count)]
-        for per_device in count, 10:
-            await ours("BACnet", peer.device(), points, per_device, expected)
+        for devices in 1, count // 10:
+            await ours("BACnet", [peer.device()] * devices, points, expected)
 
         own.bind(("127.0.0.1", 0))
         address = IPv4Address(f"127.0.0.1/32:{own.getsockname()[1]}")
@@ -101,33 +120,37 @@ async def bacnet(count):
         await report("  bacpypes3's application", poll, expected)
         link.close()
         peer.behave(multiple="reject")
-        await ours("BACnet by single reads", peer.device(), points, count, expected)
+        await ours("BACnet by single reads", [peer.device()], points, expected)
 
 
 async def snmp(count):
-    objects = {f"{BASE}.{n // 100}.{n % 100}": n for n in range(count)}
-    user = hlapi.UsmUserData(
-        "SHA.AES", AUTH_PASSWORD, PRIVACY_PASSWORD, hlapi.USM_AUTH_HMAC96_SHA, hlapi.USM_PRIV_CFB128_AES
-    )
-    with tempfile.TemporaryDirectory() as folder, Snmpd(Path(folder), objects) as agent:
-        target = await hlapi.UdpTransportTarget.create(("127.0.0.1", agent.port), timeout=20)
-        batches = in_groups([hlapi.ObjectType(hlapi.ObjectIdentity(oid)) for oid in objects], 40)
-        for title, keys, secrets in ("v2c", agent.v2c(), hlapi.CommunityData(COMMUNITY)), ("v3", agent.v3(), user):
-            for per_device in count, 10:
-                await ours(f"SNMP {title}", keys, [{"oid": oid} for oid in objects], per_device, list(range(count)))
-            engine = hlapi.SnmpEngine()
+    objects, expected = {f"{BASE}.{n // 100}.{n % 100}": n for n in range(count)}, list(range(count))
+    points, groups = [{"oid": oid} for oid in objects], in_groups(list(objects), 10)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
 
-            async def poll(engine=engine, secrets=secrets):
-                asked = (engine, secrets, target, hlapi.ContextData())
-                replies = [await hlapi.get_cmd(*asked, *batch, lookupMib=False) for batch in batches]
-                return [int(value) for *_, answers in replies for _, value in answers]
+        def start(objects, *directives):
+            return stack.enter_context(Snmpd(Path(tempfile.mkdtemp(dir=folder)), objects, *directives))
 
-            await report("  pysnmp's get_cmd", poll, list(range(count)))
-            engine.close_dispatcher()
+        whole = start(objects)
+        await ours("SNMP v2c", [whole.v2c()], points, expected)
+        await ours("SNMP v3", [whole.v3()], points, expected)
+        passwords = [f"password {n}" for n in range(len(groups))]
+        agents = [
+            start({oid: objects[oid] for oid in group}, f'createUser own SHA "{password}" AES', "rouser own priv")
+            for group, password in zip(groups, passwords, strict=True)
+        ]
+        await ours("SNMP v2c", [agent.v2c() for agent in agents], points, expected)
+        await ours("SNMP v3", [agent.v3() for agent in agents], points, expected)
+        own = [
+            agent.v3(secrets={"user": "own", "auth_password": password, "privacy_password": password})
+            for agent, password in zip(agents, passwords, strict=True)
+        ]
+        await ours("SNMP v3, each with its own secrets", own, points, expected)
 
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 2000
-    print(f"{f'{count} points, ms':<44}{'wall':>8}{'CPU':>8}{'stall':>8}{'first: CPU':>12}{'stall':>8}")
-    asyncio.run(bacnet(count))
-    asyncio.run(snmp(count))
+    columns = "wall", "CPU", "stall", "late", "1st wall", "1st CPU", "1st stall", "1st late", "+MiB"
+    print(f"{f'{count} points, ms':<46}", *(f"{name:>9}" for name in columns))
+    for protocol in sys.argv[2:] or ["bacnet", "snmp"]:
+        asyncio.run({"bacnet": bacnet, "snmp": snmp}[protocol](count))

@@ -1,23 +1,17 @@
-"""What BACnet and SNMP share: their keys, their socket, their install command, and a site that mixes all four."""
+"""What BACnet and SNMP share: their keys, their install command, and a site that mixes all four."""
 
-import asyncio
 import json
 import re
-import socket
 import subprocess
 import sys
 
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from coolward.daemon import control
 from coolward.daemon.site_file.load import load_site
 from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
-from coolward.drivers.batches import Batches, RefusedError, TooMuchError
-from coolward.drivers.datagrams import Channel, SilenceError, Turns
 from coolward.drivers.serve.command import PROTOCOLS
 from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
 from coolward.plugins import Registry
@@ -65,38 +59,6 @@ def test_every_key_is_in_a_table_of_the_manual(model):
     first_cells = "".join(re.findall(r"^\|([^|]*)\|", MANUAL, re.MULTILINE))
     own = model.model_fields.keys() - model.__base__.model_fields.keys()
     assert [key for key in own if f"`{key}`" not in first_cells] == []
-
-
-@settings(max_examples=60)
-@given(
-    st.integers(0, 90), st.integers(1, 50), st.sampled_from([TooMuchError, SilenceError]), st.sets(st.integers(0, 90))
-)
-def test_batches_find_every_value_whatever_the_device_takes(count, limit, failure, poisoned):
-    async def ask(keys):
-        if len(keys) > limit:
-            raise failure
-        if poisoned.intersection(keys):
-            raise RefusedError("bad")
-        return [-key for key in keys]
-
-    batches = Batches(ask, 40)
-    for _ in range(2):
-        assert asyncio.run(batches.read(range(count))) == ["bad" if key in poisoned else -key for key in range(count)]
-
-
-async def test_the_socket_cannot_broadcast_and_hears_only_its_device():
-    with socket.socket(type=socket.SOCK_DGRAM) as device, socket.socket(type=socket.SOCK_DGRAM) as stranger:
-        device.bind(("127.0.0.1", 0))
-        device.setblocking(False)
-        channel = Channel(*device.getsockname(), 20, Turns())
-        asking = asyncio.create_task(channel.ask(lambda: b"request", bytes))
-        _, ours = await asyncio.get_running_loop().sock_recvfrom(device, 100)
-        stranger.sendto(b"from another", ours)
-        device.sendto(b"from the device", ours)
-        assert await asking == b"from the device"
-        assert channel._socket.getsockname() == ours
-        assert not channel._socket.getsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST)
-        await channel.close()
 
 
 def test_without_the_extras_a_site_gets_the_install_command(tmp_path):

@@ -1,5 +1,7 @@
 """Net-SNMP's agent on a loopback port, serving the objects that a test gives it and nothing else."""
 
+import asyncio
+import contextlib
 import os
 import shutil
 import signal
@@ -14,6 +16,7 @@ from support.shared import missing_peer
 BASE = "1.3.6.1.4.1.8072.9999.9999"  # Net-SNMP's playpen
 COMMUNITY, AUTH_PASSWORD, PRIVACY_PASSWORD = "hall-a", "0123456789", "it's #2: secret"
 SUITES = [("SHA", "AES"), ("MD5", "DES"), ("SHA-224", "AES-192"), ("SHA-256", "AES-256"), ("SHA-512", "AES")]
+SUITES += [("SHA-384", "AES"), ("SHA", "AES-256"), ("SHA", "AES-192-C"), ("SHA", "AES-256-C")]  # these lengthen a key
 _MODULES = "override,vacm_conf,usmConf"
 
 
@@ -21,7 +24,7 @@ class Snmpd:
     """`objects` maps an OID to a whole number, or to a type and a value as snmpd.conf writes them."""
 
     def __init__(self, folder, objects, *directives):
-        self.folder, self.objects, self._directives = folder, objects, directives
+        self.folder, self.objects, self.directives = folder, objects, directives
         with socket.socket(type=socket.SOCK_DGRAM) as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
@@ -34,9 +37,9 @@ class Snmpd:
         self.stop()
 
     def start(self):
-        """It keeps nothing, so each start has a new engine id."""
+        """It keeps nothing, so each start has a new engine id unless a directive gives one."""
         program = shutil.which("snmpd", path=f"{os.environ['PATH']}:/usr/sbin") or missing_peer("snmpd")
-        lines = [f"rocommunity {COMMUNITY} 127.0.0.1", *self._directives]
+        lines = [f"rocommunity {COMMUNITY} 127.0.0.1", *self.directives]
         for auth, privacy in SUITES:
             lines += [f'createUser {auth}.{privacy} {auth} "{AUTH_PASSWORD}" {privacy} "{PRIVACY_PASSWORD}"']
             lines += [f"rouser {auth}.{privacy} priv"]
@@ -70,3 +73,32 @@ class Snmpd:
         path.write_text(yaml.safe_dump(secrets))
         place = {"driver": "snmp", "host": "127.0.0.1", "port": self.port}
         return {**place, "credentials": str(path), "timeout_s": 20, **keys}
+
+
+class Relay(asyncio.DatagramProtocol):
+    """Stands before an agent. `alter` turns each reply into the datagrams that the driver gets."""
+
+    def __init__(self, agent):
+        self.requests, self.replies, self.alter = [], [], lambda reply: [reply]
+        self._agent = "127.0.0.1", agent.port
+
+    def connection_made(self, transport):
+        self._transport = self.answers_from = transport
+        self.port = transport.get_extra_info("sockname")[1]
+
+    def datagram_received(self, datagram, sender):
+        if sender == self._agent:
+            self.replies.append(datagram)
+            for each in self.alter(datagram):
+                self.answers_from.sendto(each, self._driver)
+        else:
+            self._driver = sender
+            self.requests.append(datagram)
+            self._transport.sendto(datagram, self._agent)
+
+
+@contextlib.asynccontextmanager
+async def relay_to(agent):
+    transport, relay = await asyncio.get_running_loop().create_datagram_endpoint(lambda: Relay(agent), ("127.0.0.1", 0))
+    with contextlib.closing(transport):
+        yield relay

@@ -1,8 +1,10 @@
+import asyncio
+
 import numpy as np
 import pytest
 
 from coolward.plugins import DeviceError
-from support.snmpd import AUTH_PASSWORD, BASE, COMMUNITY, SUITES, Snmpd
+from support.snmpd import AUTH_PASSWORD, BASE, COMMUNITY, PRIVACY_PASSWORD, SUITES, Snmpd
 
 KINDS = ["integer -40", "uinteger 4000000000", 'octet_str "23.5"', 'octet_str "n/a"', "object_id .1.3.6"]
 MANY = {f"{BASE}.2.{n}": n for n in range(200)}
@@ -48,6 +50,8 @@ async def test_only_if(agent, connect):
     [
         ({"user": "nobody"}, "does not know this user"),
         ({"user": "x" * 33}, "longer than 32"),
+        ({"user": "größe"}, "does not know this user"),
+        ({"auth_password": "wrong one" * 1000}, "longer than 1024"),
         ({"auth_password": "wrong one"}, "rejects auth_password"),
         ({"privacy_password": "wrong one"}, "privacy_password"),
         ({"privacy_password": ""}, "should have"),
@@ -80,3 +84,57 @@ async def test_a_replaced_agent_costs_no_poll(tmp_path, connect):
         agent.stop()
         agent.start()
         assert (await link.read()).raw.tolist() == [7]
+
+
+def counting_boots(boots):
+    return "engineID cloned", f"engineBoots {boots}"
+
+
+async def test_a_rebooted_agent_costs_no_poll(tmp_path, connect):
+    agent = Snmpd(tmp_path, MANY)
+    link = connect(agent.v3(), ONE)
+    for boots in 5, 6, 1:  # the last has lost its count
+        agent.directives = counting_boots(boots)
+        with agent:
+            assert (await link.read()).raw.tolist() == [7]
+
+
+async def test_agents_with_one_engine_id_and_one_user_name_are_not_mixed_up(tmp_path_factory, connect):
+    def agent(boots, password):
+        user = f'createUser ops SHA "{password}" AES "{password}"', "rouser ops priv"
+        return Snmpd(tmp_path_factory.mktemp("snmpd"), {ONE["oid"]: boots}, *counting_boots(boots), *user)
+
+    def link(agent, password):
+        return connect(agent.v3(secrets={"user": "ops", "auth_password": password, "privacy_password": password}), ONE)
+
+    with agent(1, "the first") as first, agent(9, "the first") as twin, agent(5, "the other") as other:
+        links = link(first, "the first"), link(twin, "the first"), link(other, "the other")
+        for _ in range(3):
+            assert [raw[0] for raw, _ in await asyncio.gather(*(each.read() for each in links))] == [1, 9, 5]
+        with pytest.raises(DeviceError, match="rejects auth_password"):
+            await link(other, "the first").read()
+
+
+async def test_a_renewed_password_needs_no_restart(tmp_path, connect):
+    agent, path = Snmpd(tmp_path, MANY), tmp_path / "pdu"
+    link = connect(agent.v3(credentials=path), ONE)
+    # snmpd takes no short password, but one that repeats has the key of its half.
+    for known, typed in ("the first", "the first"), ("größe 2größe 2", "größe 2"), ("abcdabcd", "abcd"):
+        agent.directives = "engineID kept", f'createUser ops SHA "{known}" AES "{PRIVACY_PASSWORD}"', "rouser ops priv"
+        with agent:
+            with pytest.raises(DeviceError, match=r"no such file|rejects auth_password"):
+                await link.read()
+            path.write_text(f'user: ops\nauth_password: {typed}\nprivacy_password: "{PRIVACY_PASSWORD}"')
+            assert (await link.read()).raw.tolist() == [7]
+
+
+async def test_text_may_name_the_points_own_unit(tmp_path, connect):
+    good = {"21.5 C": None, "21.5°C": None, "21.5 %RH": None, "21.5 kW": None, "21.5 F": "F", "21.5W": "W"}
+    bad = ["70.7 F", "21,5 C", "1,200 W", "2 sensors lost", "21.5 A"]
+    objects = {f"{BASE}.{n}": f'octet_str "{text}"' for n, text in enumerate([*good, *bad])}
+    units = [*good.values(), *[None] * len(bad)]
+    with Snmpd(tmp_path, objects) as agent:
+        points = [{"oid": oid, "unit": unit} for oid, unit in zip(objects, units, strict=True)]
+        raw, faults = await connect(agent.v2c(), *points).read()
+    np.testing.assert_equal(raw, [21.5] * len(good) + [np.nan] * len(bad))
+    assert faults[len(good)] == "it holds '70.7 F', which needs `unit: F`"

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from coolward.drivers.datagrams import SilenceError
+from coolward.drivers.common.datagrams import SilenceError
 from coolward.plugins import DeviceError
 
 Key = TypeVar("Key")

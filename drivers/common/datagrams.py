@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator
 
-from coolward.drivers.reasons import reason
+from coolward.drivers.common.reasons import reason
 from coolward.plugins import DeviceError
 
 T = TypeVar("T")
@@ -52,11 +52,12 @@ class Turns:
 class Channel:
     """The socket is connected, so the kernel lets it reach and hear that one device, and no broadcast address."""
 
-    def __init__(self, host: str, port: int, timeout_s: float, turns: Turns) -> None:
+    def __init__(self, host: str, port: int, timeout_s: float, turns: Turns, *, any_port: bool = False) -> None:
         self.name = f"{host}:{port}"
-        self._address = host, port
+        self._host, self._port, self._any_port = host, port, any_port
         self._timeout_s = timeout_s
         self._turns = turns
+        self._address: tuple[object, ...] = ()
         self._socket: socket.socket | None = None
         self._busy = asyncio.Lock()
         self._closed = False
@@ -71,7 +72,7 @@ class Channel:
                 await self._turns.take()
                 request = encode()
                 for _ in range(sends):
-                    self._socket.send(request)
+                    self._socket.sendto(request, self._address)
                     if (reply := await self._reply(self._socket, decode, self._timeout_s / sends)) is not None:
                         return reply
             except OSError as error:
@@ -86,15 +87,18 @@ class Channel:
             self._hang_up()
 
     async def _connect(self) -> socket.socket:
-        opened = socket.socket(socket.AF_INET6 if ":" in self._address[0] else socket.AF_INET, socket.SOCK_DGRAM)
-        opened.setblocking(False)
-        try:
+        family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
+        try:  # an address must not wait for a thread behind other devices' slow names
+            found = socket.getaddrinfo(self._host, self._port, family, flags=socket.AI_NUMERICHOST)
+        except socket.gaierror:
             async with asyncio.timeout(self._timeout_s):
-                await asyncio.get_running_loop().sock_connect(opened, self._address)
-        except BaseException:
-            opened.close()
-            raise
-        return opened
+                found = await asyncio.get_running_loop().getaddrinfo(self._host, self._port, family=family)
+        self._address = host, port, *scope = found[0][4]
+        self._socket = socket.socket(family, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        # Connected to port 0, Linux hears every port of that host.
+        self._socket.connect((host, 0 if self._any_port else port, *scope))
+        return self._socket
 
     async def _reply(self, opened: socket.socket, decode: Callable[[bytes], T | None], wait_s: float) -> T | None:
         loop = asyncio.get_running_loop()
