@@ -18,7 +18,10 @@ def open_room(name: str, seed: int, registry: Registry) -> Plant:
     plants = registry.offers("plants")
     if kind not in plants:
         if Path(name).suffix.lower() in (".yaml", ".yml") or Path(name).is_file():
-            return CheckedPlant(_hall_of_file(Path(name).expanduser(), seed), name)
+            from coolward.sim.hall.room import Hall
+            from coolward.sim.room_file.load import load_room
+
+            return CheckedPlant(Hall(seed, load_room(Path(name).expanduser()).floor()), name)
         raise CoolwardError(f"'{name}' is neither a room nor a room file. {choices(kind, plants)}")
 
     build = registry.load("plants", kind)
@@ -30,10 +33,3 @@ def open_room(name: str, seed: int, registry: Registry) -> Plant:
         raise CoolwardError(f"The room {kind} {remedy}, or mend its constructor, which gets the seed first.") from None
     with blaming(kind, "its constructor"):
         return CheckedPlant(build(*arguments), kind)
-
-
-def _hall_of_file(path: Path, seed: int) -> Plant:
-    from coolward.sim.hall.room import Hall
-    from coolward.sim.room_file.load import load_room
-
-    return Hall(seed, load_room(path).floor())
