@@ -1,1 +1,1 @@
-"""One policy each, and their training."""
+"""The built-in policies. `builtin` lists them by name."""

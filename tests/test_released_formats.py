@@ -16,8 +16,8 @@ from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.site_file.load import load_site
 from coolward.plugins import Conditions, Registry
 from coolward.plugins.model_file import load_model
-from coolward.policies.agent_file import AgentFile
-from coolward.policies.mpc.knowledge import Knowledge
+from coolward.policies.mpc.model.identifier import Identifier
+from coolward.policies.papers.agent_file import AgentFile
 from support.released import V1, recorded, released_site
 
 
@@ -83,12 +83,12 @@ def test_history_keeps_every_stored_value_when_it_is_added_to(site_file):
 
 
 def test_mpc_knows_what_it_knew(site_file):
-    known, expected = Knowledge(load_site(site_file, Registry()).site), recorded("mpc")
+    known, expected = Identifier(load_site(site_file, Registry()).site), recorded("mpc")
     known.restore(site_file.with_name("state"))
-    found = {"mixture": known.response.mixture, "lag_s": known.response.lag_s, "hall_kw": known.first_kw[0]}
-    found |= {"doubt": known.doubt.copy(), "error_k": known.error_k.copy()}
+    found = {"mixture": known.model.mixture, "lag_s": known.model.lag_s, "hall_kw": known.reference_kw[0]}
+    found |= {"doubt": known.uncertainty.copy(), "error_k": known.residual_k.copy()}
     known.refit(np.ones(4), 4)  # which draws on every stored case and its weight
-    found |= {"refitted_parameters": known.response.parameters, "refitted_error_k": known.error_k}
+    found |= {"refitted_parameters": known.model.parameters, "refitted_error_k": known.residual_k}
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values, atol=1e-5, err_msg=name)
 

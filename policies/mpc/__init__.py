@@ -1,1 +1,1 @@
-"""`mpc`: learns the hall from its own sensors, and runs it at the least power that is safe. Start at `policy`."""
+"""`mpc`: model predictive control on a model learned from the hall. Start at `policy`, with docs/mpc.md."""

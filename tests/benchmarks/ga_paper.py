@@ -15,10 +15,9 @@ import numpy as np
 import pygad
 
 from coolward.plugins import Conditions, Registry
-from coolward.policies.ga import evolve, first_generation
-from coolward.policies.greedy import climb
-from coolward.policies.objectives import PCT_PER_K, hierarchical_score
-from coolward.policies.planner import Space
+from coolward.policies.papers.ga_paper import climb, evolve, first_generation
+from coolward.policies.papers.objectives import PCT_PER_K, hierarchical_score
+from coolward.policies.papers.planner import Space
 from coolward.sim.hall.room import Hall
 from coolward.sim.sampling import sample
 from coolward.sim.workload import DAY_S, open_workload

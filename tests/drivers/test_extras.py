@@ -81,7 +81,7 @@ def test_mpc_runs_one_site_over_all_four_protocols(tmp_path):
             room.stdout.readline()
             site, path = yaml.safe_load((tmp_path / "mixed.yaml").read_text()), tmp_path / "mpc.yaml"
             assert [unit["device"] for unit in site["cracs"].values()] == ["modbus", "opcua", "bacnet", "snmp"]
-            site |= {"policy": "mpc", "http": {"listen": "127.0.0.1:0"}}
+            site |= {"http": {"listen": "127.0.0.1:0"}}
             with daemon(site, path) as wait_for_log:
                 wait_for_log('"running"')
 

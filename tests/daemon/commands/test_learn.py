@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from coolward.daemon.commands import learn
+from coolward.plugins.learning import LearningReport
 from support.live_site import COOLWARD, FALLBACK, LiveSite
 from support.modbus_server import wait_until
 
@@ -14,6 +15,7 @@ TWO_SECONDS = str(2 / 3600)
 @pytest.fixture
 def site(tmp_path):
     with LiveSite(tmp_path) as site:
+        site.site["policy"] = {"name": "mpc", "speed": 1500}  # the control interval stands for five minutes
         yield site
 
 
@@ -36,6 +38,7 @@ def test_without_a_daemon_it_runs_one_and_hands_the_units_back(site):
     done = site.command("learn", "--hours", TWO_SECONDS, "--json")
     assert done.returncode == 0, done.stderr
     learned = json.loads(done.stdout)
+    assert list(learned) == ["influence", "model_error_k", "unsure_racks", "unprotected_racks"]
     assert list(learned["influence"]) == ["a01", "a02", "a03", "a04"]
     assert learned["model_error_k"] >= 0
     assert "100 %" in done.stderr
@@ -79,7 +82,7 @@ def test_an_emergency_ends_the_lesson(site):
 
 def test_the_result_reads_as_a_map():
     influence = {"a01": {"north": 0.71, "south": 0.29}, "a02": {}}
-    text = learn._text({"influence": influence, "model_error_k": 0.06, "unsure_racks": 0, "unprotected_racks": ["a02"]})
+    text = learn._describe(LearningReport(influence, model_error_k=0.06, unprotected_racks=["a02"]))
     assert text.splitlines()[1:3] == ["a01   north 71 %, south 29 %", "a02   no unit in particular"]
     assert "0.06 K" in text
     assert text.endswith("cool enough: a02.")

@@ -1,0 +1,1 @@
+"""The cost, the constraints and the solver of one decision."""

@@ -1,0 +1,1 @@
+"""The policies of the DQN and GA papers, their trained agents, and the training."""
