@@ -22,10 +22,14 @@ RACKS_PER_GATEWAY = 40
 
 def hall(live, racks, units, ports):
     """Rack a0000 and the units are on scriptable servers, and all other racks on libmodbus gateways."""
+    live.hall.detach()
+    live.racks.set("input", 0, 220)
     live.units.set("holding", 0, *[180, 90] * units)
     live.units.set("input", 0, *[170, 280] * units)
     del live.site["interlocks"]
     live.site["cracs"] = {f"crac-{unit}": live.crac(2 * unit) for unit in range(units)}
+    for crac in live.site["cracs"].values():
+        crac["fan_setpoint"]["max_pct"] = 95  # these inlets never move: a full cooling step would show them frozen
     live.site["racks"] = {"a0000": {"device": "racks", "inlets": [tenths("input", 0)]}}
     for number, port in enumerate(ports):
         live.site["devices"][f"g{number}"] = {"driver": "modbus", "host": "127.0.0.1", "port": port}

@@ -110,7 +110,7 @@ def test_a_real_daemon_is_handed_back_over_http_after_a_reload(tmp_path):
         process.send_signal(signal.SIGHUP)
         token = {"Authorization": f"Bearer {(tmp_path / 'state/token').read_text().strip()}"}
         with httpx.Client(base_url=page_url(tmp_path, 2), headers=token, timeout=60, trust_env=False) as client:
-            assert client.post("/api/mode", json={"mode": "shadow"}).json() == {"units": {"crac-1": None}}
+            assert client.post("/api/mode", json={"mode": "shadow"}).json()["units"] == {"crac-1": None}
             assert unit.get("holding", 0) == 180
             process.terminate()
             assert process.wait(60) == 0

@@ -91,6 +91,7 @@ stack.on("writeProperty", (request) => {
   if (habits.write === "lose") return;
   if (habits.write === "race") object.slots[7] = 17;
   if (habits.write !== "ignore") object.slots ? (object.slots[priority - 1] = value) : (object.value = value);
+  if (object.follows) object.value = present(object); // its relinquish default, as on a Liebert IntelliSlot card
   if (habits.write !== "drop-ack") stack.simpleAckResponse(request.header.sender, request.service, request.invokeId);
 });
 

@@ -1,6 +1,7 @@
 """The BACnet device of tests/peers/bacnet_device.js."""
 
 import contextlib
+import threading
 
 from support.peers import node_peer
 
@@ -10,7 +11,12 @@ IN_ALARM, FAULT, OVERRIDDEN, OUT_OF_SERVICE = 1, 2, 4, 8
 
 class BacnetPeer:
     def __init__(self, call):
-        self.call, self.port = call, call("start", 0)
+        self._call, self._lock = call, threading.Lock()
+        self.port = self.call("start", 0)
+
+    def call(self, *words):
+        with self._lock:
+            return self._call(*words)
 
     def device(self, **keys):
         return {"driver": "bacnet", "host": "127.0.0.1", "port": self.port, "timeout_s": 20, **keys}

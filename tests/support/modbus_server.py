@@ -9,6 +9,7 @@ Only the registers that were set exist, unless `holes=False`. It shares no code 
 """
 
 import contextlib
+import copy
 import os
 import select
 import socket
@@ -37,6 +38,11 @@ FAULTS = {
     "ignore-write": "acknowledges a write and does not apply it",
     "drop-ack": "applies a write and does not acknowledge it",
 }
+# No driver can make up for these.
+GATEWAY_FAULTS = {
+    "constant": "answers a read with `value` in every register",
+    "hang": "answers nothing, and keeps the writes until `mend` applies them in order",
+}
 
 
 class Request(NamedTuple):
@@ -62,6 +68,7 @@ class Fault:
     times: float
     seconds: float
     code: int
+    value: int
 
 
 def crc(data):
@@ -82,6 +89,8 @@ class ModbusServer:
         self.requests, self.writes = [], []  # all that arrived, applied or not
         self.connections = 0  # accepted so far
         self.on_write = None  # called with each `Write` that was applied
+        self.on_request = None  # called before each request is handled
+        self.queued = []  # the writes that a hang keeps
         self._units = defaultdict(dict)
         self._faults, self._held, self._threads = [], {}, []
         self._lock = threading.RLock()
@@ -100,6 +109,13 @@ class ModbusServer:
         )
         return {"driver": "modbus", **place, "unit_id": unit, **keys}
 
+    def another_port(self):
+        """A server for the same registers, with the same lists of requests and writes, that fails on its own."""
+        other = copy.copy(self)
+        other.port, other.queued, other._faults, other._held, other._threads = 0, [], [], {}, []
+        other._stopping = threading.Event()
+        return other
+
     def set(self, table, address, *values, unit=1, type=None):
         """Registers in a row, which may be negative; or numbers of a `struct` type, high word first."""
         if type:
@@ -112,14 +128,17 @@ class ModbusServer:
             words = [self._units[unit][table, address + word] for word in range(struct.calcsize(type) // 2)]
         return struct.unpack(f">{type}", struct.pack(f">{len(words)}H", *words))[0]
 
-    def fail(self, kind, *, unit=None, functions=None, address=None, times=float("inf"), seconds=0.0, code=4):
-        """Play one of `FAULTS` on the requests that match, until `mend`."""
-        assert kind in FAULTS
+    def fail(self, kind, *, unit=None, functions=None, address=None, times=float("inf"), seconds=0.0, code=4, value=0):
+        """Play one of `FAULTS` or `GATEWAY_FAULTS` on the requests that match, until `mend`."""
+        assert kind in FAULTS | GATEWAY_FAULTS
         functions = functions or (WRITES if kind in ("ignore-write", "drop-ack") else None)
-        self._faults.append(Fault(kind, unit, functions, address, times, seconds, code))
+        self._faults.append(Fault(kind, unit, functions, address, times, seconds, code, value))
 
     def mend(self):
-        self._faults = []
+        with self._lock:
+            self._faults = []
+            while self.queued:
+                self._answer(*self.queued.pop(0), apply=True)
 
     def start(self):
         """After `stop`, on the same port and with the same registers."""
@@ -199,16 +218,22 @@ class ModbusServer:
         if function == 16:
             values = struct.unpack(f">{count}H", body[7:])
         request = Request(unit, function, address, len(values) if values else count)
+        if self.on_request:
+            self.on_request()
         with self._lock:
             self.requests.append(request)
             if values:
                 self.writes.append(Write(unit, function, address, values))
             fault = self._fault_for(request)
-        kind = fault and fault.kind
-        if kind in ("reset", "silence", "half-open") or not self._units.get(unit):
+            kind = fault and fault.kind
+            if kind == "hang" and values:
+                self.queued.append((request, body, values))
+        if kind in ("reset", "silence", "half-open", "hang") or not self._units.get(unit):
             return kind, b""
         if kind == "exception":
             reply = bytes([unit, function | 0x80, fault.code])
+        elif kind == "constant" and function in (3, 4):
+            reply = bytes([unit, function, 2 * count]) + struct.pack(">H", fault.value) * count
         else:
             reply = self._answer(request, body, values, apply=kind != "ignore-write")
         if kind == "slow":

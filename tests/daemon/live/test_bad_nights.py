@@ -10,21 +10,17 @@ from support.live_site import FALLBACK
 from support.modbus_server import wait_until
 
 
-def fill_disk(live, full=True):
-    resource.prlimit(live.process.pid, resource.RLIMIT_FSIZE, (0 if full else -1, -1))
-
-
 def test_a_full_disk_stops_first_warming_and_nothing_else(live):
     live.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1)))
     wait_until(lambda: "disk" in live.alarms())
     live.wait_polls()
     assert not live.units.writes
-    live.racks.set("input", 0, 300)
+    live.hall.extra_k["a01"] = 12
     wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
-    live.racks.set("input", 0, 220)
-    fill_disk(live, False)
+    live.hall.extra_k["a01"] = 0
+    live.fill_disk(False)
     live.warm_up()
-    fill_disk(live)
+    live.fill_disk()
     assert (live.stop(), live.setpoints()) == (0, FALLBACK)
 
 
@@ -40,7 +36,7 @@ def test_a_dead_log_sink_stops_nothing(live, reader):
 
 def test_the_wall_clock_may_step_an_hour_back_and_fifty_years_forward(live):
     live.fake_the_wall_clock()
-    live.site["limits"]["supply_step_c"] = 0.1
+    live.site["limits"] |= {"supply_step_c": 0.1, "fan_step_pct": 1}
     began = live.start().ask()["at"]
     live.ask("hold", crac="crac-2", reason="filters", hours=1)
     for step, seconds in (("-1h", -3600), ("+50y", 50 * 365 * 86_400)):
@@ -53,13 +49,13 @@ def test_the_wall_clock_may_step_an_hour_back_and_fifty_years_forward(live):
     assert not live.alarms() and live.ask()["cracs"][1]["state"] == "on hold"
 
 
-def test_damaged_state_files_do_not_stop_control(live):
+def test_damaged_state_files_bring_shadow_mode_and_a_hand_back(live):
     live.state_dir.mkdir()
     for name in ("held.json", "orders.json"):
         (live.state_dir / name).write_bytes(b"\xff\x00 torn")
     live.units.set("holding", 0, 240, 40)
-    live.racks.set("input", 0, 268)
-    live.start()
-    wait_until(lambda: live.alarms() == {"orders-lost"})
+    live.start().reach(FALLBACK)
+    live.wait(lambda: live.alarms() == {"orders-lost"})
+    assert live.ask()["mode"] == "shadow"
     assert (live.stop(), live.setpoints()) == (0, FALLBACK)
     assert (live.state_dir / "held.damaged").read_bytes() == b"\xff\x00 torn"

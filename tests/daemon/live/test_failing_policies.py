@@ -36,7 +36,7 @@ def test_the_guard_acts_while_a_policy_hangs_and_a_kill_leaves_no_worker(live, t
     pid_file = tmp_path / "pid"
     live.start(policy={"name": "fails", "how": "hangs", "pid_file": str(pid_file)}, control_interval_s=300)
     wait_until(pid_file.exists)
-    live.racks.set("input", 0, 300)
+    live.hall.extra_k["a01"] = 12
     wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
     assert live.ask()["policy"] == "fails"
     live.stop()

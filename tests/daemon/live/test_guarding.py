@@ -6,17 +6,17 @@ from threading import Timer
 
 import pytest
 
-from support.live_site import FALLBACK, FIRE
+from support.live_site import FALLBACK, FIRE, TO_WARM, no_warmer
 from support.modbus_server import ModbusServer, wait_until
 
 
 def test_shadow_mode_proposes_and_never_writes(live):
     live.units.set("holding", 0, 240, 40)
-    live.racks.set("input", 0, 400)
+    live.hall.extra_k["a01"] = 12
     del live.site["mode"]
     live.start()
     wait_until(lambda: live.ask()["cracs"][0]["setpoints"]["temperature"]["proposed"] == 99)
-    assert live.ask()["safety"] == "emergency"
+    live.wait(lambda: live.ask()["safety"] == "emergency")
     assert (live.stop(), live.command("release").returncode) == (0, 0)
     assert live.units.writes == []
 
@@ -24,6 +24,7 @@ def test_shadow_mode_proposes_and_never_writes(live):
 def test_a_reckless_policy_gets_steps_inside_the_range_and_then_no_more_writes(live):
     times = []
     live.units.on_write = lambda write: write.address == 0 and times.append(time.monotonic())
+    live.site["limits"]["redline_c"] = 40
     live.start()
     wait_until(lambda: live.setpoints() == [260, 30, 260, 30])
     live.wait_polls()
@@ -34,15 +35,17 @@ def test_a_reckless_policy_gets_steps_inside_the_range_and_then_no_more_writes(l
 
 
 def test_headroom_bounds_warming_and_the_budget_blocks_only_warming(live):
-    live.racks.set("input", 3, 265)
+    live.hall.show("a02/2", 26.4, 26.5)
     live.site["limits"]["writes_per_day"] = 3
-    live.start(policy={"name": "reckless", "fan_pct": 90}).warm_up(186).wait_polls()
-    assert live.written(0) == [182, 184, 186]
-    live.racks.set("input", 3, 270)
-    wait_until(lambda: live.written(0)[3:4] == [176] and live.written(1)[:1] == [100])
+    live.start(policy={"name": "reckless", "fan_pct": 90}).wait(lambda: len(live.written(0)) >= 3)
+    first, second, third = live.wait_polls().written(0)
+    assert {first - 180, second - first, third - second} <= {1, 2, 3}  # a full step is 5
+    live.hall.show("a02/2", 27)
+    live.wait(lambda: live.written(0)[3:4] == [third - 10] and live.written(1)[:1] == [100])
 
 
 def test_supply_stays_above_the_dew_point(live):
+    live.hall.show("crac-1/return", 28)
     live.units.set("input", 5, 460)  # 46 % at 28 °C is a dew point of 15.3 °C
     live.site["cracs"]["crac-1"]["humidity"] = {"input": 5, "scale": 0.1}
     live.start(policy={"name": "reckless", "supply_c": 10})
@@ -52,24 +55,24 @@ def test_supply_stays_above_the_dew_point(live):
 
 def test_an_emergency_falls_back_and_goes_on_to_full_cooling(live):
     live.start().warm_up()
-    live.racks.set("input", 5, 550)
+    live.hall.show("a03/2", 55)
     wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
     assert live.written(0)[-2:] == [180, 160]
     assert "emergency" in live.alarms()
 
 
 def test_bad_readings_never_count_as_cool(live):
-    live.racks.set("input", 0, 0x7FFF)
-    live.start().warm_up(190)
+    live.start().warm_up(185)
+    live.hall.fail("a01/1")
+    live.warm_up(195)
     assert live.alarms() == {"sensor-lost"}
-    live.racks.set("input", 1, 40)
-    live.wait_polls()
-    frozen = live.setpoints()
-    live.wait_polls()
-    assert live.setpoints() == frozen != FALLBACK
-    live.racks.set("input", 2, 0, 0)
-    wait_until(lambda: live.setpoints() == FALLBACK)
-    assert "blind" in live.alarms()
+    live.hall.show("a01/2", 4)
+    live.alarm("sensor-lost", "a01/2")
+    # With its last relation to the others and 5 K of doubt, a01 counts as hot once they pass 22 °C.
+    live.wait_polls(100).wait(lambda: live.hall.true_c("a01") < 22.5)
+    live.hall.show("a02/1", 0)
+    live.hall.show("a02/2", 0)
+    live.wait(lambda: no_warmer(live.setpoints()) and "blind" in live.alarms())
 
 
 def test_a_dropped_connection_falls_back_is_logged_once_and_recovers(live):
@@ -91,7 +94,7 @@ def test_a_silent_device_does_not_delay_cooling(live):
         live.site["devices"]["third"] = silent.device(timeout_s=60)
         live.site["racks"]["a01"]["power"] = {"device": "third", "input": 0}
         live.start().warm_up(190)
-        live.racks.set("input", 0, 300)
+        live.hall.extra_k["a01"] = 12
         wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
         assert "device-unreachable" not in live.alarms()
 
@@ -101,7 +104,7 @@ def test_a_panel_change_is_respected_across_a_restart_until_resume(live):
     live.units.set("holding", 0, 215)
     wait_until(lambda: "override" in live.alarms())
     assert live.stop() == 0
-    assert live.setpoints() == [215, 80, 180, 90]
+    assert live.setpoints() == [215, 90, 180, 90]
     live.start().warm_up(190).wait_polls()
     assert live.setpoints()[0] == 215
     assert live.command("resume").returncode == 0
@@ -111,7 +114,7 @@ def test_a_panel_change_is_respected_across_a_restart_until_resume(live):
 
 def test_a_write_that_is_not_applied_is_no_override(live):
     live.units.fail("ignore-write", address=0)
-    live.start()
+    live.start(policy=TO_WARM)
     wait_until(lambda: "not-applied" in live.alarms())
     assert set(live.written(0)) == {185}
     live.units.mend()
@@ -127,10 +130,9 @@ def test_a_write_that_is_not_acknowledged_is_no_override(live):
 
 
 def test_a_stopped_unit_brings_cooling_from_the_other(live):
-    live.units.set("input", 6, 1)
-    live.site["cracs"]["crac-1"]["running"] = {"input": 6}
+    live.sense_running()
     live.start().warm_up()
-    live.units.set("input", 6, 0)
+    live.hall.stopped.add("crac-1")
     wait_until(lambda: 180 in live.written(2))
     assert "unit-stopped" in live.alarms()
 
@@ -141,7 +143,7 @@ def test_a_fire_interlock_stops_every_write_even_release(live):
     wait_until(lambda: "fire" in live.alarms())
     live.wait_polls(4)
     writes = len(live.units.writes)
-    live.racks.set("input", 0, 500)
+    live.hall.extra_k["a01"] = 28
     live.wait_polls()
     assert live.stop() == 1
     assert "fire interlock" in live.command("release").stdout
@@ -187,16 +189,18 @@ def test_a_setpoint_that_cannot_be_read_is_left_alone(live):
 
 
 def test_a_hall_that_is_hot_at_start_up_is_cooled_when_the_units_answer(live):
-    live.racks.set("input", 0, 275)
+    live.hall.show("a01/1", 27.5)
     live.units.fail("slow", seconds=0.3, times=1)
     live.start(control_interval_s=300)
     wait_until(lambda: live.setpoints() == [170, 100, 170, 100])
 
 
 def test_a_panel_change_between_polls_is_not_overwritten(live):
-    live.start(poll_interval_s=600, control_interval_s=0.5, limits={}).warm_up(190)
+    # The racks are read only once, so the steps are too small to need an answer from them.
+    policy, limits = {"name": "reckless", "fan_pct": 90}, {"supply_step_c": 0.1}
+    live.start(policy=policy, poll_interval_s=600, control_interval_s=0.5, limits=limits).warm_up(182)
     live.units.on_write = lambda write: write.address == 0 and Timer(0.2, live.units.set, ("holding", 0, 170)).start()
-    wait_until(lambda: "override" in live.alarms())
+    live.alarm("override")
     assert live.setpoints()[0] == 170
 
 

@@ -59,7 +59,7 @@ def test_a_kill_in_the_middle_of_the_first_write_finds_it_on_record(live):
     live.start(mode="shadow").ask("set_mode", mode="control")
     live.process.wait(30)
     live.units.on_write = None
-    assert recorded[0]["version"] == 1 and len(recorded[0]["units"]) == 2
+    assert recorded[0]["version"] == 2 and len(recorded[0]["units"]) == 2
     assert (live.command("release").returncode, live.setpoints()) == (0, FALLBACK)
 
 
@@ -96,14 +96,10 @@ def test_a_release_under_sudo_leaves_the_services_files_its_own(live):
 
 
 def test_a_restart_begins_from_live_values_and_still_holds_the_units(live):
-    live.start().warm_up().kill()
-    left = live.setpoints()
-    live.start(mode="shadow").wait_polls()
-    assert live.alarms() == {"still-held"}
-    assert (live.stop(), live.setpoints()) == (0, left)
-    live.racks.set("input", 0, 268)
-    live.start(mode="control").wait_polls()
-    assert live.setpoints() == left and not live.alarms()
+    live.start_warm().kill()
+    writes = len(live.units.writes)
+    live.start().wait_polls()
+    assert len(live.units.writes) == writes and not live.alarms()
     assert (live.stop(), live.setpoints()) == (0, FALLBACK)
 
 

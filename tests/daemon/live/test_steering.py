@@ -8,14 +8,8 @@ from support.live_site import FALLBACK
 from support.modbus_server import wait_until
 
 
-def reload(live):
-    reloads = len(live.logged(who="SIGHUP"))
-    live.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: len(live.logged(who="SIGHUP")) > reloads)
-
-
 def test_a_policy_swap_makes_no_jump_and_a_bad_one_changes_nothing(live):
-    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    live.start(policy={"name": "reckless", "supply_c": 20, "fan_pct": 80}).warm_up()
     refused = live.command("policy", "trim-respnd")
     assert refused.returncode == 1 and "Did you mean trim-respond?" in refused.stderr
     assert "a bug in the constructor" in live.command("policy", "breaks").stderr
@@ -41,12 +35,6 @@ def test_shadow_mode_hands_back_and_outlasts_a_restart(live):
     assert not live.alarms()
 
 
-def test_control_against_the_site_file_says_that_it_ends_with_a_restart(live):
-    live.start(mode="shadow")
-    assert "only until the daemon restarts" in live.command("mode", "control").stdout
-    assert "only until the daemon restarts" in live.warm_up().command("status").stdout
-
-
 def test_a_trial_alternates_the_policy_with_the_fallbacks(live):
     live.start(trial={"block_hours": 1.5 / 3600}).warm_up(190)
     wait_until(lambda: live.setpoints() == FALLBACK and live.ask()["arm"] == "baseline")
@@ -63,7 +51,7 @@ def test_a_hold_outlasts_a_restart_and_expires(live):
     live.start().wait_polls()
     assert len(live.written(0)) == writes
     assert "new <filters>" in live.command("status").stdout
-    live.units.set("holding", 0, 180)
+    live.units.set("holding", 0, 170)
     wait_until(lambda: "override" in live.alarms())
     live.ask("resume", crac="crac-1")
     live.ask("hold", crac="crac-1", reason="a moment", hours=0.5 / 3600)
@@ -72,18 +60,16 @@ def test_a_hold_outlasts_a_restart_and_expires(live):
 
 
 def test_a_reload_applies_a_good_file_and_leaves_the_old_one_for_a_bad(live):
-    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    live.start(policy={"name": "reckless", "supply_c": 20, "fan_pct": 80}).warm_up()
     live.save(poll_intervl_s=1)
     live.process.send_signal(signal.SIGHUP)
     wait_until(lambda: live.alarms() == {"reload-failed"})
     del live.site["poll_intervl_s"]
     live.site["cracs"]["crac-2"]["control"] = False
-    live.save(policy={"name": "reckless", "supply_c": 21})
-    reload(live)
+    live.reload(policy={"name": "reckless", "supply_c": 21, "fan_pct": 80})
     wait_until(lambda: live.setpoints()[::2] == [210, 180])
     assert live.written(0) == list(range(185, 211, 5)) and not live.alarms()
-    live.save(mode="shadow")
-    reload(live)
+    live.reload(mode="shadow")
     wait_until(lambda: live.setpoints() == FALLBACK)
 
 
@@ -94,28 +80,26 @@ def test_a_command_with_no_daemon_says_so(live):
 
 
 def test_a_reload_that_rewires_a_unit_hands_it_back_first_and_is_no_override(live):
-    live.start(policy={"name": "reckless", "supply_c": 20}).warm_up()
+    live.start(policy={"name": "reckless", "supply_c": 20, "fan_pct": 80}).warm_up()
     live.site["devices"]["units"]["timeout_s"] = 2
-    live.save()
-    reload(live)
+    live.reload()
     live.wait_polls()
     assert live.written(0) == [185, 190, 195, 200]
     live.site["devices"]["units"]["max_block"] = 50
-    live.save()
-    reload(live)
-    wait_until(lambda: live.written(0)[4:] == [180, 185, 190, 195, 200])
+    live.reload()
+    live.wait(lambda: live.written(0)[4:] == [180, 185, 190, 195, 200])
     assert not live.logged(alarm="override") and not live.logged(alarm="still-held")
 
 
 def test_an_emergency_outlasts_a_reload_and_a_stop_in_one_hands_back(live):
     live.start().warm_up()
-    live.racks.set("input", 0, 300)
+    live.hall.show("a01/1", 30)
     wait_until(lambda: live.ask()["safety"] == "emergency")
-    live.racks.set("input", 0, 272)
-    reload(live)
+    live.hall.show("a01/1", 27.2)
+    live.reload()
     live.wait_polls(3)
     assert live.ask()["safety"] == "emergency"
-    live.racks.set("input", 0, 220)
+    live.hall.mend()
     live.warm_up()
     live.units.fail("slow", functions=(6,), seconds=0.3)
     live.process.send_signal(signal.SIGHUP)

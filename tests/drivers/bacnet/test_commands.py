@@ -1,3 +1,4 @@
+import shutil
 import signal
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from coolward.drivers.bacnet.config import BacnetPoint
 from coolward.plugins import DeviceError, OutrankedError
 from support.bacnet_peer import FAHRENHEIT, OVERRIDDEN, PERCENT
-from support.live_site import LiveSite
+from support.live_site import LiveSite, no_warmer, tenths
 from support.modbus_server import wait_until
 
 SUPPLY, FAN = "analog-value:1", "analog-value:2"
@@ -93,12 +94,13 @@ def site(peer, tmp_path):
     fan = peer.put(FAN, value=90, units=PERCENT, commandable=True)
     unit = {
         "device": "bms",
-        "supply": peer.put("analog-input:1", value=17),
-        "return": peer.put("analog-input:2", value=28),
+        "supply": tenths("input", 0) | {"device": "units"},
+        "return": tenths("input", 1) | {"device": "units"},
         "supply_setpoint": supply | {"min_c": 16, "max_c": 21, "fallback_c": 17},
         "fan_setpoint": fan | {"min_pct": 80, "max_pct": 100, "fallback_pct": 100},
     }
     with LiveSite(tmp_path) as site:
+        site.hall.setpoints = lambda: [round((peer.present(SUPPLY) - 32) / 0.18), peer.present(FAN)] * 2
         site.start(devices=site.site["devices"] | {"bms": peer.device()}, cracs={"crac-1": unit})
         wait_until(lambda: peer.present(SUPPLY) > 67 and peer.slots(FAN), 60)
         yield site
@@ -112,15 +114,42 @@ def test_release_relinquishes_after_a_crash(peer, site):
     assert peer.slots(SUPPLY) == peer.slots(FAN) == {}
 
 
+def test_a_new_gateway_with_only_the_site_file_clears_our_priority_and_no_other(peer, site):
+    site.kill()
+    peer.call("command", FAN, 16, 95)
+    shutil.rmtree(site.state_dir)
+    assert site.command("release").returncode == 0
+    assert (peer.slots(SUPPLY), peer.slots(FAN)) == ({}, {16: 95})
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["stop", "kill"])
+def test_a_unit_whose_relinquish_default_follows_its_present_value_gets_its_fallbacks(peer, site, number):
+    wait_until(lambda: peer.present(FAN) == 80)
+    for name in (SUPPLY, FAN):
+        peer.put(name, follows=True, value=peer.present(name))
+    site.stop(number)
+    if number == signal.SIGKILL:
+        assert site.command("release").returncode == 0
+    assert no_warmer(site.hall.setpoints()[:2], [170, 100])
+    assert peer.slots(SUPPLY) == peer.slots(FAN) == {}
+    assert not (site.state_dir / "held.json").exists()
+
+
+def test_a_hand_back_does_not_outrank_a_warmer_value_that_the_bms_commands(peer, site):
+    peer.call("command", SUPPLY, 16, 66)
+    assert site.stop() == 0
+    assert peer.slots(SUPPLY) == {16: 66}
+
+
 def test_the_life_of_an_override(peer, site):
     peer.call("command", SUPPLY, 8, 75)
     wait_until(lambda: "override" in site.alarms() and peer.slots(SUPPLY) == {8: 75} and not peer.slots(FAN))
 
     # An emergency speeds up the fan. It cannot move the supply.
-    site.racks.set("input", 0, 320)
+    site.hall.extra_k["a01"] = 8
     wait_until(lambda: peer.present(FAN) == 100)
     assert peer.slots(SUPPLY) == {8: 75}
-    site.racks.set("input", 0, 220)
+    site.hall.extra_k["a01"] = 0
     wait_until(lambda: site.ask()["safety"] == "safe", 60)
 
     peer.call("command", SUPPLY, 8, None)
@@ -137,7 +166,7 @@ def test_the_life_of_an_override(peer, site):
 def test_an_emergency_tries_a_masked_setpoint_once_a_poll(peer, site):
     site.stop()
     peer.call("command", SUPPLY, 8, 75)
-    site.racks.set("input", 0, 320)
+    site.hall.extra_k["a01"] = 8
     site.start(poll_interval_s=0.5, control_interval_s=5)
     wait_until(lambda: "override" in site.alarms())
     requests = len(peer.call("log"))
