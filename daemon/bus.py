@@ -158,11 +158,6 @@ class Bus:
         """Whether a device that was well has yet to answer."""
         return bool(self._reads.keys() - self.outages.keys())
 
-    @property
-    def all_tried(self) -> bool:
-        """Whether every device has answered or failed at least once."""
-        return all(self.polled_at.values())
-
     async def _read(self, name: str) -> None:
         began, began_at, device, places = self.tick(), self._clock.now(), self.devices[name], self._places[name]
         try:

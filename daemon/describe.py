@@ -1,115 +1,112 @@
-"""The status of a running controller, from what was read and what was written."""
+"""The status of a running daemon, from what was read and what was written."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from coolward.daemon.clock import Clock
-from coolward.daemon.controller import Controller
 from coolward.daemon.events import Alarm
 from coolward.daemon.field.release import ON_FIRE, joined, why_held
 from coolward.daemon.guard.ownership import Owner
-from coolward.daemon.status import CracStatus, SetpointStatus, Status
+from coolward.daemon.situation import Situation
+from coolward.daemon.status import CracStatus, Order, SetpointStatus, Status
 from coolward.daemon.words import listed, setpoint_in_words
 from coolward.plugins import Kind, Mask, Quality, Signal
 from coolward.plugins.catalogue import Equipment
 
 _IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM, *Kind)  # of a unit's status, or its alarms
 
+Orders = dict[str, Order]
 
-def describe(controller: Controller, alarms: list[Alarm], policies: list[str], clock: Clock) -> Status:
-    site, snapshot, consultation = controller.site, controller.snapshot, controller.consultation
-    installation, (arm, _) = controller.installation, consultation.trial_block()
+
+def describe(
+    situation: Situation, alarms: list[Alarm], holds: Orders, mutes: Orders, policies: list[str], clock: Clock
+) -> Status:
+    site, snapshot, installation, policy = situation.site, situation.snapshot, situation.installation, situation.policy
     hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1) if snapshot else np.array([math.nan])
     alarms = sorted(alarms, key=lambda alarm: alarm.severity != "critical")
-    mode, watched, fresh = controller.orders.mode(installation), controller.health.watched, _fresh_inlets(controller)
-    safety, summary = _safety(controller, alarms, watched & ~fresh)
-    can_steer = len(steerable_units(controller))
-    details = dict(consultation.setpoints.details) if consultation.setpoints else {}
+    mode, watched, fresh = situation.mode, situation.watched, _fresh_inlets(situation)
+    safety, summary = _safety(situation, alarms, watched & ~fresh)
+    can_steer = len(steerable_units(situation))
+    details = dict(policy.answer.details) if policy.answer else {}
     if mode == "control" and not can_steer:
         details.pop("predicted_saving_kw", None)
     return Status(
         site=site.name,
         mode=mode,
         filed_mode=installation.mode if installation.mode != mode else None,
-        policy=consultation.advisor.proposing(arm),
-        chosen_policy=consultation.advisor.choice.name,
+        policy=policy.proposing,
+        chosen_policy=policy.chosen,
         policies=policies,
         simulated=installation.simulated,
-        arm=arm,
+        arm=policy.arm,
         safety=safety,
         at=clock.wall(),
         poll_age_s=clock.now() - snapshot.time_s if snapshot else None,
         max_inlet_c=_number(np.fmax.reduce(hottest_c)),
         headroom_k=_number(np.fmin.reduce(site.redline_c - hottest_c)),
-        reason=_reason(controller, mode == "control" and not can_steer),
+        reason=_reason(situation, mode == "control" and not can_steer),
         details=details,
-        cracs=_cracs(controller),
+        cracs=_cracs(situation, holds),
         alarms=alarms,
         summary=summary,
         racks_watched=int(watched.any(axis=1).sum()),
         racks_read=int(fresh.any(axis=1).sum()),
         can_steer=can_steer,
-        mutes=controller.orders.mutes.shown(),
+        mutes=mutes,
     )
 
 
-def steerable_units(controller: Controller) -> frozenset[int]:
-    if not controller.verdict or not controller.snapshot or controller.snapshot.fire:
+def steerable_units(situation: Situation) -> frozenset[int]:
+    if not situation.snapshot or situation.snapshot.fire:
         return frozenset()
-    return controller.verdict.steered - controller.guard.room.unreachable
+    return situation.steered - situation.guard.room.unreachable
 
 
-def hand_back_fault(controller: Controller, unit: int) -> str | None:
+def hand_back_fault(situation: Situation, unit: int) -> str | None:
     """Why the unit is still held, if it is."""
-    site, live = controller.site, _live(controller)
-    held = {knob: track for knob in site.knobs_of[unit] if (track := controller.guard.tracks[knob]).held}
-    if held and controller.snapshot and controller.snapshot.fire:
+    site, live = situation.site, situation.live
+    held = {knob: situation.guard.tracks[knob] for knob in situation.held(unit)}
+    if held and situation.snapshot and situation.snapshot.fire:
         return ON_FIRE
-    outages = {knob: controller.bus.outages.get(controller.read_from[knob]) for knob in held}
+    outages = {knob: situation.outages.get(situation.read_from[knob]) for knob in held}
     return joined([why_held(site.knobs[k][1], track, outages[k], not math.isnan(live[k])) for k, track in held.items()])
 
 
-def unit_in_words(controller: Controller, unit: int) -> str:
-    site, live, crac = controller.site, _live(controller), controller.site.cracs[unit]
+def unit_in_words(situation: Situation, unit: int) -> str:
+    site, live, crac = situation.site, situation.live, situation.site.cracs[unit]
     parts = []
     for knob in site.knobs_of[unit]:
         track, read = (
-            controller.guard.tracks[knob],
-            knob not in controller.permits.missed and not math.isnan(live[knob]),
+            situation.guard.tracks[knob],
+            knob not in situation.permits.missed and not math.isnan(live[knob]),
         )
-        setpoint = controller.guard.setpoints[knob]
+        setpoint = situation.guard.setpoints[knob]
         parts.append(setpoint_in_words(setpoint, track, live[knob] if read else math.nan, crac.controls_on))
     return ", ".join(parts)
-
-
-def _live(controller: Controller) -> Sequence[float]:
-    return controller.verdict.live if controller.verdict else [math.nan] * len(controller.site.knobs)
 
 
 def _number(value: float) -> float | None:
     return round(float(value), 3) if math.isfinite(value) else None
 
 
-def _fresh_inlets(controller: Controller) -> Mask:
-    has_inlet = controller.site.has_inlet
-    if not controller.readings:
+def _fresh_inlets(situation: Situation) -> Mask:
+    has_inlet = situation.site.has_inlet
+    if not situation.snapshot:
         return np.zeros_like(has_inlet)
-    quality = controller.readings.quality[controller.layout.slices[Signal.INLET]]
-    return np.asarray(quality.reshape(has_inlet.shape) == Quality.GOOD)
+    return np.asarray(situation.snapshot.quality[Signal.INLET].reshape(has_inlet.shape) == Quality.GOOD)
 
 
-def _reason(controller: Controller, powerless: bool) -> str:
-    if powerless and controller.verdict:
+def _reason(situation: Situation, powerless: bool) -> str:
+    if powerless and situation.snapshot:
         return "coolward can steer no unit, so no proposal is carried out"
-    return controller.consultation.setpoints.reason if controller.consultation.setpoints else ""
+    return situation.policy.answer.reason if situation.policy.answer else ""
 
 
-def _safety(controller: Controller, alarms: list[Alarm], unproven: Mask) -> tuple[Any, str]:
+def _safety(situation: Situation, alarms: list[Alarm], unproven: Mask) -> tuple[Any, str]:
     """`alarms` has the critical ones first. `unproven` are the watched inlets without a fresh reading."""
-    room, site = controller.guard.room, controller.site
+    room, site = situation.guard.room, situation.site
     for state in ("fire", "emergency", "hot", "blind"):
         if alarm := next((alarm for alarm in alarms if alarm.code == state), None):
             return state, alarm.happened
@@ -120,28 +117,22 @@ def _safety(controller: Controller, alarms: list[Alarm], unproven: Mask) -> tupl
     if unproven.any():
         racks = listed([site.racks[rack].name for rack in np.flatnonzero(unproven.any(axis=1))])
         return "unsure", f"The readings of {racks} are old, missing or not believed."
-    muted = len(site.racks) - int(controller.health.watched.any(axis=1).sum())
+    muted = len(site.racks) - int(situation.watched.any(axis=1).sum())
     return "safe", "Every rack was just read under its redline" + (f", but for {muted} muted." if muted else ".")
 
 
-def _cracs(controller: Controller) -> list[CracStatus]:
-    site, snapshot, guard, holds = (
-        controller.site,
-        controller.snapshot,
-        controller.guard,
-        controller.orders.holds.shown(),
-    )
-    live = _live(controller)
-    proposed = proposal.values if (proposal := controller.consultation.proposal) else [math.nan] * len(live)
+def _cracs(situation: Situation, holds: Orders) -> list[CracStatus]:
+    site, snapshot, guard, live = situation.site, situation.snapshot, situation.guard, situation.live
+    proposed = proposal.values if (proposal := situation.policy.proposal) else [math.nan] * len(live)
     others = {
         signal.spec.key: (values, signal.spec.quantity.symbol)
         for signal in Equipment.CRAC.points
         if snapshot and signal not in _IN_FIELDS and (values := snapshot.of(signal)) is not None
     }
-    cracs, sensors = [], controller.health.sensors.by_name
+    cracs, sensors = [], situation.sensors.by_name
     for unit, crac in enumerate(site.cracs):
-        owners = {track.owner for track in controller.tracks_of(unit)}
-        paused = crac.name in holds or not (crac.control and controller.in_control)
+        owners = {guard.tracks[knob].owner for knob in site.knobs_of[unit]}
+        paused = crac.name in holds or not (crac.control and situation.in_control)
         states: dict[Any, bool] = {
             "returning": paused and bool(owners & {Owner.OURS, Owner.RETURNING}),
             "not controlled": not crac.control,
@@ -154,7 +145,7 @@ def _cracs(controller: Controller) -> list[CracStatus]:
                 live=_number(live[index]),
                 proposed=_number(proposed[index]),
                 fallback=site.knobs[index][2].fallback,
-                reason=controller.reasons.get(index, ""),
+                reason=situation.reasons.get(index, ""),
                 owner=guard.tracks[index].owner,
                 unit=site.knobs[index][1].spec.quantity.symbol,
             )
@@ -175,7 +166,7 @@ def _cracs(controller: Controller) -> list[CracStatus]:
                     if f"{crac.name}/{key}" in sensors
                 },
                 hold=holds.get(crac.name),
-                summary=unit_in_words(controller, unit),
+                summary=unit_in_words(situation, unit),
             )
         )
     return cracs

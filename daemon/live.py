@@ -4,7 +4,7 @@ import asyncio
 import gc
 import signal
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 import structlog
 
@@ -18,7 +18,6 @@ from coolward.daemon.services import serving
 from coolward.daemon.supervisor import Supervisor
 from coolward.plugins import CoolwardError, Registry
 
-GATHER_S = 0.02  # how long a reading waits for the other devices' before the guard sees it
 IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
 READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
 SAVE_ORDERS_S = 600.0
@@ -56,33 +55,27 @@ class LiveDaemon:
         return outcomes
 
     def _plan(self) -> None:
-        controller = self._supervisor.controller
+        supervisor, site = self._supervisor, self._supervisor.installation.site
 
         async def decide() -> None:
-            controller.consultation.due = True
-            controller.woken.set()
+            supervisor.decide_soon()
 
         async def save_orders() -> None:
-            controller.orders.refresh()
+            supervisor.refresh_orders()
 
-        self._schedule.every(controller.site.control_interval_s, decide)
+        self._schedule.every(site.control_interval_s, decide)
         self._schedule.every(SAVE_ORDERS_S, save_orders)
-        self._schedule.every(max(controller.site.limits.settle_s, 1), self._supervisor.retry_releases)
+        self._schedule.every(max(site.limits.settle_s, 1), supervisor.retry_releases)
 
     async def _poll(self) -> None:
         while True:
-            controller = self._supervisor.controller
-            controller.start_poll()
-            await asyncio.sleep(controller.site.poll_interval_s)
+            self._supervisor.start_poll()
+            await asyncio.sleep(self._supervisor.installation.site.poll_interval_s)
 
     async def _cycle(self) -> None:
         idle_s = min(IDLE_S, systemd.watchdog_s() / 3)
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(idle_s):
-                    await self._supervisor.controller.woken.wait()
-            if self._supervisor.controller.bus.waiting:
-                await asyncio.sleep(GATHER_S)
+            await self._supervisor.wait_for_news(idle_s)
             await self._supervisor.cycle()
             self._schedule.keep_time()
             systemd.notify("WATCHDOG=1")
@@ -90,7 +83,7 @@ class LiveDaemon:
     async def _attend(self) -> None:
         """Opens the operator's side, says READY, and then reloads whenever it is asked to."""
         supervisor = self._supervisor
-        installation = supervisor.controller.installation
+        installation = supervisor.installation
         assert installation.state_dir
         async with control.listening(installation.state_dir, supervisor):
             starting = asyncio.create_task(self._advisor.start())
@@ -107,13 +100,13 @@ class LiveDaemon:
                 )
                 gc.freeze()  # a full collection over the libraries' objects would stall the loop for 40 ms
                 systemd.notify("READY=1")
-                await supervisor.finish_releases()
+                await supervisor.retry_releases()
                 await starting
             finally:
                 starting.cancel()
                 await asyncio.gather(starting, return_exceptions=True)
+            supervisor.decide_soon()
             while True:
-                supervisor.controller.woken.set()
                 await self._hangup.wait()
                 self._hangup.clear()
                 await self._reload()
@@ -124,9 +117,7 @@ class LiveDaemon:
         observers = []
         try:
             await self._services.aclose()
-            observers += await self._services.enter_async_context(
-                serving(supervisor.controller.installation, supervisor)
-            )
+            observers += await self._services.enter_async_context(serving(supervisor.installation, supervisor))
         except Exception:
             log.exception("history and the page are off; control goes on")
         supervisor.audience.seat(observers)
@@ -136,8 +127,7 @@ class LiveDaemon:
         try:
             await supervisor.reload(await asyncio.to_thread(self._reread))
         except CoolwardError as error:
-            supervisor.alarms.reload_fault = str(error)
+            supervisor.note_reload_fault(str(error))
             return
-        supervisor.alarms.reload_fault = None
         self._plan()
         await self._open_services()

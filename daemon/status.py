@@ -5,11 +5,9 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 from coolward.daemon.events import Alarm, Arm
-from coolward.daemon.field.health import Readings
-from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.installation import Mode
-from coolward.plugins import Snapshot
+from coolward.daemon.situation import Situation
 
 
 class Order(BaseModel):
@@ -70,12 +68,7 @@ class Status(BaseModel):
 class Steering(Protocol):
     """A refusal is a `CoolwardError`. `who` goes into the audit trail."""
 
-    @property
-    def snapshot(self) -> Snapshot | None: ...
-
-    @property
-    def sensed(self) -> tuple[Sensors, Readings | None]:
-        """The sensors, and what each was worth at the last poll."""
+    def situation(self) -> Situation: ...
 
     def status(self) -> Status: ...
 

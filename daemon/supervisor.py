@@ -13,22 +13,21 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.controller import Controller
 from coolward.daemon.describe import describe, hand_back_fault
 from coolward.daemon.events import Observer, Steered
-from coolward.daemon.field.health import Readings
-from coolward.daemon.field.release import joined, pauses_s, release
-from coolward.daemon.field.sensors import Sensors
+from coolward.daemon.field.release import joined, pauses_s
 from coolward.daemon.guard.ownership import QUICK_TRIES
 from coolward.daemon.installation import Installation, Mode
 from coolward.daemon.policy.advisor import Advisor
-from coolward.daemon.state import sensor_memory
+from coolward.daemon.situation import Situation
 from coolward.daemon.state.ledger import starting_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.status import Status
-from coolward.plugins import CoolwardError, Driver, Registry, Signal, Snapshot
+from coolward.plugins import CoolwardError, Driver, Registry
 from coolward.plugins.loader import choices
 from coolward.plugins.renames import Identity
 
 LONGEST_ORDER_HOURS = 24 * 366
 _QUIET_WITHIN_S = 5.0
+_GATHER_S = 0.02
 
 Faults = dict[str, str | None]  # by unit: None if its hand-back was confirmed, or else what went wrong
 
@@ -46,7 +45,7 @@ class Supervisor:
         driver: Driver | None = None,
     ) -> None:
         self.audience = Audience(observers)
-        self.alarms = AlarmBoard(self.audience)
+        self._alarms = AlarmBoard(self.audience)
         self._clock = clock
         self._policies = list(registry.offers("policies"))
         self._releasing = asyncio.Lock()
@@ -54,43 +53,61 @@ class Supervisor:
         self._orders = orders = Orders(installation.state_dir, clock)
         record = starting_record(installation, orders, clock)
         drivers = Drivers(registry, driver)
-        self.controller = Controller(installation, drivers, advisor, orders, record, self.audience, clock)
+        self._controller = Controller(installation, drivers, advisor, orders, record, self.audience, clock)
+        self._advisor = advisor
         advisor.prefer(orders.policy(installation))
-        if installation.state_dir:
-            sensor_memory.recall_stored(self.controller.health, installation.state_dir)
+
+    @property
+    def installation(self) -> Installation:
+        return self._controller.installation
+
+    def start_poll(self) -> None:
+        self._controller.start_poll()
+
+    def decide_soon(self) -> None:
+        self._controller.decide_soon()
+
+    async def wait_for_news(self, at_most_s: float) -> None:
+        """Returns when a cycle is due. A reading waits a moment for the other devices'."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(at_most_s):
+                await self._controller.woken.wait()
+        if self._controller.awaits_devices:
+            await asyncio.sleep(_GATHER_S)
 
     async def cycle(self) -> None:
-        controller = self.controller
+        controller = self._controller
         await controller.cycle()
-        self.alarms.update(self._clock.wall(), controller)
+        self._alarms.update(self._clock.wall(), controller.situation())
 
-    @property
-    def snapshot(self) -> Snapshot | None:
-        return self.controller.snapshot
+    async def poll_and_cycle(self) -> None:
+        """All that one poll brings, for a clock that stands still meanwhile."""
+        await self._clock.overlap(self._controller.start_poll())
+        await self.cycle()
+        if self._controller.woken.is_set():
+            await self.cycle()
 
-    @property
-    def sensed(self) -> tuple[Sensors, Readings | None]:
-        return self.controller.health.sensors, self.controller.readings
+    def situation(self) -> Situation:
+        return self._controller.situation()
 
     def status(self) -> Status:
-        return describe(self.controller, list(self.alarms.active.values()), self._policies, self._clock)
+        orders = self._orders.holds.shown(), self._orders.mutes.shown()
+        return describe(self.situation(), list(self._alarms.active.values()), *orders, self._policies, self._clock)
 
     async def set_policy(self, name: str, options: dict[str, Any], who: str, lasting: bool = True) -> None:
         async with self._swapping:
-            installation, consultation = self.controller.installation, self.controller.consultation
-            choice = installation.policy.overridden(name, options)
-            await consultation.advisor.swap(choice)
-            consultation.start_afresh()
+            choice = self.installation.policy.overridden(name, options)
+            await self._advisor.swap(choice)
+            self._controller.decide_soon(afresh=True)
             self._steered(who, f"set the policy to {name}" + (f" with {options}" if options else ""))
             if lasting:
-                self._orders.set_policy(choice, installation)
+                self._orders.set_policy(choice, self.installation)
                 await self._save_orders(f"The policy is {name}")
 
     async def set_mode(self, mode: Mode, who: str) -> Faults:
-        controller = self.controller
-        if mode == "control" and not controller.in_control:
-            controller.consultation.start_afresh()
-        self._orders.set_mode(mode, controller.installation)
+        if mode == "control" and not self.situation().in_control:
+            self._controller.decide_soon(afresh=True)
+        self._orders.set_mode(mode, self.installation)
         self._steered(who, f"switched to {mode} mode")
         if mode == "control":
             await self._save_orders("The daemon is in control mode")
@@ -111,21 +128,20 @@ class Supervisor:
         return faults.get(crac)
 
     async def resume(self, crac: str | None, who: str) -> None:
-        controller, ledger = self.controller, self.controller.ledger
-        if crac in ledger.leftover_faults:
-            ledger.forget(crac)
-            names = {crac}
-        else:
-            names = {self._unit_named(crac).name} if crac else {unit.name for unit in controller.site.cracs}
+        if crac and crac not in self.situation().leftover_faults:
+            self._unit_named(crac)
+        names = {crac} if crac else {unit.name for unit in self.installation.site.cracs}
         for name in names:
             self._orders.holds.lift(name)
-        controller.resume(names)
+        self._controller.resume(names)
+        if crac:
+            self._controller.forget_leftover(crac)
         self._steered(who, f"resumed {crac or 'every unit'}")
-        await controller.save_record()
+        await self._controller.save_record()
         await self._save_orders(f"{crac or 'Every unit'} is resumed")
 
     async def mute(self, sensor: str, reason: str, hours: float | None, who: str) -> list[str]:
-        sensors = self.controller.health.sensors
+        sensors = self.situation().sensors
         names = sensors.meant_by(sensor)
         for name in names:
             self._orders.mutes.give(sensors.identities[name], reason, who, _checked(hours))
@@ -134,10 +150,10 @@ class Supervisor:
         return names
 
     async def unmute(self, sensor: str, who: str) -> list[str]:
-        names = self.controller.health.sensors.meant_by(sensor)
+        names = self.situation().sensors.meant_by(sensor)
         for name in names:
             self._orders.mutes.lift(name)
-        self.controller.health.believe(names)
+        self._controller.believe(names)
         self._steered(who, f"unmuted {sensor}")
         await self._save_orders(f"{sensor} is unmuted")
         return names
@@ -145,109 +161,86 @@ class Supervisor:
     async def reload(self, installation: Installation) -> None:
         """What the operator has set stays, unless the file changes that very key."""
         async with self._swapping:
-            old = self.controller
-            if installation.state_dir != old.installation.state_dir:
+            if installation.state_dir != self.installation.state_dir:
                 raise CoolwardError("state_dir cannot change without a restart.")
-            unchanged = installation.policy == old.installation.policy
-            advisor = old.consultation.advisor.anew(installation)
-            await advisor.swap(old.consultation.advisor.choice if unchanged else installation.policy)
+            advisor = self._advisor.anew(installation)
+            unchanged = installation.policy == self.installation.policy
+            await advisor.swap(self._advisor.choice if unchanged else installation.policy)
             async with self._releasing:
                 await self._replace_controller(installation, advisor)
+            self.note_reload_fault(None)
             self._steered("SIGHUP", "reloaded the site file")
-        await self.finish_releases()
+        await self._release_leftovers()
 
-    async def finish_releases(self) -> Faults:
-        """Hands back what is held at addresses that the site no longer has. The guard itself returns the rest."""
-        if not self.controller.ledger.leftovers:
-            return {}
-        async with self._releasing:
-            controller, ledger = self.controller, self.controller.ledger
-            fire = Signal.FIRE in controller.record().interlocks_on
-            released = await release(ledger.leftovers, fire, controller.drivers, controller.auditor)
-            ledger.note_release(released.units, released.faults)
-            controller.woken.set()
-            return released.faults
+    def note_reload_fault(self, why: str | None) -> None:
+        self._alarms.reload_fault = why
+        self._controller.woken.set()
+
+    def refresh_orders(self) -> None:
+        self._orders.refresh()
 
     async def retry_releases(self) -> None:
         if not self._releasing.locked():
-            await self.finish_releases()
+            await self._release_leftovers()
 
     async def stop(self) -> Faults:
-        self.controller.stopping = True
+        self._controller.stopping = True
         faults = await self._hand_back_all()
-        await self.controller.remember_sensors()
+        await self._controller.save_sensors()
         await self.close()
         return faults
 
     async def close(self) -> None:
-        await self.controller.close()
-        await self.controller.bus.close()
-        await self.controller.consultation.advisor.close()
+        await self._controller.close()
+        await self._advisor.close()
+
+    async def _release_leftovers(self) -> Faults:
+        async with self._releasing:
+            return await self._controller.release_leftovers()
 
     async def _hand_back_all(self) -> Faults:
-        names = [crac.name for crac in self.controller.site.cracs]
-        faults, leftovers = await asyncio.gather(self._hand_back(names), self.finish_releases())
-        await self.controller.save_record()
+        names = [crac.name for crac in self._controller.site.cracs]
+        faults, leftovers = await asyncio.gather(self._hand_back(names), self._release_leftovers())
+        await self._controller.save_record()
         return {name: joined([faults.get(name), leftovers.get(name)]) for name in faults | leftovers}
 
     async def _hand_back(self, names: Collection[str]) -> Faults:
         """The guard returns what it may no longer steer. This hurries it, and waits for the outcome."""
-
-        def held() -> list[int]:
-            site, tracks = self.controller.site, self.controller.guard.tracks
-            return [
-                knob
-                for unit in sorted(self.controller.units(names))
-                for knob in site.knobs_of[unit]
-                if tracks[knob].held
-            ]
-
-        site = self.controller.site
-        were_held, misses = {site.cracs[site.knobs[knob][0]].name for knob in held()}, Counter[int]()
-        for pause_s, tried in pauses_s(site.limits.settle_s, self._clock) if were_held else ():
-            await self._clock.overlap(self.controller.poll_units())
+        now, misses = self.situation(), Counter[int]()
+        names = {now.site.cracs[unit].name for unit in now.site.units_named(names) if now.held(unit)}
+        for pause_s, tried in pauses_s(now.site.limits.settle_s, self._clock) if names else ():
+            await self._clock.overlap(self._controller.poll_units())
             await self._clock.pause(pause_s)
             await self.cycle()
-            guard, permits, fire = self.controller.guard, self.controller.permits, self.snapshot and self.snapshot.fire
-            misses.update(permits.polled & permits.missed)
-            hopeful = [knob for knob in held() if max(misses[knob], guard.tracks[knob].failures) < QUICK_TRIES]
-            if not held() or (tried and (fire or not hopeful)):
+            now = self.situation()
+            misses.update(now.permits.polled & now.permits.missed)
+            held = [knob for unit in now.site.units_named(names) for knob in now.held(unit)]
+            hopeful = any(max(misses[knob], now.guard.tracks[knob].failures) < QUICK_TRIES for knob in held)
+            if not held or (tried and (not hopeful or (now.snapshot and now.snapshot.fire))):
                 break
-        await self.controller.save_record()
-        cracs = self.controller.site.cracs
-        return {
-            cracs[unit].name: hand_back_fault(self.controller, unit)
-            for unit in sorted(self.controller.units(were_held))
-        }
+        await self._controller.save_record()
+        return {now.site.cracs[unit].name: hand_back_fault(now, unit) for unit in sorted(now.site.units_named(names))}
 
     async def _replace_controller(self, installation: Installation, advisor: Advisor) -> None:
         """The old guard works until the instant at which the new one does."""
-        old = self.controller
+        old, old_advisor = self._controller, self._advisor
         with suppress(TimeoutError):
             async with asyncio.timeout(_QUIET_WITHIN_S):
                 await old.come_to_rest()
-        same = installation.wiring == old.installation.wiring
-        drivers, bus = (old.drivers, old.bus) if same else (old.drivers.anew(), None)
-        self.controller = Controller(
-            installation, drivers, advisor, self._orders, old.record(), self.audience, self._clock, bus
-        )
-        self.controller.succeed(old)
-        old.woken.set()
+        self._controller, self._advisor = old.successor(installation, advisor), advisor
         await old.close()
-        await old.consultation.advisor.close()
-        if not same:
-            await old.bus.close()
-        self.controller.start_poll()
+        await old_advisor.close()
+        self._controller.start_poll()
 
     def _unit_named(self, name: str) -> Identity:
-        units = {crac.name: crac.fingerprint for crac in self.controller.site.cracs}
+        units = {crac.name: crac.fingerprint for crac in self._controller.site.cracs}
         if name not in units:
             raise CoolwardError(f"The site has no unit '{name}'. {choices(name, units)}")
         return Identity(name, units[name])
 
     def _steered(self, who: str, what: str) -> None:
         self.audience.tell(Steered(self._clock.wall(), who, what))
-        self.controller.woken.set()
+        self._controller.woken.set()
 
     async def _save_orders(self, done: str) -> None:
         if unsaved := await self._orders.save():

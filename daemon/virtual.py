@@ -61,17 +61,14 @@ def _runs_apart(registry: Registry, name: str) -> bool:
 
 
 async def _poll(supervisor: Supervisor, clock: VirtualClock, seconds: float, speed: float) -> None:
-    controller, site = supervisor.controller, supervisor.controller.site
+    site = supervisor.installation.site
     start_s, began, polls, decisions = clock.now(), time.monotonic(), 0, 0
     while (elapsed_s := polls * site.poll_interval_s) <= seconds + 1e-9:
         if (wait_s := began + elapsed_s / speed - time.monotonic()) > 0:
             await asyncio.sleep(wait_s)
         clock.elapsed_s = start_s + elapsed_s
         if elapsed_s >= decisions * site.control_interval_s - 1e-9:
-            controller.consultation.due = True
+            supervisor.decide_soon()
             decisions += 1
-        await clock.overlap(controller.start_poll())
-        await supervisor.cycle()
-        if controller.woken.is_set():
-            await supervisor.cycle()
+        await supervisor.poll_and_cycle()
         polls += 1

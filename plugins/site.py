@@ -1,6 +1,7 @@
 """A hall as the guard and the policies know it: units, racks and limits, with no addresses."""
 
 import math
+from collections.abc import Collection
 from functools import cached_property
 from typing import Literal
 
@@ -106,6 +107,9 @@ class Site(Options):
         for index, (unit, _, _) in enumerate(self.knobs):
             places[unit].append(index)
         return places
+
+    def units_named(self, names: Collection[str]) -> frozenset[int]:
+        return frozenset(unit for unit, crac in enumerate(self.cracs) if crac.name in names)
 
     @cached_property
     def redline_c(self) -> Array:

@@ -10,8 +10,8 @@ import yaml
 from coolward.daemon.alarms.conditions import Condition, conditions
 from coolward.daemon.alarms.cooling import cooling_in_words
 from coolward.daemon.audience import Audience
-from coolward.daemon.controller import Controller
 from coolward.daemon.events import Alarm, Alarmed
+from coolward.daemon.situation import Situation
 from coolward.daemon.words import listed
 
 TEXTS = yaml.load((files("coolward.daemon.alarms") / "texts.yaml").read_bytes(), yaml.CSafeLoader)
@@ -28,16 +28,16 @@ class AlarmBoard:
         self._true_since: dict[Key, float] = {}  # monotonic
         self._audience = audience
 
-    def update(self, at: float, controller: Controller) -> None:
-        assert controller.snapshot
-        now, true = controller.snapshot.time_s, list(conditions(controller, self.active))
+    def update(self, at: float, situation: Situation) -> None:
+        assert situation.snapshot
+        now, true = situation.snapshot.time_s, list(conditions(situation, self.active))
         if self.reload_fault:
             true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
         self._true_since = {each[:2]: self._true_since.get(each[:2], now) for each in true}
         due = (each for each in true if each[:2] in self.active or now - self._true_since[each[:2]] >= each.after_s)
-        before, cooling = self.active, cache(partial(cooling_in_words, controller))
+        before, cooling = self.active, cache(partial(cooling_in_words, situation))
         # After a reload, nothing clears before the hall has been read again.
-        self.active = {} if controller.guard.room.seen or controller.bus.all_tried else dict(before)
+        self.active = {} if situation.guard.room.seen or not situation.unpolled else dict(before)
         for code, subject, facts, racks, _ in self._within_bounds(due, before):
             text, since = TEXTS[code], before[code, subject].since if (code, subject) in before else at
             happened = f"{text['many']}: {facts['others']}." if "others" in facts else text["happened"]

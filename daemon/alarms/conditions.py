@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coolward.daemon.controller import Controller
 from coolward.daemon.describe import hand_back_fault, steerable_units, unit_in_words
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.snapshots import INTERLOCKS
 from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.situation import Situation
 from coolward.daemon.words import listed
 from coolward.plugins import Quality, Signal, Snapshot
 
@@ -33,20 +33,20 @@ class Condition(NamedTuple):
     after_s: float = 0  # how long it has to last
 
 
-def conditions(controller: Controller, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
-    snapshot, readings = controller.snapshot, controller.readings
+def conditions(situation: Situation, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
+    snapshot, readings = situation.snapshot, situation.readings
     assert snapshot and readings
-    yield from _of_racks(controller, snapshot, {subject for code, subject in active if code == "hot"})
-    yield from _of_hall(controller, snapshot, readings)
-    yield from _of_sensors(controller, readings)
-    yield from _of_units(controller, snapshot)
-    yield from _of_setpoints(controller)
-    yield from _of_daemon(controller)
+    yield from _of_racks(situation, snapshot, {subject for code, subject in active if code == "hot"})
+    yield from _of_hall(situation, snapshot)
+    yield from _of_sensors(situation, readings)
+    yield from _of_units(situation, snapshot)
+    yield from _of_setpoints(situation)
+    yield from _of_daemon(situation)
 
 
-def _of_racks(controller: Controller, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
+def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
     """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
-    site, room = controller.site, controller.guard.room
+    site, room = situation.site, situation.guard.room
     if room.hot_since is not None or were_hot:
         hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
         under_k = site.redline_c - hottest_c
@@ -57,7 +57,7 @@ def _of_racks(controller: Controller, snapshot: Snapshot, were_hot: set[str]) ->
                 yield Condition("hot", name, facts, (name,))
                 if room.emergency_since is not None:
                     yield Condition("emergency", name, facts, (name,))
-    if controller.layout.wired[Signal.INLET_HUMIDITY]:
+    if Signal.INLET_HUMIDITY in snapshot.quality:
         (least_pct, most_pct), humidity_pct = site.humidity_range_pct[..., None], snapshot.inlet_humidity_pct
         outside = (humidity_pct < least_pct) | (humidity_pct > most_pct)
         for rack in np.flatnonzero(outside.any(axis=1)).tolist():
@@ -70,28 +70,28 @@ def _of_racks(controller: Controller, snapshot: Snapshot, were_hot: set[str]) ->
             yield Condition("humidity", name, facts, (name,), site.control_interval_s)
 
 
-def _of_hall(controller: Controller, snapshot: Snapshot, readings: Readings) -> Iterator[Condition]:
-    site, watched = controller.site, controller.health.watched
+def _of_hall(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
+    site, watched = situation.site, situation.watched
     if snapshot.fire:
         yield Condition("fire")
     if snapshot.leak:
         yield Condition("leak")
-    for signal in INTERLOCKS if controller.bus.all_tried else ():
-        if (readings.quality[controller.layout.slices[signal]] == Quality.BAD).any():
+    for signal in () if situation.unpolled else INTERLOCKS:
+        if signal in snapshot.quality and (snapshot.quality[signal] == Quality.BAD).any():
             yield Condition("interlock-unread", str(signal))
-    if controller.guard.room.blind:
+    if situation.guard.room.blind:
         unread = np.isnan(snapshot.inlet_c).all(axis=1) & (watched.any(axis=1) | ~watched.any())
         names = tuple(site.racks[rack].name for rack in np.flatnonzero(unread))
         yield Condition("blind", "", {"unread": len(names), "racks": len(site.racks), "names": listed(names)}, names)
 
 
-def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Condition]:
+def _of_sensors(situation: Situation, readings: Readings) -> Iterator[Condition]:
     """A device that is out of reach has one alarm for all its sensors."""
-    sensors, bus = controller.health.sensors, controller.bus
+    sensors, unheard = situation.sensors, situation.unpolled | situation.outages.keys()
     quality = readings.quality[sensors.places]
     for place in sensors.places[(quality > Quality.LATE) & (quality < Quality.MUTED)].tolist():
         sensor, why = sensors.by_place[place], Quality(readings.quality[place])
-        if sensor.point.address.device not in bus.outages and bus.polled_at[sensor.point.address.device]:
+        if sensor.point.address.device not in unheard:
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
             facts = {
                 "value": readings.read[place],
@@ -106,15 +106,15 @@ def _of_sensors(controller: Controller, readings: Readings) -> Iterator[Conditio
             yield Condition("battery-low", sensor.name, {"pct": battery_pct[place]}, sensor.racks)
 
 
-def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]:
-    site, room, racks_of = controller.site, controller.guard.room, controller.consultation.racks_of
+def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
+    site, room, racks_of = situation.site, situation.guard.room, situation.policy.racks_of
     for code, units in (
         ("unit-stopped", room.stopped),
         ("unit-unreachable", room.unreachable),
         ("unit-alarm", snapshot.alarmed.nonzero()[0].tolist()),
     ):
         for unit in units:
-            name, facts = site.cracs[unit].name, {"setpoints": unit_in_words(controller, unit)}
+            name, facts = site.cracs[unit].name, {"setpoints": unit_in_words(situation, unit)}
             yield Condition(code, name, facts, racks_of.get(name, ()))
     for unit in room.failing:
         air = site.cracs[unit].controls_on
@@ -123,25 +123,25 @@ def _of_units(controller: Controller, snapshot: Snapshot) -> Iterator[Condition]
         how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
         how = how if unit in room.warm_since else "has not applied a write for more cooling"
         yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
-    if controller.in_control and not snapshot.fire and not steerable_units(controller):
+    if situation.in_control and not snapshot.fire and not steerable_units(situation):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
 
 
-def _of_setpoints(controller: Controller) -> Iterator[Condition]:
-    assert controller.verdict and controller.snapshot
-    site, permits, now = controller.site, controller.permits, controller.snapshot.time_s
-    cooled = () if controller.guard.room.emergency_since is None else permits.control - permits.on_hold
+def _of_setpoints(situation: Situation) -> Iterator[Condition]:
+    assert situation.snapshot
+    site, permits, now = situation.site, situation.permits, situation.snapshot.time_s
+    cooled = () if situation.guard.room.emergency_since is None else permits.control - permits.on_hold
     hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
-    for knob, (track, live) in enumerate(zip(controller.guard.tracks, controller.verdict.live, strict=True)):
+    for knob, (track, live) in enumerate(zip(situation.guard.tracks, situation.live, strict=True)):
         unit, kind, _ = site.knobs[knob]
         name, missed = site.cracs[unit].name, knob in permits.missed
-        left_warm = track.owner is Owner.LOCAL and not controller.guard.setpoints[knob].is_safe(track.value)
+        left_warm = track.owner is Owner.LOCAL and not situation.guard.setpoints[knob].is_safe(track.value)
         if now - track.reset_at < (math.inf if left_warm else RESET_SHOWN_INTERVALS * site.control_interval_s):
-            yield Condition("unit-reset", name, {"setpoints": unit_in_words(controller, unit)})
+            yield Condition("unit-reset", name, {"setpoints": unit_in_words(situation, unit)})
         if track.owner is Owner.THEIRS:
-            yield Condition("override", name, {"setpoints": unit_in_words(controller, unit)})
+            yield Condition("override", name, {"setpoints": unit_in_words(situation, unit)})
         elif track.owner is Owner.RETURNING and unit not in cooled:
-            facts = {"why": hand_back_fault(controller, unit), "setpoints": unit_in_words(controller, unit)}
+            facts = {"why": hand_back_fault(situation, unit), "setpoints": unit_in_words(situation, unit)}
             yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
         elif unit not in permits.control:
             continue
@@ -149,23 +149,22 @@ def _of_setpoints(controller: Controller) -> Iterator[Condition]:
             yield Condition(
                 "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
             )
-        elif math.isnan(live) and not missed and controller.bus.polled_at[controller.read_from[knob]]:
+        elif math.isnan(live) and not missed and situation.read_from[knob] not in situation.unpolled:
             yield Condition("setpoint-unread", name, {"kind": kind})
 
 
-def _of_daemon(controller: Controller) -> Iterator[Condition]:
-    advisor, ledger, orders = controller.consultation.advisor, controller.ledger, controller.orders
-    for device, why in controller.bus.outages.items():
-        yield Condition("device-unreachable", device, {"why": why}, controller.health.sensors.racks_on[device])
-    if advisor.failure:
-        yield Condition("policy-failed", advisor.choice.name, {"why": advisor.failure})
-    if ledger.keeper.error:
-        yield Condition("disk", "", {"why": ledger.keeper.error})
-    for name, why in ledger.leftover_faults.items():
+def _of_daemon(situation: Situation) -> Iterator[Condition]:
+    for device, why in situation.outages.items():
+        yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
+    if situation.policy.failure:
+        yield Condition("policy-failed", situation.policy.chosen, {"why": situation.policy.failure})
+    if situation.record_fault:
+        yield Condition("disk", "", {"why": situation.record_fault})
+    for name, why in situation.leftover_faults.items():
         yield Condition("left-behind", name, {"why": why})
-    if orders.keeper.error:
-        yield Condition("orders-unsaved", "", {"why": orders.keeper.error})
-    if orders.lost:
+    if situation.orders_fault:
+        yield Condition("orders-unsaved", "", {"why": situation.orders_fault})
+    if situation.orders_lost:
         yield Condition("orders-lost")
-    elif orders.mode(controller.installation) == "shadow" and controller.installation.mode == "control":
+    elif situation.mode == "shadow" and situation.installation.mode == "control":
         yield Condition("handed-back")

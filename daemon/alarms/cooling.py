@@ -3,27 +3,26 @@
 import math
 from collections import defaultdict
 
-from coolward.daemon.controller import Controller
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.situation import Situation
 from coolward.daemon.words import listed
 
 
-def cooling_in_words(controller: Controller) -> str:
-    assert controller.snapshot
-    if controller.snapshot.fire:
+def cooling_in_words(situation: Situation) -> str:
+    assert situation.snapshot
+    if situation.snapshot.fire:
         return "Nothing: the fire interlock stops all writes."
-    if not controller.in_control:
+    if not situation.in_control:
         return "Nothing: it is in shadow mode."
     groups = defaultdict(list)
-    for unit, crac in enumerate(controller.site.cracs):
-        groups[_standing(controller, unit)].append(crac.name)
+    for unit, crac in enumerate(situation.site.cracs):
+        groups[_standing(situation, unit)].append(crac.name)
     return " ".join(f"{standing}: {listed(names)}." for standing, names in groups.items())
 
 
-def _standing(controller: Controller, unit: int) -> str:
-    assert controller.verdict
-    guard, permits, knobs = controller.guard, controller.permits, controller.site.knobs_of[unit]
+def _standing(situation: Situation, unit: int) -> str:
+    guard, permits, knobs = situation.guard, situation.permits, situation.site.knobs_of[unit]
     if unit in permits.on_hold:
         return "On hold, so not written"
     if unit not in permits.control:
@@ -31,7 +30,7 @@ def _standing(controller: Controller, unit: int) -> str:
     if guard.room.emergency_since is None and any(guard.tracks[knob].owner is Owner.THEIRS for knob in knobs):
         return "Overridden, so not written"
     cooling = [knob for knob in knobs if moves.cools(guard.setpoints[knob].kind)]
-    if any(knob in permits.missed or math.isnan(controller.verdict.live[knob]) for knob in cooling):
+    if any(knob in permits.missed or math.isnan(situation.live[knob]) for knob in cooling):
         return "Cannot be read"
     pairs = [(guard.setpoints[knob], guard.tracks[knob]) for knob in cooling]
     if any(track.fault or track.ignored for _, track in pairs):

@@ -15,6 +15,7 @@ from coolward.daemon.guard.decide import Proposal, live_values
 from coolward.daemon.guard.moves import cooler, cools
 from coolward.daemon.installation import Installation
 from coolward.daemon.policy.advisor import Advisor
+from coolward.daemon.situation import PolicyStanding
 from coolward.plugins import Setpoints, Snapshot
 
 PROPOSAL_INTERVALS = 1.5  # how long a proposal stands
@@ -29,18 +30,23 @@ class Consultation:
         clock: Clock,
         on_proposal: Callable[[], None],
     ) -> None:
-        self.advisor = advisor
-        self.due = True
+        self._advisor = advisor
+        self._due = True
         self.proposal: Proposal | None = None
-        self.setpoints: Setpoints | None = None  # the last regular answer
-        self.racks_of: dict[str, tuple[str, ...]] = {}  # those that lean on each unit, if the policy knows
+        self._answer: Setpoints | None = None  # the last regular answer
+        self._racks_of: dict[str, tuple[str, ...]] = {}
         self.asking: list[asyncio.Task[None]] = []
         self._site, self._trial = installation.site, installation.operator.trial
         self._audience, self._clock, self._on_proposal = audience, clock, on_proposal
         self._recheck_at = math.inf
 
-    def start_afresh(self) -> None:
-        self.proposal, self.due = None, True
+    def call_for_decision(self, afresh: bool) -> None:
+        self.proposal, self._due = None if afresh else self.proposal, True
+
+    def standing(self) -> PolicyStanding:
+        advisor, (arm, _) = self._advisor, self.trial_block()
+        names = advisor.choice.name, advisor.proposing(arm)
+        return PolicyStanding(*names, arm, advisor.failure, self._answer, self.proposal, self._racks_of)
 
     def trial_block(self) -> tuple[Arm | None, int | None]:
         """Blocks come in pairs, with a coin to order each. They follow the calendar, so a restart changes nothing."""
@@ -51,18 +57,18 @@ class Consultation:
         return "policy" if (block % 2 == 0) == policy_first else "baseline", block
 
     def ask(self, snapshot: Snapshot) -> None:
-        if self.asking or not (self.due or snapshot.time_s >= self._recheck_at) or not self.advisor.ready:
+        if self.asking or not (self._due or snapshot.time_s >= self._recheck_at) or not self._advisor.ready:
             return
         # With nothing to go on, a policy could only fail.
         if np.isnan(snapshot.rack_c).all() or np.isnan(snapshot.setpoints.supply_c).all():
             return
-        early, self.due = not self.due, False
+        early, self._due = not self._due, False
         self.asking.append(asyncio.create_task(self._ask(replace(snapshot, early=early))))
 
     async def _ask(self, snapshot: Snapshot) -> None:
         arm, _ = self.trial_block()
         try:
-            advice = await self.advisor.advise(snapshot, arm)
+            advice = await self._advisor.advise(snapshot, arm)
         finally:
             self.asking.clear()
         recheck_s = advice.setpoints.recheck_s
@@ -71,8 +77,8 @@ class Consultation:
         )
         if not snapshot.early:
             expires_at = self._clock.now() + PROPOSAL_INTERVALS * self._site.control_interval_s
-            self.proposal, self.setpoints = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
-            self.racks_of = advice.racks_of
+            self.proposal, self._answer = Proposal(advice.values, expires_at, advice.rise_k), advice.setpoints
+            self._racks_of = advice.racks_of
         elif (
             self.proposal
             and (values := self._with_cooling(self.proposal, advice.values, snapshot)) != self.proposal.values
@@ -80,7 +86,7 @@ class Consultation:
             self.proposal = self.proposal._replace(values=values)
         else:
             return
-        policy = self.advisor.proposing(arm)
+        policy = self._advisor.proposing(arm)
         self._audience.tell(Proposed(self._clock.wall(), policy, advice.setpoints, advice.decision_ms, snapshot.early))
         self._on_proposal()
 

@@ -97,7 +97,7 @@ class Ledger:
     def forget(self, name: str) -> None:
         """An operator says that nothing is at a leftover's addresses."""
         self.leftovers = [unit for unit in self.leftovers if unit.name != name]
-        del self.leftover_faults[name]
+        self.leftover_faults.pop(name, None)
 
     def record(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> Record:
         pairs = zip(self._units, self._knobs_of, strict=True)

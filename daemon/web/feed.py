@@ -15,6 +15,7 @@ from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.history.summary import Summariser, Summary
 from coolward.daemon.history.writer import History
 from coolward.daemon.installation import Installation
+from coolward.daemon.situation import Situation
 from coolward.daemon.status import Status, Steering
 from coolward.daemon.web.pace import give_way
 from coolward.daemon.webhook import AlarmPoster
@@ -129,10 +130,11 @@ class Feed(Observer):
                 await asyncio.wait_for(history.flushed(), _FLUSH_S)
 
     async def _look(self) -> View:
-        async def look() -> tuple[Status, Snapshot | None, Sensors, Readings | None]:
-            return self._steering.status(), self._steering.snapshot, *self._steering.sensed
+        async def look() -> tuple[Status, Situation]:
+            return self._steering.status(), self._steering.situation()
 
-        status, snapshot, sensors, readings = await self._on_control_loop(look())
+        status, situation = await self._on_control_loop(look())
+        snapshot, sensors, readings = situation.snapshot, situation.sensors, situation.readings
         if snapshot and snapshot.inlet_c.shape != self.installation.site.has_inlet.shape:
             raise UnavailableError("The site is being reloaded. Try again.")
         return View(status, snapshot, self._summarise(snapshot) if snapshot else None, sensors, readings)

@@ -68,15 +68,12 @@ class Gateway:
             await self.start()
         daemon = self._daemon
         if now_s >= self._decide_at_s:
-            daemon.controller.consultation.due = True
+            daemon.decide_soon()
             self._decide_at_s += site.control_interval_s
-        await self._clock.overlap(daemon.controller.start_poll())
-        await daemon.cycle()
-        if daemon.controller.woken.is_set():
-            await daemon.cycle()
+        await daemon.poll_and_cycle()
         if now_s >= self._retry_at_s:
             self._retry_at_s = now_s + site.limits.settle_s
-            await daemon.finish_releases()
+            await daemon.retry_releases()
         self._note_confirmed_holds()
 
     async def hold(self, unit: int, hours: float | None) -> None:

@@ -107,11 +107,9 @@ async def play(events, clock, registry, site_file, transcript):
             else:
                 await getattr(daemon, verb)(*arguments, who="night shift")
         if daemon:
-            daemon.controller.consultation.due |= (now_s - started_s) % CONTROL_S == 0
-            await clock.overlap(daemon.controller.start_poll())
-            await daemon.cycle()
-            if daemon.controller.woken.is_set():
-                await daemon.cycle()
+            if (now_s - started_s) % CONTROL_S == 0:
+                daemon.decide_soon()
+            await daemon.poll_and_cycle()
 
 
 def transcript_of(events, clock, make_link, make_policy):

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from contextlib import AsyncExitStack, contextmanager
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -76,6 +77,9 @@ class Hall:
         for name in sensors.meant_by(sensor):
             place = sensors.by_name[name].place
             readings.quality[place], readings.read[place] = quality, read
+
+    def situation(self):
+        return SimpleNamespace(snapshot=self.snapshot, sensors=self.sensed[0], readings=self.sensed[1])
 
     def status(self):
         return self.state.model_copy(deep=True)
