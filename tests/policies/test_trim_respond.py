@@ -68,8 +68,14 @@ def test_a_warming_rack_is_answered_before_it_reaches_the_threshold():
 
 def test_a_sensor_that_flickers_between_whole_degrees_is_no_trend():
     policy = rule()
-    answers = [policy.propose(snapshot(c, time_s=30 * n, early=True)) for n, c in enumerate([25, 25, 26, 25, 26])]
+    answers = [policy.propose(snapshot(c, time_s=30 * n, early=True)) for n, c in enumerate([24, 24, 25, 24, 25])]
     assert {answer.supply_c[0] for answer in answers} == {21}
+
+
+def test_a_whole_degree_sensor_one_count_under_its_redline_sends_one_request():
+    policy = rule()
+    answers = [policy.propose(snapshot(c, time_s=30 * n, early=True)) for n, c in enumerate([25, 25, 26])]
+    assert [answer.supply_c[0] for answer in answers] == [21, 21, 20.8]
 
 
 def test_metered_load_raises_the_fans_at_once():
