@@ -6,7 +6,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from coolward.daemon.installation import Mode
+from coolward.daemon.config.installation import Mode
 from coolward.plugins import Kind, Setpoints, Snapshot
 
 Arm = Literal["policy", "baseline"]

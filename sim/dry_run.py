@@ -18,10 +18,10 @@ import numpy as np
 import structlog
 from tqdm import tqdm
 
-from coolward.daemon.choice import parse_choice
+from coolward.daemon.config.choice import parse_choice
+from coolward.daemon.config.installation import DEFAULT_POLICY, Installation, PolicyChoice
 from coolward.daemon.events import Event, Observer, Polled
-from coolward.daemon.installation import DEFAULT_POLICY, Installation, PolicyChoice
-from coolward.daemon.logs import AlarmLog
+from coolward.daemon.operator.logs import AlarmLog
 from coolward.plugins import CoolwardError, Kind, Limits, Plant, PlantLayout, Site
 from coolward.plugins.catalogue import POINTS, Point
 from coolward.plugins.model_file import check_fits, load_model
@@ -85,7 +85,7 @@ def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
 
 def _load_site(args: Namespace) -> Installation:
     """Its model must be one that the daemon would start with. It knows the real hall, so the run does not use it."""
-    from coolward.daemon.site_file.load import load_site
+    from coolward.daemon.config.site_file.load import load_site
 
     real = load_site(args.site, args.registry)
     if real.model:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Array, Conditions, CoolwardError, PlantLayout, PlantState, Registry, Site, ThermalModel
 from coolward.plugins.model_file import check_fits, load_model
 from coolward.plugins.physics import AIR_KJ_PER_M3K, cooling_power_kw

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
-from coolward.daemon.choice import parse_choice
+from coolward.daemon.config.choice import parse_choice
 from coolward.plugins import Array, CoolwardError, Mask, Options, PlantLayout
 from coolward.plugins.loader import choices
 

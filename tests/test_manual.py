@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from coolward.daemon.alarms.board import TEXTS
+from coolward.daemon.operator.alarms.board import TEXTS
 from coolward.plugins import Registry
 from coolward.plugins.loader import resolve
 from support.live_site import COOLWARD

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from coolward.daemon.cli import main
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.events import Steered
 from coolward.daemon.history.recorder import Recorder
-from coolward.daemon.site_file.load import load_site
 from coolward.plugins import Conditions, Registry
 from coolward.plugins.model_file import load_model
 from coolward.policies.mpc.model.identifier import Identifier

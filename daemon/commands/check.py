@@ -8,9 +8,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from coolward.daemon.installation import Installation
-from coolward.daemon.site_file.load import load_site
-from coolward.daemon.survey.readings import Finding, survey
+from coolward.daemon.config.installation import Installation
+from coolward.daemon.config.site_file.load import load_site
+from coolward.daemon.field.check.readings import Finding, survey
 from coolward.plugins import CoolwardError, Kind, Registry, Signal
 from coolward.plugins.model_file import check_fits, load_model
 

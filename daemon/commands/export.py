@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from coolward.daemon.history.points import stored_names, unpack
 from coolward.daemon.history.store import reading
 from coolward.daemon.history.views import TRAIL_COLUMNS
-from coolward.daemon.state_dir import find_state_dir
+from coolward.daemon.state.folder import find_state_dir
 from coolward.plugins.tables import safe_text
 
 _HALL = ("it_kw", "cooling_kw", "fallback_kw", "supply_c", "fan_pct", "mean_inlet_c", "max_inlet_c")

@@ -17,11 +17,11 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 from tqdm import tqdm
 
-from coolward.daemon import control
 from coolward.daemon.commands import run as run_command
 from coolward.daemon.commands.steer import add_site
-from coolward.daemon.state_dir import find_state_dir
-from coolward.daemon.status import Status
+from coolward.daemon.operator import control_socket
+from coolward.daemon.operator.status import Status
+from coolward.daemon.state.folder import find_state_dir
 from coolward.plugins import CoolwardError
 from coolward.plugins.learning import LearningReport
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     cancelling = set() if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else {signal.SIGHUP}
     lesson, before = _Lesson(state_dir, args.hours, cancelling, threading.Event()), None
-    with suppress(control.NotRunningError):
+    with suppress(control_socket.NotRunningError):
         before = _status(state_dir)
     learned = _with_own_daemon(args, lesson) if before is None else _through(before, lesson)
     print(json.dumps(asdict(learned), indent=2) if args.json else _describe(learned))
@@ -66,20 +66,20 @@ def _through(before: Status, lesson: _Lesson) -> LearningReport:
         raise CoolwardError("The daemon is learning already. Follow it with `coolward status`, or on its page.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        control.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours}, lasting=False)
+        control_socket.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours}, lasting=False)
         return _follow(lesson)
     finally:
         # A policy that somebody else has chosen meanwhile stays.
-        with suppress(control.NotRunningError):
+        with suppress(control_socket.NotRunningError):
             if _status(state_dir).chosen_policy == _POLICY:
                 options = {"learn_hours": 0} if before.chosen_policy == _POLICY else {}
-                control.ask(state_dir, "set_policy", name=before.chosen_policy, options=options, lasting=False)
+                control_socket.ask(state_dir, "set_policy", name=before.chosen_policy, options=options, lasting=False)
                 print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
 
 
 def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> LearningReport:
     """The daemon keeps the main thread, so that Ctrl-C stops it and hands the units back, as it always does."""
-    from coolward.daemon.site_file.load import load_site
+    from coolward.daemon.config.site_file.load import load_site
 
     if load_site(args.site, args.registry).mode != "control":
         raise CoolwardError(f"{_NEEDS_CONTROL} Set `mode: control` in {args.site}.")
@@ -137,7 +137,7 @@ def _follow(lesson: _Lesson, own: bool = False) -> LearningReport:
 
 
 def _status(state_dir: Path) -> Status:
-    return Status.model_validate(control.ask(state_dir, "status"))
+    return Status.model_validate(control_socket.ask(state_dir, "status"))
 
 
 def _check(status: Status) -> None:

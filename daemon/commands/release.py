@@ -7,21 +7,21 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from coolward.daemon import control
-from coolward.daemon.audience import Audience
-from coolward.daemon.auditor import Auditor
-from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import Clock
 from coolward.daemon.commands.steer import add_site, hand_back_through, print_outcomes
+from coolward.daemon.config.site_file.load import load_site
+from coolward.daemon.field.auditor import Auditor
+from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import Released, release_record
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.history.audit import auditing
-from coolward.daemon.logs import logging_to_stderr
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.operator import control_socket
+from coolward.daemon.operator.logs import logging_to_stderr
+from coolward.daemon.state.folder import BusyError, find_state_dir, locked, remove_signpost
 from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import DamagedRecordError, Record, read_record
-from coolward.daemon.state_dir import BusyError, find_state_dir, locked, remove_signpost
+from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import CoolwardError, Registry
 
 
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         if args.after_stop:
             print("Another coolward is running with this state folder, and keeps its units.")
             return 0
-        with suppress(control.NotRunningError):
+        with suppress(control_socket.NotRunningError):
             return hand_back_through(
                 state_dir, "The running daemon is now in shadow mode, until `coolward mode control`."
             )
@@ -88,7 +88,7 @@ def _record(args: argparse.Namespace, state_dir: Path) -> Record | None:
 
 async def _release(record: Record, state_dir: Path, registry: Registry) -> Released:
     async with auditing(state_dir) as audit:
-        return await release_record(record, state_dir, Drivers(registry), Auditor(Audience([audit]), Clock()))
+        return await release_record(record, state_dir, Drivers(registry), Auditor(Subscribers([audit]), Clock()))
 
 
 def _print_others_values(released: Released) -> None:

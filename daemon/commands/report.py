@@ -7,19 +7,19 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from coolward.daemon.bms_export import recording
+from coolward.daemon.bms_export.export import read_export
+from coolward.daemon.bms_export.listing import write_listing
 from coolward.daemon.commands.export import parse_moment
+from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
+from coolward.daemon.config.operator_settings import Tariff
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.history.reader import read_humidity, read_periods, read_racks
-from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
-from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.build import build_findings
 from coolward.daemon.report.findings import Findings, RackHumidity
 from coolward.daemon.report.page import duration, number, render_page
 from coolward.daemon.report.sources import Source, summarise_trends
 from coolward.daemon.report.trial import pair_blocks
-from coolward.daemon.site_file.load import load_site
-from coolward.daemon.trends import recording
-from coolward.daemon.trends.export import read_export
-from coolward.daemon.trends.listing import write_listing
 from coolward.plugins import CoolwardError, Limits, Signal
 from coolward.plugins.physics import PAPER_COP
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import structlog
 
-from coolward.daemon.choice import parse_choice
-from coolward.daemon.installation import DEFAULT_STATE_DIR, Installation
-from coolward.daemon.logs import logging_to_stderr
-from coolward.daemon.state_dir import HELD_FILE, leave_signpost, locked, remove_signpost
+from coolward.daemon.config.choice import parse_choice
+from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
+from coolward.daemon.operator.logs import logging_to_stderr
+from coolward.daemon.state.folder import HELD_FILE, leave_signpost, locked, remove_signpost
 from coolward.plugins import CoolwardError, DryRunning
 
 _DRY_RUN_FLAGS = ("room", "workload", "hours", "speed", "seed", "scenario", "model", "json")
@@ -72,8 +72,8 @@ def _live(args: argparse.Namespace) -> int:
     ]:
         raise CoolwardError(f"{', '.join(flags)}: only for a dry run. Add --driver sim, or leave out.")
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon can reload
-    from coolward.daemon.live import LiveDaemon
-    from coolward.daemon.site_file.load import load_site
+    from coolward.daemon.config.site_file.load import load_site
+    from coolward.daemon.runtime.live import LiveDaemon
 
     def read_site() -> Installation:
         installation = load_site(args.site, args.registry)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from coolward.daemon.commands.steer import add_site, ask
 from coolward.daemon.guard.reasons import Reason
-from coolward.daemon.status import CracStatus, Order, Status
+from coolward.daemon.operator.status import CracStatus, Order, Status
 
 _STATES = {"held": "steered", "free": "local", "not controlled": "read only"}  # as on the page
 

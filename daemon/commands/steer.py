@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from coolward.daemon import control
-from coolward.daemon.choice import parse_choice
-from coolward.daemon.state_dir import HELD_FILE, find_state_dir
+from coolward.daemon.config.choice import parse_choice
+from coolward.daemon.operator import control_socket
+from coolward.daemon.state.folder import HELD_FILE, find_state_dir
 
 _HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24}
 
@@ -19,10 +19,10 @@ def add_site(parser: argparse.ArgumentParser) -> None:
 def ask(args: argparse.Namespace, request: str, **arguments: Any) -> Any:
     state_dir = find_state_dir(args.site)
     try:
-        return control.ask(state_dir, request, **arguments)
-    except control.NotRunningError as error:
+        return control_socket.ask(state_dir, request, **arguments)
+    except control_socket.NotRunningError as error:
         if (state_dir / HELD_FILE).exists():
-            raise control.NotRunningError(
+            raise control_socket.NotRunningError(
                 f"{error} Units are still on its setpoints: run `coolward release`."
             ) from None
         raise
@@ -41,11 +41,11 @@ def print_outcomes(outcomes: dict[str, str | None]) -> int:
 
 def hand_back_through(state_dir: Path, headline: str) -> int:
     """Puts the running daemon in shadow mode, and lists every unit as it was then read."""
-    outcomes = control.ask(state_dir, "set_mode", mode="shadow")
+    outcomes = control_socket.ask(state_dir, "set_mode", mode="shadow")
     print(headline)
     status = print_outcomes(outcomes)
     print()
-    for crac in control.ask(state_dir, "status")["cracs"]:
+    for crac in control_socket.ask(state_dir, "status")["cracs"]:
         print(f"{crac['name']}: {crac['summary']}")
     return status
 

@@ -1,1 +1,1 @@
-"""Between the guard and the devices: what each reading is worth, and how a value is handed back."""
+"""Between the guard and the devices: polling, what each reading is worth, writing, and handing back."""

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.field import suspects
 from coolward.daemon.field.gateways import Moves, group_inlets
 from coolward.daemon.field.inlets import InletWatch
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
-from coolward.daemon.wiring import Wiring
 from coolward.plugins import Array, Kind, Mask, Signal, Site
 from coolward.plugins.catalogue import Point, Quality
 from coolward.plugins.physics import dew_point_c

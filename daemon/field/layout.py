@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from coolward.daemon.wiring import Input, Wiring
+from coolward.daemon.config.wiring import Input, Wiring
 from coolward.plugins import Array, Site
 from coolward.plugins.catalogue import POINTS, Equipment, Point
 

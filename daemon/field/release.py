@@ -11,9 +11,9 @@ from typing import NamedTuple
 import structlog
 from pydantic import ValidationError
 
-from coolward.daemon.auditor import Auditor
-from coolward.daemon.bus import Device, Drivers
 from coolward.daemon.clock import Clock
+from coolward.daemon.field.auditor import Auditor
+from coolward.daemon.field.bus import Device, Drivers
 from coolward.daemon.guard import ownership
 from coolward.daemon.guard.ownership import QUICK_TRIES, Setpoint, Stance, Track
 from coolward.daemon.state.record import Record, RecordedSetpoint, RecordedUnit, StoredAddress, write_record

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coolward.daemon.config.wiring import Input, Wiring
 from coolward.daemon.field.layout import Layout
-from coolward.daemon.wiring import Input, Wiring
 from coolward.plugins import CoolwardError, Signal, Site
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.loader import choices

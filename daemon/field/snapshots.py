@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
-from coolward.daemon.wiring import Wiring
 from coolward.plugins import Array, Kind, Mask, Setpoints, Signal, Site, Snapshot
 from coolward.plugins.catalogue import Equipment, Point, Quality
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from coolward.daemon.guard.hall_state import HallState
 from coolward.daemon.guard.reasons import Reason
-from coolward.daemon.guard.room import Room
 from coolward.plugins import Kind, Knob, Site, Snapshot
 from coolward.plugins.physics import relative_humidity_pct
 
@@ -14,7 +14,7 @@ UNCOOLED_K = 3.0  # a unit whose two air sensors agree this closely takes no hea
 
 
 def cooling_limits(
-    site: Site, snapshot: Snapshot, room: Room, unit: int, kind: Kind, knob: Knob
+    site: Site, snapshot: Snapshot, room: HallState, unit: int, kind: Kind, knob: Knob
 ) -> tuple[float, float, Reason] | None:
     """The most cooling that one sensor allows, the most that two which agree allow, and why."""
     if kind is Kind.TEMPERATURE:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from coolward.daemon.guard import moves, ownership, ruling
+from coolward.daemon.guard.hall_state import HallState, assess
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Stance, Track
 from coolward.daemon.guard.reasons import Reason
-from coolward.daemon.guard.room import Room, assess
-from coolward.daemon.guard.ruling import Case, Hall
+from coolward.daemon.guard.ruling import Case, Context
 from coolward.plugins import Array, Kind, Site, Snapshot
 
 _NO_CHANGE = (Reason.POLICY, Reason.WAITING, Reason.UNRECORDED)
@@ -35,7 +35,7 @@ class Permits(NamedTuple):
 class State(NamedTuple):
     setpoints: tuple[Setpoint, ...]  # for each of `Site.knobs`
     tracks: tuple[Track, ...]
-    room: Room = Room()
+    room: HallState = HallState()
 
     def with_track(self, knob: int, track: Track) -> "State":
         return self._replace(tracks=(*self.tracks[:knob], track, *self.tracks[knob + 1 :]))
@@ -70,7 +70,7 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
     tracks = _follow(site, state, snapshot, live, permits)
     room = assess(site, state.room, snapshot, _deaf_units(site, tracks), permits.on_hold)
     standing = proposal if proposal and now < proposal.expires_at else None
-    hall = Hall(site, snapshot, room, standing.rise_k if standing else None)
+    context = Context(site, snapshot, room, standing.rise_k if standing else None)
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
     cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
     silent = snapshot.fire or not permits.interlocks_polled
@@ -87,7 +87,7 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
             steerable = polled and unit in steered
             proposed = standing.values[index] if standing and steerable else math.nan
             case = Case(unit, setpoint, live[index], proposed, read, polled, steerable, index in permits.recorded)
-            track, write, change = _steer(hall, index, case, tracks)
+            track, write, change = _steer(context, index, case, tracks)
             changes += filter(None, [change])
         elif track.held and polled:
             track, value = ownership.hand_back(setpoint, track, read, now)
@@ -148,16 +148,16 @@ def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
     )
 
 
-def _steer(hall: Hall, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:
+def _steer(context: Context, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:
     """The track, the write, and the change to what was proposed."""
-    track, knob = ruling.without_spent_demand(hall, case, tracks[index]), case.setpoint.knob
-    if not ruling.is_open(hall, case, track):
+    track, knob = ruling.without_spent_demand(context, case, tracks[index]), case.setpoint.knob
+    if not ruling.is_open(context, case, track):
         return track, None, None
     # A unit's air and its fan draw on the same headroom, and the room takes an interval to show either.
-    now, siblings = hall.snapshot.time_s, (tracks[other] for other in hall.site.knobs_of[case.unit])
-    spent_k = sum(other.warmed_k for other in siblings if now - other.warmed_at < hall.site.control_interval_s)
-    current = ruling.heading_for(hall, case, track)
-    track, value, reason = ruling.rule(hall, case, track, current, spent_k)
+    now, siblings = context.snapshot.time_s, (tracks[other] for other in context.site.knobs_of[case.unit])
+    spent_k = sum(other.warmed_k for other in siblings if now - other.warmed_at < context.site.control_interval_s)
+    current = ruling.heading_for(context, case, track)
+    track, value, reason = ruling.rule(context, case, track, current, spent_k)
     if reason is Reason.UNRECORDED:
         track = ownership.claimed(track)
     as_asked = reason in _NO_CHANGE or not math.isfinite(case.proposed) or same(knob, case.proposed, value)

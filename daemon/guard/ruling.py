@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.daemon.guard import air, moves
+from coolward.daemon.guard.hall_state import HallState, Response
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
 from coolward.daemon.guard.reasons import Reason
-from coolward.daemon.guard.room import Response, Room
 from coolward.plugins import Array, Site, Snapshot
 
 
-class Hall(NamedTuple):
+class Context(NamedTuple):
     site: Site
     snapshot: Snapshot
-    room: Room
+    room: HallState
     rise_k: Array | None
 
 
@@ -31,31 +31,31 @@ class Case(NamedTuple):
     recorded: bool
 
 
-def without_spent_demand(hall: Hall, case: Case, track: Track) -> Track:
+def without_spent_demand(context: Context, case: Case, track: Track) -> Track:
     """The guard's own cooling stands for an interval, and until the unit has been read at it or at its fallback."""
-    if math.isnan(track.demand) or hall.snapshot.time_s < track.demand_until:
+    if math.isnan(track.demand) or context.snapshot.time_s < track.demand_until:
         return track
     unmet = moves.warming(case.setpoint.kind, track.value, track.demand) < -case.setpoint.knob.resolution / 2
     return track if unmet and not case.setpoint.is_safe(track.value) else track._replace(demand=math.nan)
 
 
-def is_open(hall: Hall, case: Case, track: Track) -> bool:
+def is_open(context: Context, case: Case, track: Track) -> bool:
     """Whether there is anything to rule on."""
     # Without a live value, only cooling is safe, and only from a value that we put there ourselves.
     if math.isnan(track.value) or (math.isnan(case.live) and not track.held):
         return False
-    if track.odd_reads and hall.room.emergency_since is None:
+    if track.odd_reads and context.room.emergency_since is None:
         return False  # it may be a person's choice, which the next polls will show
     if not moves.cools(case.setpoint.kind):
         return math.isfinite(case.proposed) or (case.steerable and track.owner is Owner.OURS)
-    if hall.room.response or track.sent or not math.isnan(track.demand):
+    if context.room.response or track.sent or not math.isnan(track.demand):
         return True
     return math.isfinite(case.proposed) and case.proposed != track.value
 
 
-def heading_for(hall: Hall, case: Case, track: Track) -> float:
+def heading_for(context: Context, case: Case, track: Track) -> float:
     """Where the setpoint is, or is about to be."""
-    if _is_pending(case, track, hall.snapshot.time_s):
+    if _is_pending(case, track, context.snapshot.time_s):
         return track.sent[-1]
     return case.live if track.odd_reads and case.read else track.value
 
@@ -67,51 +67,53 @@ def _is_pending(case: Case, track: Track, now: float) -> bool:
     return bool(track.sent) and now - track.sent_at < case.setpoint.settle_s
 
 
-def rule(hall: Hall, case: Case, track: Track, current: float, spent_k: float) -> tuple[Track, float, Reason]:
+def rule(context: Context, case: Case, track: Track, current: float, spent_k: float) -> tuple[Track, float, Reason]:
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
-    kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
+    kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
     if not moves.cools(kind):
-        target, reason = _target_in_band(hall, case, current)
+        target, reason = _target_in_band(context, case, current)
     else:
-        if hall.room.response:
-            track = _demand(hall, case, track, current, hall.room.response)
-        target, reason = _cooling_target(hall, case, track, current)
+        if context.room.response:
+            track = _demand(context, case, track, current, context.room.response)
+        target, reason = _cooling_target(context, case, track, current)
     # A write that did not land, and that nobody wants any more, is no longer awaited.
     overdue = track.sent and case.steerable and case.read and not _is_pending(case, track, now)
     if overdue and (track.sent[-1] - current) * (target - current) <= 0:
         track = settled(track)
     if same(knob, target, current) or moves.warming(kind, current, target) < 0:
         return track, target, reason
-    value, limit = _allow(hall, case, track, current, target, spent_k)
+    value, limit = _allow(context, case, track, current, target, spent_k)
     if value != current:
         track = track._replace(warmed_at=now, warmed_k=abs(value - current) * kind.spec.headroom_k)
     return track, value, limit or reason
 
 
-def _demand(hall: Hall, case: Case, track: Track, current: float, response: Response) -> Track:
+def _demand(context: Context, case: Case, track: Track, current: float, response: Response) -> Track:
     """The guard's own cooling, which adds to any that still stands."""
-    kind, knob, now = case.setpoint.kind, case.setpoint.knob, hall.snapshot.time_s
+    kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
     # From the live value, if a warmer one is on its way.
     value = moves.cooler(kind, moves.cooler(kind, current, track.value), track.demand)
-    if response.step and track.stepped_at != hall.room.stepped_at:
+    if response.step and track.stepped_at != context.room.stepped_at:
         stepped, fallback = value + kind.spec.hot_step * kind.spec.cooling.value, moves.fall_back(kind, knob, value)
         value = moves.warmer(kind, stepped, fallback) if response.reason is Reason.DOUBT else stepped
-        track = track._replace(stepped_at=hall.room.stepped_at)
+        track = track._replace(stepped_at=context.room.stepped_at)
     if response.fall_back:
         value = moves.fall_back(kind, knob, value)
     if response.full:
         value = moves.coolest(kind, knob)
-    return track._replace(demand=value, demand_until=now + hall.site.control_interval_s, demand_reason=response.reason)
+    return track._replace(
+        demand=value, demand_until=now + context.site.control_interval_s, demand_reason=response.reason
+    )
 
 
-def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tuple[float, Reason]:
+def _cooling_target(context: Context, case: Case, track: Track, current: float) -> tuple[float, Reason]:
     """The cooler of what the policy and the guard want, as the unit can take it."""
     kind, knob = case.setpoint.kind, case.setpoint.knob
     wanted, reason = math.nan, Reason.POLICY
     if math.isfinite(case.proposed):
-        wanted, reason = _held_back(hall, case, current, case.proposed, Reason.POLICY)
+        wanted, reason = _held_back(context, case, current, case.proposed, Reason.POLICY)
     if demanding := not math.isnan(track.demand):
-        demand, demand_reason = _held_back(hall, case, current, track.demand, track.demand_reason)
+        demand, demand_reason = _held_back(context, case, current, track.demand, track.demand_reason)
         if not moves.warming(kind, demand, wanted) < 0:
             wanted, reason = demand, demand_reason
     if math.isnan(wanted) or same(knob, wanted, current):
@@ -124,14 +126,14 @@ def _cooling_target(hall: Hall, case: Case, track: Track, current: float) -> tup
     return moves.cooler(kind, fitted, current) if cooling else fitted, reason
 
 
-def _held_back(hall: Hall, case: Case, current: float, wanted: float, reason: Reason) -> tuple[float, Reason]:
+def _held_back(context: Context, case: Case, current: float, wanted: float, reason: Reason) -> tuple[float, Reason]:
     """The state of the air may limit cooling, and never causes warming.
 
     One sensor may keep a policy from going past the fallback. Two that agree may stop a policy short of the fallback,
     and the guard at it.
     """
     kind, knob = case.setpoint.kind, case.setpoint.knob
-    if (limits := air.cooling_limits(hall.site, hall.snapshot, hall.room, case.unit, kind, knob)) is None:
+    if (limits := air.cooling_limits(context.site, context.snapshot, context.room, case.unit, kind, knob)) is None:
         return wanted, reason
     by_one, by_two, why = limits
     fallback = moves.fit(kind, knob, knob.fallback)
@@ -143,10 +145,10 @@ def _held_back(hall: Hall, case: Case, current: float, wanted: float, reason: Re
     return (limit, why) if moves.warming(kind, limit, wanted) < 0 else (wanted, reason)
 
 
-def _target_in_band(hall: Hall, case: Case, current: float) -> tuple[float, Reason]:
+def _target_in_band(context: Context, case: Case, current: float) -> tuple[float, Reason]:
     """For a setpoint with no cooler side. Unasked, the guard only lowers one that is above its band."""
     kind, knob = case.setpoint.kind, case.setpoint.knob
-    low, high, why = air.band(hall.site, hall.snapshot, case.unit, kind, knob)
+    low, high, why = air.band(context.site, context.snapshot, case.unit, kind, knob)
     if math.isnan(high):
         return current, Reason.MISSING
     wanted = min(max(case.proposed, low) if math.isfinite(case.proposed) else current, high)
@@ -157,11 +159,11 @@ def _target_in_band(hall: Hall, case: Case, current: float) -> tuple[float, Reas
 
 
 def _allow(
-    hall: Hall, case: Case, track: Track, current: float, target: float, spent_k: float
+    context: Context, case: Case, track: Track, current: float, target: float, spent_k: float
 ) -> tuple[float, Reason | None]:
     """How far warming, or a move with no cooler side, may go towards the target, and what stops it short."""
-    site, now, kind, knob = hall.site, hall.snapshot.time_s, case.setpoint.kind, case.setpoint.knob
-    if blocked_by := hall.room.warming_blocked_by or (None if case.read else Reason.MISSING):
+    site, now, kind, knob = context.site, context.snapshot.time_s, case.setpoint.kind, case.setpoint.knob
+    if blocked_by := context.room.warming_blocked_by or (None if case.read else Reason.MISSING):
         return current, blocked_by
     step = moves.allowance(site, kind, knob, now - track.warmed_at)
     if not step or now - track.sent_at < kind.spec.dwell_s or _is_pending(case, track, now):
@@ -170,8 +172,8 @@ def _allow(
         return current, Reason.OUT_OF_RANGE
     bounds = [(step, Reason.STEP)]
     if kind.spec.headroom_k:
-        bounds.append(((hall.room.headroom_k - spent_k) / kind.spec.headroom_k, Reason.HEADROOM))
-        bounds.append((min(step, abs(target - current)) * _model_share(hall), Reason.MODEL))
+        bounds.append(((context.room.headroom_k - spent_k) / kind.spec.headroom_k, Reason.HEADROOM))
+        bounds.append((min(step, abs(target - current)) * _model_share(context), Reason.MODEL))
     reach, limit = min(bounds)
     value = moves.towards(knob, current, target, max(reach, 0))
     if same(knob, value, current):
@@ -183,10 +185,10 @@ def _allow(
     return value, None if same(knob, value, target) else limit
 
 
-def _model_share(hall: Hall) -> float:
+def _model_share(context: Context) -> float:
     """The share of the move whose predicted rise fits each rack's measured headroom."""
-    if hall.rise_k is None:
+    if context.rise_k is None:
         return math.inf
-    headroom_k = hall.site.redline_c - hall.site.limits.margin_c - hall.snapshot.rack_c
-    short = hall.rise_k > np.maximum(headroom_k, 0) + moves.SLACK
-    return float((headroom_k[short] / hall.rise_k[short]).min(initial=math.inf))
+    headroom_k = context.site.redline_c - context.site.limits.margin_c - context.snapshot.rack_c
+    short = context.rise_k > np.maximum(headroom_k, 0) + moves.SLACK
+    return float((headroom_k[short] / context.rise_k[short]).min(initial=math.inf))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import structlog
 
+from coolward.daemon.config.installation import Installation
+from coolward.daemon.config.operator_settings import Retention
 from coolward.daemon.events import Alarmed, Event, Intervened, Polled, Proposed, Steered, Writing, Written
 from coolward.daemon.history import store
 from coolward.daemon.history.points import pack_proposal
 from coolward.daemon.history.rollup import PERIOD_S, Rollup, Row
 from coolward.daemon.history.views import TRAIL_COLUMNS
-from coolward.daemon.installation import Installation
-from coolward.daemon.operator_settings import Retention
 
 _log = structlog.get_logger()
 

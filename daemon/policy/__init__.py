@@ -1,1 +1,1 @@
-"""Runs the policy at arm's length: `host` calls it, `worker` isolates it, and `advisor` replaces it when it fails."""
+"""Runs the policy at arm's length: `host` calls it, `process` isolates it, and `failover` replaces it when it fails."""

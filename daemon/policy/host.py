@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
+from coolward.daemon.config.installation import PolicyChoice
+from coolward.daemon.config.site_file.problems import explain
 from coolward.daemon.guard.decide import live_values
 from coolward.daemon.guard.moves import step_limit
-from coolward.daemon.installation import PolicyChoice
-from coolward.daemon.site_file.problems import explain
 from coolward.plugins import (
     Array,
     Conditions,
@@ -36,7 +36,7 @@ _MUCH_AIR = 0.2
 
 
 @dataclass(frozen=True)
-class Brief:
+class PolicySpec:
     """All that it takes to build a policy."""
 
     site: Site
@@ -46,7 +46,7 @@ class Brief:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Decision:
     setpoints: Setpoints
     values: list[float]  # for each of `Site.knobs`
     rise_k: Array | None
@@ -75,27 +75,27 @@ def policy_options(policy: Any, choice: PolicyChoice) -> Any:
 
 
 class Host:
-    def __init__(self, brief: Brief, registry: Registry, truth: Any = None) -> None:
-        self._site = brief.site
-        self._rounded = [(math.nan, math.nan)] * len(brief.site.knobs)
-        self._model = load_model(brief.model, registry) if brief.model else None
+    def __init__(self, spec: PolicySpec, registry: Registry, truth: Any = None) -> None:
+        self._site = spec.site
+        self._rounded = [(math.nan, math.nan)] * len(spec.site.knobs)
+        self._model = load_model(spec.model, registry) if spec.model else None
         if self._model:
-            check_fits(self._model, brief.site)
-        policy = registry.load("policies", brief.choice.name)
+            check_fits(self._model, spec.site)
+        policy = registry.load("policies", spec.choice.name)
         truth = truth if getattr(policy, "sees_truth", False) else None
         try:
-            options = policy_options(policy, brief.choice)
-            self._policy = policy(PolicyContext(brief.site, options, self._model, brief.state_dir, truth))
+            options = policy_options(policy, spec.choice)
+            self._policy = policy(PolicyContext(spec.site, options, self._model, spec.state_dir, truth))
         except CoolwardError as error:
-            raise CoolwardError(f"The policy {brief.choice.name} cannot start: {error}") from error
+            raise CoolwardError(f"The policy {spec.choice.name} cannot start: {error}") from error
 
-    async def ask(self, snapshot: Snapshot) -> Advice:
-        return self.advise(snapshot)
+    async def ask(self, snapshot: Snapshot) -> Decision:
+        return self.decide(snapshot)
 
     async def close(self) -> None:
         pass
 
-    def advise(self, snapshot: Snapshot) -> Advice:
+    def decide(self, snapshot: Snapshot) -> Decision:
         began = time.perf_counter()
         live = snapshot.setpoints
         answer = self._policy.propose(_copy(snapshot))
@@ -110,7 +110,7 @@ class Host:
         ]
         values = [value for _, value in self._rounded]
         rise_k = None if snapshot.early else self._rise_k(snapshot, values)
-        return Advice(setpoints, values, rise_k, decision_ms, _racks_by_unit(setpoints.details.get("influence")))
+        return Decision(setpoints, values, rise_k, decision_ms, _racks_by_unit(setpoints.details.get("influence")))
 
     def _rise_k(self, snapshot: Snapshot, values: list[float]) -> Array | None:
         """How much the model expects the next step to warm each rack, with its doubt.

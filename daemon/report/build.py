@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coolward.daemon.operator_settings import Tariff
+from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.report.findings import (
     DAY_S,
     Findings,

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
-from coolward.daemon.operator_settings import Tariff
 from coolward.daemon.report.trial import LEAST_PAIRS, Pairs, estimate_saving
 from coolward.plugins import Array
 from coolward.plugins.physics import cop

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from coolward.daemon.bms_export.recording import Recording
 from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
 from coolward.daemon.history.summary import RECOMMENDED_C
-from coolward.daemon.trends.recording import Recording
 from coolward.plugins import Array, Kind, Signal
 
 _GAP_STEPS = 2.5  # readings further apart than this many steps have a gap between them

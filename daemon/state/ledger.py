@@ -7,8 +7,9 @@ from functools import partial
 import structlog
 
 from coolward.daemon.clock import Clock
+from coolward.daemon.config.installation import Installation
 from coolward.daemon.guard.ownership import Owner, Slot, Track
-from coolward.daemon.installation import Installation
+from coolward.daemon.state.folder import HELD_FILE
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import (
     PRESUMED_OURS,
@@ -20,7 +21,6 @@ from coolward.daemon.state.record import (
     write_record,
 )
 from coolward.daemon.state.stored import Keeper, keep_damaged
-from coolward.daemon.state_dir import HELD_FILE
 from coolward.plugins import Signal
 from coolward.plugins.renames import Identity, earlier_places
 

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from coolward.daemon.clock import Clock
-from coolward.daemon.installation import Installation, Mode, PolicyChoice
+from coolward.daemon.config.installation import Installation, Mode, PolicyChoice
+from coolward.daemon.operator.status import Order
 from coolward.daemon.state.stored import Keeper, keep_damaged, store
-from coolward.daemon.status import Order
 from coolward.plugins.renames import Identity, earlier_places
 
 FILE_NAME = "orders.json"

@@ -19,12 +19,12 @@ from pydantic import (
 )
 
 from coolward.daemon.clock import Clock
+from coolward.daemon.config.installation import Installation
+from coolward.daemon.config.wiring import Address
 from coolward.daemon.guard.decide import setpoints_of
 from coolward.daemon.guard.ownership import Owner, Slot, Track
-from coolward.daemon.installation import Installation
+from coolward.daemon.state.folder import HELD_FILE
 from coolward.daemon.state.stored import store
-from coolward.daemon.state_dir import HELD_FILE
-from coolward.daemon.wiring import Address
 from coolward.plugins import CoolwardError, Kind, Knob, Signal
 from coolward.plugins.renames import Identity
 

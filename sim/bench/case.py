@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from coolward.daemon.choice import parse_choice
-from coolward.daemon.installation import PolicyChoice
+from coolward.daemon.config.choice import parse_choice
+from coolward.daemon.config.installation import PolicyChoice
 from coolward.plugins import CoolwardError, Plant, Registry, Signal
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.draw import draw

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.installation import PolicyChoice
+from coolward.daemon.config.installation import PolicyChoice
 from coolward.plugins import PlantLayout
 from coolward.sim.bench.case import Case, registry, trace_of
 from coolward.sim.simulation import site_of

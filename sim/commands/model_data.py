@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from coolward.daemon.trends import recording
-from coolward.daemon.trends.samples import read_trend_samples
+from coolward.daemon.bms_export import recording
+from coolward.daemon.bms_export.samples import read_trend_samples
 from coolward.plugins import CoolwardError, Samples
 from coolward.plugins.tables import read_table
 from coolward.sim.models.dataset import is_data_set, read_samples

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.plugins import DeviceConfig, DeviceError, Kind, PointConfig, Reading, Signal
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.room import FaultyRoom, Trouble

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from coolward.daemon.audience import Audience
-from coolward.daemon.auditor import Auditor
-from coolward.daemon.bus import Drivers
+from coolward.daemon.config.installation import Installation, Mode
 from coolward.daemon.events import Observer
+from coolward.daemon.field.auditor import Auditor
+from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import release_record
-from coolward.daemon.installation import Installation, Mode
-from coolward.daemon.policy.advisor import Advisor
+from coolward.daemon.policy.failover import Failover
+from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.daemon.state.record import read_record
-from coolward.daemon.supervisor import Supervisor
+from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import CoolwardError, Registry
 from coolward.sim.nights.devices import NightDriver
 from coolward.sim.nights.room import FaultyRoom
@@ -33,7 +33,7 @@ class Gateway:
         self.installation, self._state_dir = installation, installation.state_dir
         self._room, self._clock, self._driver = room, room.clock, NightDriver(room)
         self._registry, self._observers = registry, observers
-        self._advisor = partial(Advisor, isolates=lambda _name: False, truth=room)
+        self._failover = partial(Failover, isolates=lambda _name: False, truth=room)
         self._supervisor: Supervisor | None = None
         self._start_at_s = self._decide_at_s = self._retry_at_s = -math.inf
         self._units = {crac.name: unit for unit, crac in enumerate(installation.site.cracs)}  # former names too
@@ -51,11 +51,11 @@ class Gateway:
         return self._supervisor
 
     async def start(self) -> None:
-        advisor = self._advisor(self.installation, self._registry)
+        failover = self._failover(self.installation, self._registry)
         self._supervisor = Supervisor(
-            self.installation, self._registry, advisor, self._clock, self._observers, self._driver
+            self.installation, self._registry, failover, self._clock, self._observers, self._driver
         )
-        await advisor.start()
+        await failover.start()
         self._decide_at_s = self._room.now_s
         self._retry_at_s = self._room.now_s + self.installation.site.limits.settle_s
 
@@ -136,7 +136,7 @@ class Gateway:
 
     async def _release(self) -> dict[str, str | None]:
         """`coolward release`, which the systemd unit runs whenever the daemon has ended."""
-        record, auditor = read_record(self._state_dir, self._clock), Auditor(Audience(self._observers), self._clock)
+        record, auditor = read_record(self._state_dir, self._clock), Auditor(Subscribers(self._observers), self._clock)
         if record is None:
             return {}
         return (await release_record(record, self._state_dir, Drivers(self._registry, self._driver), auditor)).faults

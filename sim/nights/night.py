@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from structlog.testing import capture_logs
 
+from coolward.daemon.config.installation import Installation, PolicyChoice
 from coolward.daemon.events import Observer
-from coolward.daemon.installation import Installation, PolicyChoice
 from coolward.plugins import Plant, Registry, Site
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.clock import NightClock

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from coolward.daemon.installation import Installation
-from coolward.daemon.wiring import Wiring
+from coolward.daemon.config.installation import Installation
+from coolward.daemon.config.wiring import Wiring
 from coolward.plugins import Crac, Kind, Rack, Signal, Site
 from coolward.plugins.catalogue import Point
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.site_file.problems import Problems
+from coolward.daemon.config.site_file.problems import Problems
 from coolward.sim.hall.plan import MOST_RACKS
 from coolward.sim.room_file.schema import Patch, Room
 

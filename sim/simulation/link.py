@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Reading, Signal
 from coolward.plugins.catalogue import Point
 from coolward.sim.simulation.world import Simulation

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from coolward.daemon.clock import VirtualClock
+from coolward.daemon.config.installation import Installation, PolicyChoice
 from coolward.daemon.events import Event, Observer
-from coolward.daemon.installation import Installation, PolicyChoice
-from coolward.daemon.virtual import run_virtual
+from coolward.daemon.runtime.virtual import run_virtual
 from coolward.plugins import Plant, Site
 from coolward.plugins.catalogue import Point
 from coolward.sim.scenarios import open_scenario

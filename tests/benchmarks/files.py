@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Registry
 from coolward.plugins.tables import read_table
 from support.site_files import ONE_CRAC, ONE_DEVICE

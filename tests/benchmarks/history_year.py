@@ -11,11 +11,11 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from coolward.daemon.config.installation import PolicyChoice
 from coolward.daemon.events import Observer, Polled
 from coolward.daemon.history.reader import read_periods
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.store import FILE_NAME
-from coolward.daemon.installation import PolicyChoice
 from coolward.sim.hall.room import Hall
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run

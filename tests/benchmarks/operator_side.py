@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 from benchmarks import service
 
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.store import FILE_NAME
-from coolward.daemon.site_file.load import load_site
 from coolward.plugins import Registry
 from support.live_site import COOLWARD, LiveSite
 from support.modbus_server import wait_until

@@ -22,7 +22,7 @@ from bacpypes3.local.device import DeviceObject
 from bacpypes3.pdu import IPv4Address
 from bacpypes3.primitivedata import ObjectIdentifier
 
-from coolward.daemon.bus import Device, Drivers
+from coolward.daemon.field.bus import Device, Drivers
 from coolward.plugins import Registry
 from support.bacnet_peer import bacnet_peer
 from support.snmpd import BASE, Snmpd

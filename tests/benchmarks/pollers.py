@@ -20,10 +20,10 @@ def name(device, address):
 
 def bus_poller(devices, points):
     """The daemon's own bus, on {device: its keys} and {reading's name: (device, its point's keys)}."""
-    from coolward.daemon.bus import Bus, Drivers
     from coolward.daemon.clock import Clock
+    from coolward.daemon.config.wiring import Address, Input, Signal, Wiring
+    from coolward.daemon.field.bus import Bus, Drivers
     from coolward.daemon.field.layout import Layout
-    from coolward.daemon.wiring import Address, Input, Signal, Wiring
     from coolward.plugins import Rack, Registry, Site
 
     drivers = Drivers(Registry())

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from coolward.daemon.bus import Drivers
+from coolward.daemon.field.bus import Drivers
 from coolward.plugins import Registry
 from support.modbus_server import ModbusServer
 

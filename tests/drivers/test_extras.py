@@ -9,8 +9,8 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from coolward.daemon import control
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.site_file.load import load_site
+from coolward.daemon.operator import control_socket
 from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
 from coolward.drivers.serve.command import PROTOCOLS
 from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
@@ -86,7 +86,7 @@ def test_mpc_runs_one_site_over_all_four_protocols(tmp_path):
                 wait_for_log('"running"')
 
                 def every_fan_has_slowed():
-                    status = control.ask(tmp_path / "state", "status")
+                    status = control_socket.ask(tmp_path / "state", "status")
                     assert status["policy"] == "mpc"
                     return all((unit["setpoints"]["fan"]["live"] or 100) < 100 for unit in status["cracs"])
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 from structlog.testing import capture_logs
 
-from coolward.daemon.audience import Audience
-from coolward.daemon.auditor import Auditor
-from coolward.daemon.bus import Drivers
 from coolward.daemon.clock import VirtualClock
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.events import Alarmed, Observer, Writing, Written
+from coolward.daemon.field.auditor import Auditor
+from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import release_record
-from coolward.daemon.policy.advisor import Advisor
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.policy.failover import Failover
+from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.daemon.state.record import read_record
-from coolward.daemon.supervisor import Supervisor
+from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import DeviceConfig, PointConfig, Registry
 
 SITE = Path(__file__).with_name("site.yaml")
@@ -92,14 +92,14 @@ async def play(events, clock, registry, site_file, transcript):
             transcript.add(0, "", " ".join(map(str, ["----- ", verb, *arguments])))
             if verb == "start":
                 installation, started_s = load_site(site_file, registry), now_s
-                advisor = Advisor(installation, registry, isolates=lambda _name: False)
-                daemon = Supervisor(installation, registry, advisor, clock, [transcript])
-                await advisor.start()
+                failover = Failover(installation, registry, isolates=lambda _name: False)
+                daemon = Supervisor(installation, registry, failover, clock, [transcript])
+                await failover.start()
             elif verb in ("stop", "kill"):
                 await (daemon.stop() if verb == "stop" else daemon.close())
                 daemon = None
             elif verb == "release":
-                record, auditor = read_record(installation.state_dir, clock), Auditor(Audience([transcript]), clock)
+                record, auditor = read_record(installation.state_dir, clock), Auditor(Subscribers([transcript]), clock)
                 await release_record(record, installation.state_dir, Drivers(registry), auditor)
             elif verb == "rename":
                 site_file.write_text(re.sub(r"\b((crac|rack)\d:)", r"dh1-\1", site_file.read_text()))

@@ -4,8 +4,8 @@ import asyncio
 
 import numpy as np
 
+from coolward.daemon.config.installation import PolicyChoice
 from coolward.daemon.events import Alarmed, Observer
-from coolward.daemon.installation import PolicyChoice
 from coolward.plugins import Registry, Signal
 from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of

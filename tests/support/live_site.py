@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from coolward.daemon import control
+from coolward.daemon.operator import control_socket
 from support.live_hall import FALLBACK, Hall
 from support.modbus_server import ModbusServer, wait_until
 from support.shared import missing_peer
@@ -169,7 +169,7 @@ class LiveSite(ExitStack):
         return done
 
     def ask(self, request="status", **arguments):
-        return control.ask(self.state_dir, request, **arguments)
+        return control_socket.ask(self.state_dir, request, **arguments)
 
     def alarms(self):
         return {alarm["code"] for alarm in self.ask()["alarms"]}

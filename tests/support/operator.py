@@ -6,10 +6,10 @@ import subprocess
 
 import numpy as np
 
+from coolward.daemon.config.installation import Installation, PolicyChoice
+from coolward.daemon.config.operator_settings import OperatorSettings
+from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.events import Alarm, Polled
-from coolward.daemon.installation import Installation, PolicyChoice
-from coolward.daemon.operator_settings import OperatorSettings
-from coolward.daemon.wiring import Wiring
 from coolward.plugins import Crac, Knob, Rack, Setpoints, Site, Snapshot
 from support.shared import missing_peer
 

@@ -4,7 +4,7 @@ import asyncio
 
 import numpy as np
 
-from coolward.daemon.installation import PolicyChoice
+from coolward.daemon.config.installation import PolicyChoice
 from coolward.plugins import PlantLayout, PlantState
 from coolward.plugins.physics import AIR_KJ_PER_M3K, cooling_power_kw
 from coolward.sim.simulation import site_of

@@ -9,13 +9,13 @@ import httpx
 import numpy as np
 from structlog.testing import capture_logs
 
+from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
-from coolward.daemon.services import serving
-from coolward.daemon.status import CracStatus, Order, SetpointStatus, Status
-from coolward.daemon.supervisor import _not_saved
-from coolward.daemon.wiring import Address, Input, Wiring
+from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
+from coolward.daemon.runtime.services import serving
+from coolward.daemon.runtime.supervisor import _not_saved
 from coolward.plugins import CoolwardError, Quality, Signal
 from support.modbus_server import wait_until
 from support.operator import EPOCH, make_snapshot

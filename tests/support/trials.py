@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
+from coolward.daemon.config.installation import PolicyChoice
+from coolward.daemon.config.operator_settings import OperatorSettings, Trial
 from coolward.daemon.events import Observer, Polled
 from coolward.daemon.history.reader import Periods, read_periods
 from coolward.daemon.history.recorder import Recorder
-from coolward.daemon.installation import PolicyChoice
-from coolward.daemon.operator_settings import OperatorSettings, Trial
 from coolward.plugins.physics import cooling_power_kw
 from coolward.sim.hall.room import Hall
 from coolward.sim.simulation import site_of

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from coolward.daemon.site_file import document, keys
+from coolward.daemon.config.site_file import document, keys
 from coolward.plugins.tables import files
 from support.live_site import COOLWARD
 from support.site_files import ONE_CRAC, ONE_DEVICE

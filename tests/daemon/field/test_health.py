@@ -6,11 +6,11 @@ from itertools import count
 import numpy as np
 import pytest
 
+from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.daemon.field.health import Health
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.snapshots import Snapshots
 from coolward.daemon.state import sensor_memory
-from coolward.daemon.wiring import Address, Input, Wiring
 from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Signal
 from coolward.plugins.catalogue import POINTS, Quality
 from coolward.plugins.tables import read_table

@@ -8,7 +8,7 @@ import pytest
 
 from coolward.daemon.guard import air, moves
 from coolward.daemon.guard.decide import live_values
-from coolward.daemon.guard.room import Room
+from coolward.daemon.guard.hall_state import HallState
 from coolward.plugins import Knob, Setpoints
 from support.guard_rig import FAN, HUMIDITY, NAN, SUPPLY, F, H, Rig, T, both, site
 
@@ -369,7 +369,7 @@ class TestMissing:
 
     def test_a_hall_that_was_hot_before_a_reload_stays_so_until_it_is_read_or_blind(self):
         rig = Rig()
-        rig.state = rig.state._replace(room=Room(hot_since=0, emergency_since=0))
+        rig.state = rig.state._replace(room=HallState(hot_since=0, emergency_since=0))
         rig.inlet_c[:] = NAN
         assert rig.poll() == both(16, 100)
         rig.poll(60)

@@ -2,8 +2,8 @@ import re
 
 import yaml
 
-from coolward.daemon.operator_settings import OperatorSettings, Tariff, Trial
-from coolward.daemon.trends.recording import read_recording
+from coolward.daemon.bms_export.recording import read_recording
+from coolward.daemon.config.operator_settings import OperatorSettings, Tariff, Trial
 from coolward.plugins import Signal
 from support.shared import ROOT
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from coolward.daemon.clock import VirtualClock
-from coolward.daemon.installation import PolicyChoice
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.installation import PolicyChoice
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.state.orders import Orders
 from coolward.plugins import Registry
 from coolward.plugins.renames import Identity

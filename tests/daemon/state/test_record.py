@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from coolward.daemon.clock import VirtualClock
+from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.guard.ownership import Owner, Track
-from coolward.daemon.site_file.load import load_site
 from coolward.daemon.state.ledger import Ledger, starting_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import DamagedRecordError, read_record, write_record

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from coolward.daemon.cli import main
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Registry
 from coolward.policies.papers.agent_file import AgentFile
 from coolward.policies.papers.training.export import save_agent

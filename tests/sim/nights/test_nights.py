@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from coolward.daemon.cli import main
+from coolward.daemon.config.installation import Installation, PolicyChoice
 from coolward.daemon.events import Observer, Polled, Steered
-from coolward.daemon.installation import Installation, PolicyChoice
-from coolward.daemon.supervisor import Supervisor
+from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.plugins import DeviceError, Kind, Signal
 from coolward.plugins.files import replacing
 from coolward.sim.bench import case as cases

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from coolward.daemon.site_file.load import load_site
+from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Registry
 from coolward.policies.mpc.model import stored
 from coolward.policies.mpc.model.identifier import FILE_NAME, Identifier

@@ -1,0 +1,1 @@
+"""What the site file says: the hall, its wiring, and how the daemon runs."""

@@ -1,0 +1,38 @@
+"""All that a site file says: the hall, its wiring, and how the daemon runs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from coolward.daemon.config.operator_settings import OperatorSettings
+from coolward.daemon.config.wiring import Wiring
+from coolward.plugins import Site
+
+Mode = Literal["shadow", "control"]
+
+DEFAULT_POLICY = "mpc"
+DEFAULT_STATE_DIR = Path("/var/lib/coolward")
+
+
+class PolicyChoice(NamedTuple):
+    """The options are as typed: the policy's own process validates them."""
+
+    name: str
+    options: dict[str, Any]
+    folder: Path = Path()  # where a relative path among them starts
+
+    def overridden(self, name: str, options: dict[str, Any]) -> "PolicyChoice":
+        """Naming the site file's policy again keeps its options."""
+        return PolicyChoice(name, self.options | options if name == self.name else options, self.folder)
+
+
+@dataclass(frozen=True)
+class Installation:
+    site: Site
+    wiring: Wiring
+    mode: Mode
+    policy: PolicyChoice
+    model: Path | None = None
+    state_dir: Path | None = None  # None: nothing is stored
+    operator: OperatorSettings = field(default_factory=OperatorSettings)
+    simulated: str | None = None  # shown to people: the room and load of a dry run

@@ -1,0 +1,216 @@
+"""Adds the rows of a CSV or XLSX point list to a site file's units and racks."""
+
+import difflib
+import re
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from coolward.daemon.config.site_file.devices import Devices
+from coolward.daemon.config.site_file.document import Block, Place, scalar
+from coolward.daemon.config.site_file.keys import CRAC_POINTS, HALL_KEYS, MAX_POINTS, SETPOINT_KEYS, PointListKeys
+from coolward.daemon.config.site_file.points import Typed
+from coolward.daemon.config.site_file.problems import Problems, keys_of
+from coolward.plugins import CoolwardError, Driver
+from coolward.plugins.catalogue import Equipment
+from coolward.plugins.loader import choices
+from coolward.plugins.tables import name_key, read_table
+from coolward.plugins.tables.cells import unit_named
+
+_OF_HALL = {str(signal): signal.spec for equipment in HALL_KEYS for signal in equipment.points}
+_SIGNALS = {
+    "racks": [signal.spec.key.removesuffix("s") for signal in Equipment.RACK.points],
+    "cracs": list(CRAC_POINTS),
+    "hall": list(_OF_HALL),
+}
+_PER_INLET = [signal.spec.key for signal in Equipment.RACK.points if signal.spec.per_inlet]
+_OF_OWNER = ("row", "redline_c", "humidity_min_pct", "humidity_max_pct", "control", "fan_kw", "airflow_m3s")
+_OWN_COLUMNS = ("rack", "crac", "signal", "device", "profile", "table", "address", *_OF_OWNER)
+_OTHER_NAMES = {
+    "rack": "cabinet rackname rackid",
+    "crac": "crah coolingunit",
+    "signal": "measurement quantity",
+    "table": "registertype",
+    "address": "register wireaddress",
+    "type": "datatype",
+    "scale": "multiplier factor scalefactor scaling gain",
+    "unit": "units",
+    "unit_id": "slave slaveid",
+    "node": "nodeid",
+}
+_MEANINGS = {other: key for key, others in _OTHER_NAMES.items() for other in others.split()}
+
+
+def add_point_lists(top: Block, sections: dict[str, Block], devices: Devices, problems: Problems) -> None:
+    for typed in Typed.under(top, "point_lists", "").each():
+        block = typed.value if isinstance(typed.value, Block) else Block(typed.place, {"file": typed.value})
+        if keys := problems.validate(PointListKeys, block, "point_lists"):
+            try:
+                _PointList(keys, sections, devices, problems).add_rows()
+            except CoolwardError as error:
+                problems.add(block.place, "point_lists", str(error))
+                problems.raise_any()  # the rest would only complain of what the list was to give
+
+
+class _PointList:
+    def __init__(self, keys: PointListKeys, sections: dict[str, Block], devices: Devices, problems: Problems) -> None:
+        self._table = read_table(keys.file, expect=(*_OWN_COLUMNS, *_MEANINGS), sheet=keys.sheet)
+        self._device = keys.device
+        self._sections = sections
+        self._devices = devices
+        self._problems = problems
+        self._listed: dict[tuple[str, str], Place] = {}
+
+    def add_rows(self) -> None:
+        table = self._table
+        if len(table) > MAX_POINTS:
+            raise CoolwardError(f"{table.path} has over {MAX_POINTS:,} rows. List only the points that coolward uses.")
+        columns = [_MEANINGS.get(name_key(name), name) for name in table.names]
+        keys = [name_key(column) for column in columns]
+        if not {"rack", "crac", "signal"} & set(keys):
+            raise CoolwardError(f"{table.path} has no column rack, crac or signal. Name its columns in the first row.")
+        if twice := [name for name, key in zip(table.names, keys, strict=True) if keys.count(key) > 1]:
+            raise CoolwardError(f"{table.path}: the columns {' and '.join(twice)} say the same thing. Keep one.")
+        for line, cells in zip(table.lines.tolist(), table.cells.tolist(), strict=True):
+            place = Place(str(table.path), line)
+            try:
+                self._add({key: cell for key, cell in zip(keys, cells, strict=True) if cell}, place)
+            except ValueError as error:
+                self._problems.add(place, "", str(error))
+
+    def _add(self, row: dict[str, str], place: Place) -> None:
+        device = self._devices.named_by(Block(place, {"device": row.get("device", self._device)}), "")
+        if device is None:
+            return None
+        driver = self._devices.driver(device)
+        self._refuse_near_misses(row, driver)
+        changes = Block(place, _values(row, driver.Device, but=driver.Point))
+        point = Block(place, {"device": self._devices.variant(device, changes)} | _point(row, driver))
+        if "rack" in row and "crac" in row:
+            raise ValueError("it names both a rack and a crac. Keep the one that the point belongs to.")
+        section = "racks" if "rack" in row else "cracs" if "crac" in row else "hall"
+        if section == "hall":
+            spec = _OF_HALL[_signal(row, section)]
+            return _append(self._sections[spec.of], spec.key, point)
+        name = row.get("rack") or row["crac"]
+        owner = self._own(self._sections[section], name, place)
+        for key in _OF_OWNER:
+            if name_key(key) in row and key not in owner:
+                owner.put(key, row[key] if key == "row" else _value(row[name_key(key)]), place)
+        if "signal" not in row and "profile" in row:
+            self._once(name, "profile", place)
+            for key in ("device", "profile"):
+                owner.put(key, point[key], place)
+            return None
+        return self._add_to(owner, name, _signal(row, section), point, many=section == "racks")
+
+    def _add_to(self, owner: Block, name: str, signal: str, point: Block, *, many: bool) -> None:
+        key = "inlets" if signal == "inlet" else signal
+        if many and key in _PER_INLET:
+            return _append(owner, key, point)
+        self._once(name, signal, point.place)
+        typed = owner.get(key)
+        return owner.put(key, typed.over(point) if isinstance(typed, Block) else point, point.place)
+
+    def _once(self, name: str, signal: str, place: Place) -> None:
+        if (first := self._listed.setdefault((name, signal), place)) != place:
+            raise ValueError(f"the {signal} of {name} is already on line {first.line}. Keep one.")
+
+    @staticmethod
+    def _own(section: Block, name: str, place: Place) -> Block:
+        """A copy, since an alias may share the block with others."""
+        typed = section.get(name)
+        owner = Block(typed.place, typed) if isinstance(typed, Block) else Block(place)
+        section.put(name, owner, owner.place)
+        return owner
+
+    def _refuse_near_misses(self, row: dict[str, str], driver: type[Driver]) -> None:
+        """Other columns, such as notes, are passed over; a misspelt scale must not be."""
+        if miss := _near_miss(tuple(row), driver):
+            typed = next(name for name in self._table.names if name_key(name) == miss[0])
+            raise CoolwardError(
+                f"{self._table.path} has a column '{typed}'. Name it {miss[1]}, or something unlike it."
+            )
+
+
+@cache
+def _near_miss(columns: tuple[str, ...], driver: type[Driver]) -> tuple[str, str] | None:
+    known = {name_key(key): key for key in (*keys_of(driver.Point), "unit_id", "device", "signal", "redline_c")}
+    taken = {*known, *_OWN_COLUMNS, *_fields(driver.Device)}
+    for column in columns:
+        if column not in taken and (close := difflib.get_close_matches(column, known, 1, 0.8)):
+            return column, known[close[0]]
+    return None
+
+
+def _append(owner: Block, key: str, point: Block) -> None:
+    owner.put(key, [typed.value for typed in Typed.under(owner, key, "").each()] + [point], point.place)
+
+
+def _signal(row: dict[str, str], section: str) -> str:
+    """A rack's point with no signal is an inlet. "Inlet temp 2" is one too."""
+    typed = row.get("signal", "inlet" if section == "racks" else "")
+    key = re.sub(r"air|temp(erature)?|top|mid(dle)?|bottom|\d+$", "", name_key(typed))
+    for signal in _SIGNALS[section]:
+        if key == name_key(signal):
+            return signal
+    whose = "a row with no rack or crac" if section == "hall" else f"a {section.removesuffix('s')}"
+    raise ValueError(f"'{typed}' is not a signal of {whose}. {choices(typed, _SIGNALS[section])}")
+
+
+def _point(row: dict[str, str], driver: type[Driver]) -> dict[str, Any]:
+    point = {
+        key: value for model in (driver.Point, *SETPOINT_KEYS.values()) for key, value in _values(row, model).items()
+    }
+    if "profile" in row:
+        point["profile"] = row["profile"]
+    if "address" in row and "table" not in row:
+        raise ValueError("an address needs its `table`, such as input or holding. Add that column.")
+    if "address" in row:
+        point[row["table"].split()[0].lower()] = _whole(row["address"])
+    return point
+
+
+@cache
+def _fields(model: type[BaseModel]) -> dict[str, tuple[str, Any]]:
+    typed = {field.alias or name: field for name, field in model.model_fields.items()}
+    return {name_key(key): (key, field.annotation) for key, field in typed.items()}
+
+
+def _values(row: dict[str, str], model: type[BaseModel], but: type[BaseModel] = BaseModel) -> dict[str, Any]:
+    values = {}
+    for column in row:
+        if column in _fields(model) and column not in _fields(but):
+            key, annotation = _fields(model)[column]
+            values[key] = _typed_as(key, annotation, row[column])
+    return values
+
+
+def _typed_as(key: str, annotation: Any, cell: str) -> Any:
+    if key == "unit":
+        return unit_named(cell) or cell
+    if key in ("invalid", "on_when"):
+        return [_value(part) for part in re.split(r"[;,\s]+", cell)]
+    if annotation is str or str in get_args(annotation):
+        return cell
+    if annotation is float or float in get_args(annotation):
+        return _value(cell)
+    return _words(annotation).get(name_key(cell)) or _whole(cell)
+
+
+@cache
+def _words(annotation: Any) -> dict[str, str]:
+    """The words that a key takes, so that INT16 can stand for int16."""
+    if isinstance(annotation, str):
+        return {name_key(annotation): annotation}
+    return {key: word for part in get_args(annotation) for key, word in _words(part).items()}
+
+
+def _whole(cell: str) -> Any:
+    """An address of 1,000 or 1.000 is not 1."""
+    return scalar(re.sub(r"(?<=\d)[.,\s](?=\d{3}$)", "", cell))
+
+
+def _value(cell: str) -> Any:
+    return scalar(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell))

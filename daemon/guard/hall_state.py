@@ -1,0 +1,168 @@
+"""What the hall's temperatures and units call for, whatever the policy says."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.daemon.guard.reasons import Reason
+from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins.physics import DEW_CLEARANCE_K
+
+EMERGENCY_K = 2.0  # over the redline
+REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
+LAGGING_K = 3.0  # a unit whose air is this much warmer than it should be…
+LAGGING_SETTLES = 0.5  # …for this many `settle_s` has lost cooling
+AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
+
+
+class Response(NamedTuple):
+    """Cooling that the guard adds on this poll."""
+
+    reason: Reason
+    step: bool = False  # the one that began at `HallState.stepped_at`: each setpoint takes it once, as soon as it can
+    fall_back: bool = False
+    full: bool = False
+
+
+class HallState(NamedTuple):
+    at: float = math.nan
+    first_poll_at: float = math.nan
+    seen: bool = False  # there has been a good poll
+    blind: bool = False
+    hot_since: float | None = None
+    emergency_since: float | None = None
+    stepped_at: float = -math.inf
+    dew_floors_c: tuple[float, float] = (-math.inf, -math.inf)  # the coldest supply by one sensor, and by two
+    expected_c: Array | float = math.nan  # the warmest that each unit's controlled air should be by now
+    warm_since: Mapping[int, float] = {}  # by unit
+    silent_since: Mapping[int, float] = {}  # units that are not known to be running…
+    unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
+    stopped: frozenset[int] = frozenset()
+    failing: frozenset[int] = frozenset()  # units that do not follow their setpoint
+    headroom_k: float = 0.0
+    warming_blocked_by: Reason | None = None
+    response: Response | None = None
+
+
+def assess(
+    site: Site, before: HallState, snapshot: Snapshot, deaf: frozenset[int], on_hold: frozenset[int]
+) -> HallState:
+    """`deaf` are the units that have not applied a write towards more cooling."""
+    now, limits = snapshot.time_s, site.limits
+    hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+    over_k = float(np.fmax.reduce(hottest_c - site.redline_c))
+    watched = len(site.racks) - len(snapshot.muted_racks)
+    unread = int(np.count_nonzero(np.isnan(hottest_c))) - len(snapshot.muted_racks)
+    too_many_unread = 100 * unread > limits.blind_racks_pct * watched or not watched
+    first_poll_at = now if math.isnan(before.first_poll_at) else before.first_poll_at
+    seen = before.seen or not too_many_unread
+    # Sensors that have not answered yet get as long as sensors that have stopped answering.
+    blind = too_many_unread and (seen or now - first_poll_at >= limits.stale_after_s)
+
+    # After a reload, a hall that was hot stays so until it has been read again.
+    hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
+    emergency = hot_since is not None and (
+        over_k >= EMERGENCY_K or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
+    )
+    stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
+    expected_c, warm_units = _lagging_units(site, before, snapshot)
+    warm_since = _each_since(warm_units, before.warm_since, now)
+    silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
+    failing = (deaf - stopped) | _lasting(warm_since, LAGGING_SETTLES * limits.settle_s, now)
+    estimated_k = float((site.redline_c - snapshot.rack_c).min())
+    blockers = {
+        Reason.HOT: hot_since is not None,
+        Reason.MISSING: too_many_unread or snapshot.doubtful or math.isnan(estimated_k),
+        # Whoever has put a unit on hold knows of its trouble, and the measured headroom allows for it.
+        Reason.UNIT_SILENT: silent_since.keys() - on_hold,
+        Reason.UNIT_FAILING: (failing | warm_since.keys()) - on_hold,
+        Reason.LEAK: snapshot.leak,
+    }
+    one_c, two_c = before.dew_floors_c
+    room = HallState(
+        at=now,
+        first_poll_at=first_poll_at,
+        seen=seen,
+        blind=blind,
+        hot_since=hot_since,
+        emergency_since=_since(emergency, before.emergency_since, now),
+        stepped_at=before.stepped_at,
+        dew_floors_c=(_dew_floor_c(one_c, snapshot.dew_point_c), _dew_floor_c(two_c, snapshot.agreed_dew_point_c)),
+        expected_c=expected_c,
+        warm_since=warm_since,
+        silent_since=silent_since,
+        unreachable=_lasting(silent_since, limits.stale_after_s, now),
+        stopped=stopped,
+        failing=failing,
+        headroom_k=estimated_k - snapshot.unseen_k - limits.margin_c,
+        warming_blocked_by=next((reason for reason, blocks in blockers.items() if blocks), None),
+    )
+    response, new_step = _respond(site, before, room, estimated_k <= 0)
+    if response is None:
+        return room
+    return room._replace(response=response, stepped_at=now if new_step else room.stepped_at)
+
+
+def _since(true: bool, since: float | None, now: float) -> float | None:
+    if not true:
+        return None
+    return now if since is None else since
+
+
+def _each_since(units: Iterable[int], since: Mapping[int, float], now: float) -> dict[int, float]:
+    return {unit: since.get(unit, now) for unit in units}
+
+
+def _lasting(since: Mapping[int, float], seconds: float, now: float) -> frozenset[int]:
+    return frozenset(unit for unit, at in since.items() if now - at >= seconds)
+
+
+def _lagging_units(site: Site, before: HallState, snapshot: Snapshot) -> tuple[Array, list[int]]:
+    """A unit that has just started, or been given a colder setpoint, gets time to bring its air down."""
+    setpoint_c = snapshot.setpoints.supply_c + snapshot.return_offset_k
+    air_c = np.where(site.on_return, snapshot.return_c, snapshot.supply_c)
+    kept = math.exp((before.at - snapshot.time_s) / (AIR_LAG_SETTLES * site.limits.settle_s))
+    expected_c = setpoint_c + np.maximum(before.expected_c - setpoint_c, 0) * kept
+    afresh = np.isnan(expected_c) | ~snapshot.running
+    expected_c = np.where(afresh, np.maximum(air_c, setpoint_c), expected_c)
+    # Return air warms slowly. Sooner than that, a unit without cooling supplies air as warm as it wants back.
+    lagging = (air_c - expected_c > LAGGING_K) | (site.on_return & (snapshot.supply_c > expected_c) & ~afresh)
+    return expected_c, np.nonzero(lagging & (air_c > expected_c))[0].tolist()
+
+
+def _dew_floor_c(floor_c: float, dew_point_c: float) -> float:
+    """Rises at once and falls only by a whole kelvin, so that a noisy sensor causes no writes."""
+    if math.isnan(dew_point_c):
+        return -math.inf
+    needed_c = math.ceil(2 * (dew_point_c + DEW_CLEARANCE_K)) / 2
+    return floor_c if floor_c - 1 < needed_c <= floor_c else needed_c
+
+
+def _respond(site: Site, before: HallState, room: HallState, may_be_hot: bool) -> tuple[Response | None, bool]:
+    """The cooling that the room calls for, and whether a new step begins."""
+    hot, since_step_s = room.hot_since is not None, room.at - room.stepped_at
+    if room.emergency_since is not None:
+        full = room.at - room.emergency_since >= site.poll_interval_s
+        return Response(Reason.EMERGENCY, step=True, fall_back=True, full=full), before.emergency_since is None
+    due = hot and (before.hot_since is None or since_step_s >= min(REPEAT_S, site.control_interval_s))
+    if room.blind:
+        return Response(Reason.BLIND, step=hot, fall_back=True), due
+    for reason, units in (
+        # A unit that was already off at the first poll is on standby: the measured headroom allows for it.
+        (Reason.UNIT_STOPPED, room.stopped - before.stopped if before.seen else ()),
+        (Reason.UNIT_SILENT, room.unreachable - before.unreachable),
+        (Reason.UNIT_FAILING, room.failing - before.failing),
+    ):
+        if units:
+            return Response(reason, step=True, fall_back=True), True
+    # A unit in doubt is not waited for once the headroom is gone.
+    if room.headroom_k <= 0 and (room.silent_since or room.warm_since):
+        reason = Reason.UNIT_SILENT if room.silent_since else Reason.UNIT_FAILING
+        return Response(reason, step=hot, fall_back=True), due
+    if hot:
+        return Response(Reason.HOT, step=True), due
+    if may_be_hot and since_step_s >= site.control_interval_s:
+        return Response(Reason.DOUBT, step=True), True
+    return None, False

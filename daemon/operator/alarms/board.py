@@ -1,0 +1,67 @@
+"""Tells of each alarm once when it begins, and once when it ends. Each subject has its own."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from importlib.resources import files
+
+import yaml
+
+from coolward.daemon.events import Alarm, Alarmed
+from coolward.daemon.operator.alarms.conditions import Condition, conditions
+from coolward.daemon.operator.alarms.cooling import cooling_in_words
+from coolward.daemon.operator.words import listed
+from coolward.daemon.runtime.situation import Situation
+from coolward.daemon.subscribers import Subscribers
+
+TEXTS = yaml.load((files("coolward.daemon.operator.alarms") / "texts.yaml").read_bytes(), yaml.CSafeLoader)
+MOST_SUBJECTS = 20  # of one code; a hall that is hot all over must not send thousands of messages
+OTHERS = "others"
+
+Key = tuple[str, str]
+
+
+class AlarmBoard:
+    def __init__(self, subscribers: Subscribers) -> None:
+        self.active: dict[Key, Alarm] = {}
+        self.reload_fault: str | None = None
+        self._true_since: dict[Key, float] = {}  # monotonic
+        self._subscribers = subscribers
+
+    def update(self, at: float, situation: Situation) -> None:
+        assert situation.snapshot
+        now, true = situation.snapshot.time_s, list(conditions(situation, self.active))
+        if self.reload_fault:
+            true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
+        self._true_since = {each[:2]: self._true_since.get(each[:2], now) for each in true}
+        due = (each for each in true if each[:2] in self.active or now - self._true_since[each[:2]] >= each.after_s)
+        before, cooling = self.active, cache(partial(cooling_in_words, situation))
+        # After a reload, nothing clears before the hall has been read again.
+        self.active = {} if situation.guard.room.seen or not situation.unpolled else dict(before)
+        for code, subject, facts, racks, _ in self._within_bounds(due, before):
+            text, since = TEXTS[code], before[code, subject].since if (code, subject) in before else at
+            happened = f"{text['many']}: {facts['others']}." if "others" in facts else text["happened"]
+            happened = happened if "others" in facts else happened.format(subject=subject, **facts)
+            did = text["did"].format(cooling=cooling() if "{cooling}" in text["did"] else "")
+            to_do = text["to_do"].format(subject="NAME" if "others" in facts else subject)
+            self.active[code, subject] = Alarm(code, subject, text["severity"], happened, did, to_do, since, racks)
+        for these, those, active in ((before, self.active, False), (self.active, before, True)):
+            for key, alarm in these.items():
+                if key not in those:
+                    self._subscribers.tell(Alarmed(at, alarm, active))
+
+    @staticmethod
+    def _within_bounds(due: Iterable[Condition], before: dict[Key, Alarm]) -> Iterator[Condition]:
+        """Past the bound, further subjects share one alarm. Those that have their own keep it."""
+        by_code = defaultdict(list)
+        for condition in due:
+            by_code[condition.code].append(condition)
+        for code, subjects in by_code.items():
+            if len(subjects) <= MOST_SUBJECTS or "many" not in TEXTS[code]:
+                yield from subjects
+                continue
+            own = {each[:2] for each in sorted(subjects, key=lambda each: each[:2] not in before)[:MOST_SUBJECTS]}
+            yield from (each for each in subjects if each[:2] in own)
+            others = [each for each in subjects if each[:2] not in own]
+            racks = tuple(dict.fromkeys(rack for each in others for rack in each.racks))
+            yield Condition(code, OTHERS, {"others": listed([each.subject for each in others])}, racks)

@@ -1,0 +1,170 @@
+"""When each alarm is on."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coolward.daemon.field.health import Readings
+from coolward.daemon.field.snapshots import INTERLOCKS
+from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.operator.describe import hand_back_fault, steerable_units, unit_in_words
+from coolward.daemon.operator.words import listed
+from coolward.daemon.runtime.situation import Situation
+from coolward.plugins import Quality, Signal, Snapshot
+
+LOW_BATTERY_PCT = 15.0
+RESET_SHOWN_INTERVALS = 12
+_HAND_BACK_POLLS = 6  # on BACnet it may take five
+_OF_QUALITY = {
+    Quality.SUSPECT: "sensor-suspect",
+    Quality.FROZEN: "sensor-frozen",
+    Quality.STALE: "sensor-lost",
+    Quality.BAD: "sensor-lost",
+}
+
+
+class Condition(NamedTuple):
+    code: str
+    subject: str = ""
+    facts: Mapping[str, Any] = {}  # what its words need
+    racks: tuple[str, ...] = ()
+    after_s: float = 0  # how long it has to last
+
+
+def conditions(situation: Situation, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
+    snapshot, readings = situation.snapshot, situation.readings
+    assert snapshot and readings
+    yield from _of_racks(situation, snapshot, {subject for code, subject in active if code == "hot"})
+    yield from _of_hall(situation, snapshot)
+    yield from _of_sensors(situation, readings)
+    yield from _of_units(situation, snapshot)
+    yield from _of_setpoints(situation)
+    yield from _of_daemon(situation)
+
+
+def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
+    """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
+    site, room = situation.site, situation.guard.room
+    if room.hot_since is not None or were_hot:
+        hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+        under_k = site.redline_c - hottest_c
+        near = np.flatnonzero(under_k <= site.limits.margin_c)
+        for rack in near[np.argsort(under_k[near])].tolist():
+            name, facts = site.racks[rack].name, {"inlet_c": hottest_c[rack], "redline_c": site.redline_c[rack]}
+            if under_k[rack] <= 0 or name in were_hot:
+                yield Condition("hot", name, facts, (name,))
+                if room.emergency_since is not None:
+                    yield Condition("emergency", name, facts, (name,))
+    if Signal.INLET_HUMIDITY in snapshot.quality:
+        (least_pct, most_pct), humidity_pct = site.humidity_range_pct[..., None], snapshot.inlet_humidity_pct
+        outside = (humidity_pct < least_pct) | (humidity_pct > most_pct)
+        for rack in np.flatnonzero(outside.any(axis=1)).tolist():
+            name = site.racks[rack].name
+            facts = {
+                "pct": humidity_pct[rack][outside[rack]][0],
+                "least": least_pct[rack, 0],
+                "most": most_pct[rack, 0],
+            }
+            yield Condition("humidity", name, facts, (name,), site.control_interval_s)
+
+
+def _of_hall(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
+    site, watched = situation.site, situation.watched
+    if snapshot.fire:
+        yield Condition("fire")
+    if snapshot.leak:
+        yield Condition("leak")
+    for signal in () if situation.unpolled else INTERLOCKS:
+        if signal in snapshot.quality and (snapshot.quality[signal] == Quality.BAD).any():
+            yield Condition("interlock-unread", str(signal))
+    if situation.guard.room.blind:
+        unread = np.isnan(snapshot.inlet_c).all(axis=1) & (watched.any(axis=1) | ~watched.any())
+        names = tuple(site.racks[rack].name for rack in np.flatnonzero(unread))
+        yield Condition("blind", "", {"unread": len(names), "racks": len(site.racks), "names": listed(names)}, names)
+
+
+def _of_sensors(situation: Situation, readings: Readings) -> Iterator[Condition]:
+    """A device that is out of reach has one alarm for all its sensors."""
+    sensors, unheard = situation.sensors, situation.unpolled | situation.outages.keys()
+    quality = readings.quality[sensors.places]
+    for place in sensors.places[(quality > Quality.LATE) & (quality < Quality.MUTED)].tolist():
+        sensor, why = sensors.by_place[place], Quality(readings.quality[place])
+        if sensor.point.address.device not in unheard:
+            how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
+            facts = {
+                "value": readings.read[place],
+                "unit": sensor.point.signal.spec.quantity.symbol,
+                "how": how,
+            }
+            yield Condition(_OF_QUALITY[why], sensor.name, facts, sensor.racks)
+    battery_pct = readings.values[Signal.INLET_BATTERY]
+    for place in np.flatnonzero(battery_pct < LOW_BATTERY_PCT).tolist():
+        if readings.quality[place] != Quality.MUTED:
+            sensor = sensors.by_place[place]
+            yield Condition("battery-low", sensor.name, {"pct": battery_pct[place]}, sensor.racks)
+
+
+def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
+    site, room, racks_of = situation.site, situation.guard.room, situation.policy.racks_of
+    for code, units in (
+        ("unit-stopped", room.stopped),
+        ("unit-unreachable", room.unreachable),
+        ("unit-alarm", snapshot.alarmed.nonzero()[0].tolist()),
+    ):
+        for unit in units:
+            name, facts = site.cracs[unit].name, {"setpoints": unit_in_words(situation, unit)}
+            yield Condition(code, name, facts, racks_of.get(name, ()))
+    for unit in room.failing:
+        air = site.cracs[unit].controls_on
+        air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
+        setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
+        how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
+        how = how if unit in room.warm_since else "has not applied a write for more cooling"
+        yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
+    if situation.in_control and not snapshot.fire and not steerable_units(situation):
+        yield Condition("cannot-steer", after_s=site.poll_interval_s)
+
+
+def _of_setpoints(situation: Situation) -> Iterator[Condition]:
+    assert situation.snapshot
+    site, permits, now = situation.site, situation.permits, situation.snapshot.time_s
+    cooled = () if situation.guard.room.emergency_since is None else permits.control - permits.on_hold
+    hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
+    for knob, (track, live) in enumerate(zip(situation.guard.tracks, situation.live, strict=True)):
+        unit, kind, _ = site.knobs[knob]
+        name, missed = site.cracs[unit].name, knob in permits.missed
+        left_warm = track.owner is Owner.LOCAL and not situation.guard.setpoints[knob].is_safe(track.value)
+        if now - track.reset_at < (math.inf if left_warm else RESET_SHOWN_INTERVALS * site.control_interval_s):
+            yield Condition("unit-reset", name, {"setpoints": unit_in_words(situation, unit)})
+        if track.owner is Owner.THEIRS:
+            yield Condition("override", name, {"setpoints": unit_in_words(situation, unit)})
+        elif track.owner is Owner.RETURNING and unit not in cooled:
+            facts = {"why": hand_back_fault(situation, unit), "setpoints": unit_in_words(situation, unit)}
+            yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
+        elif unit not in permits.control:
+            continue
+        elif track.ignored or track.fault:
+            yield Condition(
+                "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
+            )
+        elif math.isnan(live) and not missed and situation.read_from[knob] not in situation.unpolled:
+            yield Condition("setpoint-unread", name, {"kind": kind})
+
+
+def _of_daemon(situation: Situation) -> Iterator[Condition]:
+    for device, why in situation.outages.items():
+        yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
+    if situation.policy.failure:
+        yield Condition("policy-failed", situation.policy.chosen, {"why": situation.policy.failure})
+    if situation.record_fault:
+        yield Condition("disk", "", {"why": situation.record_fault})
+    for name, why in situation.leftover_faults.items():
+        yield Condition("left-behind", name, {"why": why})
+    if situation.orders_fault:
+        yield Condition("orders-unsaved", "", {"why": situation.orders_fault})
+    if situation.orders_lost:
+        yield Condition("orders-lost")
+    elif situation.mode == "shadow" and situation.installation.mode == "control":
+        yield Condition("handed-back")

@@ -1,0 +1,172 @@
+"""The status of a running daemon, from what was read and what was written."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from coolward.daemon.clock import Clock
+from coolward.daemon.events import Alarm
+from coolward.daemon.field.release import ON_FIRE, joined, why_held
+from coolward.daemon.guard.ownership import Owner
+from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
+from coolward.daemon.operator.words import listed, setpoint_in_words
+from coolward.daemon.runtime.situation import Situation
+from coolward.plugins import Kind, Mask, Quality, Signal
+from coolward.plugins.catalogue import Equipment
+
+_IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM, *Kind)  # of a unit's status, or its alarms
+
+Orders = dict[str, Order]
+
+
+def describe(
+    situation: Situation, alarms: list[Alarm], holds: Orders, mutes: Orders, policies: list[str], clock: Clock
+) -> Status:
+    site, snapshot, installation, policy = situation.site, situation.snapshot, situation.installation, situation.policy
+    hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1) if snapshot else np.array([math.nan])
+    alarms = sorted(alarms, key=lambda alarm: alarm.severity != "critical")
+    mode, watched, fresh = situation.mode, situation.watched, _fresh_inlets(situation)
+    safety, summary = _safety(situation, alarms, watched & ~fresh)
+    can_steer = len(steerable_units(situation))
+    details = dict(policy.answer.details) if policy.answer else {}
+    if mode == "control" and not can_steer:
+        details.pop("predicted_saving_kw", None)
+    return Status(
+        site=site.name,
+        mode=mode,
+        filed_mode=installation.mode if installation.mode != mode else None,
+        policy=policy.proposing,
+        chosen_policy=policy.chosen,
+        policies=policies,
+        simulated=installation.simulated,
+        arm=policy.arm,
+        safety=safety,
+        at=clock.wall(),
+        poll_age_s=clock.now() - snapshot.time_s if snapshot else None,
+        max_inlet_c=_number(np.fmax.reduce(hottest_c)),
+        headroom_k=_number(np.fmin.reduce(site.redline_c - hottest_c)),
+        reason=_reason(situation, mode == "control" and not can_steer),
+        details=details,
+        cracs=_cracs(situation, holds),
+        alarms=alarms,
+        summary=summary,
+        racks_watched=int(watched.any(axis=1).sum()),
+        racks_read=int(fresh.any(axis=1).sum()),
+        can_steer=can_steer,
+        mutes=mutes,
+    )
+
+
+def steerable_units(situation: Situation) -> frozenset[int]:
+    if not situation.snapshot or situation.snapshot.fire:
+        return frozenset()
+    return situation.steered - situation.guard.room.unreachable
+
+
+def hand_back_fault(situation: Situation, unit: int) -> str | None:
+    """Why the unit is still held, if it is."""
+    site, live = situation.site, situation.live
+    held = {knob: situation.guard.tracks[knob] for knob in situation.held(unit)}
+    if held and situation.snapshot and situation.snapshot.fire:
+        return ON_FIRE
+    outages = {knob: situation.outages.get(situation.read_from[knob]) for knob in held}
+    return joined([why_held(site.knobs[k][1], track, outages[k], not math.isnan(live[k])) for k, track in held.items()])
+
+
+def unit_in_words(situation: Situation, unit: int) -> str:
+    site, live, crac = situation.site, situation.live, situation.site.cracs[unit]
+    parts = []
+    for knob in site.knobs_of[unit]:
+        track, read = (
+            situation.guard.tracks[knob],
+            knob not in situation.permits.missed and not math.isnan(live[knob]),
+        )
+        setpoint = situation.guard.setpoints[knob]
+        parts.append(setpoint_in_words(setpoint, track, live[knob] if read else math.nan, crac.controls_on))
+    return ", ".join(parts)
+
+
+def _number(value: float) -> float | None:
+    return round(float(value), 3) if math.isfinite(value) else None
+
+
+def _fresh_inlets(situation: Situation) -> Mask:
+    has_inlet = situation.site.has_inlet
+    if not situation.snapshot:
+        return np.zeros_like(has_inlet)
+    return np.asarray(situation.snapshot.quality[Signal.INLET].reshape(has_inlet.shape) == Quality.GOOD)
+
+
+def _reason(situation: Situation, powerless: bool) -> str:
+    if powerless and situation.snapshot:
+        return "coolward can steer no unit, so no proposal is carried out"
+    return situation.policy.answer.reason if situation.policy.answer else ""
+
+
+def _safety(situation: Situation, alarms: list[Alarm], unproven: Mask) -> tuple[Any, str]:
+    """`alarms` has the critical ones first. `unproven` are the watched inlets without a fresh reading."""
+    room, site = situation.guard.room, situation.site
+    for state in ("fire", "emergency", "hot", "blind"):
+        if alarm := next((alarm for alarm in alarms if alarm.code == state), None):
+            return state, alarm.happened
+    if not room.seen:
+        return "starting", "Waiting for the first good poll."
+    if alarms and alarms[0].severity == "critical":
+        return "critical", alarms[0].happened
+    if unproven.any():
+        racks = listed([site.racks[rack].name for rack in np.flatnonzero(unproven.any(axis=1))])
+        return "unsure", f"The readings of {racks} are old, missing or not believed."
+    muted = len(site.racks) - int(situation.watched.any(axis=1).sum())
+    return "safe", "Every rack was just read under its redline" + (f", but for {muted} muted." if muted else ".")
+
+
+def _cracs(situation: Situation, holds: Orders) -> list[CracStatus]:
+    site, snapshot, guard, live = situation.site, situation.snapshot, situation.guard, situation.live
+    proposed = proposal.values if (proposal := situation.policy.proposal) else [math.nan] * len(live)
+    others = {
+        signal.spec.key: (values, signal.spec.quantity.symbol)
+        for signal in Equipment.CRAC.points
+        if snapshot and signal not in _IN_FIELDS and (values := snapshot.of(signal)) is not None
+    }
+    cracs, sensors = [], situation.sensors.by_name
+    for unit, crac in enumerate(site.cracs):
+        owners = {guard.tracks[knob].owner for knob in site.knobs_of[unit]}
+        paused = crac.name in holds or not (crac.control and situation.in_control)
+        states: dict[Any, bool] = {
+            "returning": paused and bool(owners & {Owner.OURS, Owner.RETURNING}),
+            "not controlled": not crac.control,
+            "on hold": crac.name in holds,
+            "overridden": Owner.THEIRS in owners,
+            "held": owners != {Owner.LOCAL},
+        }
+        setpoints = {
+            str(site.knobs[index][1]): SetpointStatus(
+                live=_number(live[index]),
+                proposed=_number(proposed[index]),
+                fallback=site.knobs[index][2].fallback,
+                reason=situation.reasons.get(index, ""),
+                owner=guard.tracks[index].owner,
+                unit=site.knobs[index][1].spec.quantity.symbol,
+            )
+            for index in site.knobs_of[unit]
+        }
+        cracs.append(
+            CracStatus(
+                name=crac.name,
+                state=next((name for name, true in states.items() if true), "free"),
+                controls_on=crac.controls_on,
+                running=unit not in guard.room.stopped,
+                supply_c=_number(snapshot.supply_c[unit]) if snapshot else None,
+                return_c=_number(snapshot.return_c[unit]) if snapshot else None,
+                setpoints=setpoints,
+                readings={
+                    key: (_number(values[unit]), symbol)
+                    for key, (values, symbol) in others.items()
+                    if f"{crac.name}/{key}" in sensors
+                },
+                hold=holds.get(crac.name),
+                summary=unit_in_words(situation, unit),
+            )
+        )
+    return cracs

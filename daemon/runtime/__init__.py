@@ -1,0 +1,1 @@
+"""The cycle, and what runs it in real and in virtual time."""

@@ -1,0 +1,134 @@
+"""The daemon in real time: polling, signals, the watchdog, and a stop that hands the units back."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+
+import structlog
+
+from coolward.daemon.clock import Clock
+from coolward.daemon.config.installation import Installation
+from coolward.daemon.operator import control_socket
+from coolward.daemon.operator.logs import AlarmLog, DecisionLog
+from coolward.daemon.policy.failover import Failover
+from coolward.daemon.runtime import systemd
+from coolward.daemon.runtime.services import serving
+from coolward.daemon.runtime.supervisor import Supervisor
+from coolward.daemon.runtime.timers import Schedule
+from coolward.plugins import CoolwardError, Registry
+
+IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
+READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
+SAVE_ORDERS_S = 600.0
+log = structlog.get_logger()
+
+
+class LiveDaemon:
+    def __init__(self, installation: Installation, reread: Callable[[], Installation], registry: Registry) -> None:
+        self._reread = reread
+        self._failover = Failover(installation, registry)
+        self._supervisor = Supervisor(installation, registry, self._failover, Clock(), (AlarmLog(), DecisionLog()))
+        self._schedule = Schedule()
+        self._services = AsyncExitStack()
+        self._stop, self._hangup = asyncio.Event(), asyncio.Event()
+
+    async def run(self) -> dict[str, str | None]:
+        """Returns how each held unit's release went."""
+        loop, supervisor = asyncio.get_running_loop(), self._supervisor
+        for number, event in ((signal.SIGTERM, self._stop), (signal.SIGINT, self._stop), (signal.SIGHUP, self._hangup)):
+            loop.add_signal_handler(number, event.set)
+        supervisor.subscribers.expect_services()
+        self._plan()
+        work = [asyncio.create_task(job) for job in (self._stop.wait(), self._poll(), self._cycle(), self._attend())]
+        try:
+            for finished in (await asyncio.wait(work, return_when=asyncio.FIRST_COMPLETED))[0]:
+                finished.result()
+        finally:
+            systemd.notify("STOPPING=1")
+            for task in work:
+                task.cancel()
+            await asyncio.gather(*work, return_exceptions=True)
+            self._schedule.close()
+            outcomes = await supervisor.stop()
+            await self._services.aclose()
+        return outcomes
+
+    def _plan(self) -> None:
+        supervisor, site = self._supervisor, self._supervisor.installation.site
+
+        async def decide() -> None:
+            supervisor.decide_soon()
+
+        async def save_orders() -> None:
+            supervisor.refresh_orders()
+
+        self._schedule.every(site.control_interval_s, decide)
+        self._schedule.every(SAVE_ORDERS_S, save_orders)
+        self._schedule.every(max(site.limits.settle_s, 1), supervisor.retry_releases)
+
+    async def _poll(self) -> None:
+        while True:
+            self._supervisor.start_poll()
+            await asyncio.sleep(self._supervisor.installation.site.poll_interval_s)
+
+    async def _cycle(self) -> None:
+        idle_s = min(IDLE_S, systemd.watchdog_s() / 3)
+        while True:
+            await self._supervisor.wait_for_news(idle_s)
+            await self._supervisor.cycle()
+            self._schedule.keep_time()
+            systemd.notify("WATCHDOG=1")
+
+    async def _attend(self) -> None:
+        """Opens the operator's side, says READY, and then reloads whenever it is asked to."""
+        supervisor = self._supervisor
+        installation = supervisor.installation
+        assert installation.state_dir
+        async with control_socket.listening(installation.state_dir, supervisor):
+            starting = asyncio.create_task(self._failover.start())
+            try:
+                await self._open_services()
+                await asyncio.wait([starting], timeout=READY_WITHIN_S)
+                if starting.done():
+                    starting.result()
+                log.info(
+                    "running",
+                    site=installation.site.name,
+                    mode=supervisor.status().mode,
+                    policy=self._failover.choice.name,
+                )
+                gc.freeze()  # a full collection over the libraries' objects would stall the loop for 40 ms
+                systemd.notify("READY=1")
+                await supervisor.retry_releases()
+                await starting
+            finally:
+                starting.cancel()
+                await asyncio.gather(starting, return_exceptions=True)
+            supervisor.decide_soon()
+            while True:
+                await self._hangup.wait()
+                self._hangup.clear()
+                await self._reload()
+
+    async def _open_services(self) -> None:
+        supervisor = self._supervisor
+        supervisor.subscribers.expect_services()
+        observers = []
+        try:
+            await self._services.aclose()
+            observers += await self._services.enter_async_context(serving(supervisor.installation, supervisor))
+        except Exception:
+            log.exception("history and the page are off; control goes on")
+        supervisor.subscribers.attach(observers)
+
+    async def _reload(self) -> None:
+        supervisor = self._supervisor
+        try:
+            await supervisor.reload(await asyncio.to_thread(self._reread))
+        except CoolwardError as error:
+            supervisor.note_reload_fault(str(error))
+            return
+        self._plan()
+        await self._open_services()

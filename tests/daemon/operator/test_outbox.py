@@ -1,0 +1,168 @@
+"""Alarms that the webhook has not taken outlast a reload and a restart."""
+
+import signal
+import threading
+from dataclasses import replace
+
+import pytest
+from structlog.testing import capture_logs
+
+from coolward.daemon import background
+from coolward.daemon.events import Alarmed
+from coolward.daemon.operator import outbox, webhook
+from coolward.daemon.operator.outbox import FILE_NAME, Outbox
+from support.live_site import LiveSite
+from support.modbus_server import ModbusServer, wait_until
+from support.operator import ALARM, EPOCH, make_installation
+from support.receiver import Receiver
+from support.served import served
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setattr(webhook, "_FIRST_RETRY_S", 0.01)
+    with Receiver() as receiver:
+        yield receiver
+
+
+def alarms(subjects, severity="critical"):
+    return [Alarmed(EPOCH, replace(ALARM, subject=subject, severity=severity), True) for subject in subjects]
+
+
+def filled(folder, events):
+    box = Outbox(folder)
+    for event in events:
+        box.add(event)
+    box.save()
+    return box
+
+
+def drained(box):
+    events = []
+    while waiting := box.first():
+        events.append(waiting.event)
+        box.remove(waiting)
+    return events
+
+
+def subjects(messages):
+    return "".join(message["subject"] for message in messages)
+
+
+def posting_to(receiver, folder):
+    return served(make_installation(folder, webhook={"url": receiver.url}))
+
+
+def test_the_file_gives_back_every_field_in_order_and_goes_when_all_is_delivered(tmp_path):
+    cleared = Alarmed(EPOCH + 1, replace(ALARM, happened="35 °C\n\ud800", since=EPOCH, racks=("r1", "r2")), False)
+    events = [*alarms("a"), *alarms("b", "warning"), cleared]
+    filled(tmp_path, events)
+    box = Outbox(tmp_path)
+    assert drained(box) == events
+    box.save()
+    assert not (tmp_path / FILE_NAME).exists()
+
+
+def test_warnings_never_push_out_a_critical_alarm():
+    warnings, critical = alarms(map(str, range(1500)), "warning"), alarms(map(str, range(1001)))
+    assert drained(filled(None, [critical[0], *warnings])) == [critical[0], *warnings[-999:]]
+    assert drained(filled(None, [warnings[0], *critical, warnings[1]])) == critical[1:]
+
+
+def test_an_alarm_that_is_pushed_out_during_its_post_takes_no_other_with_it():
+    first, *later = alarms(map(str, range(1001)))
+    box = filled(None, [first])
+    posted = box.first()
+    for event in later:
+        box.add(event)
+    box.remove(posted)
+    assert drained(box) == later
+
+
+@pytest.mark.parametrize(
+    ("harm", "left"),
+    [
+        (lambda good: b"", ""),
+        (lambda good: bytes(range(256)), ""),
+        (lambda good: good.replace(b'"version": 1', b'"version": 2'), ""),
+        (lambda good: good[:-20], "ab"),
+        (lambda good: good.replace(b'"b"', b"\xff\0"), "ac"),
+        (lambda good: good.replace(b"1800000000.0", b"1e300", 1), "bc"),
+    ],
+)
+def test_a_damaged_file_gives_what_it_can_and_is_logged_once(tmp_path, harm, left):
+    filled(tmp_path, alarms("abc"))
+    (tmp_path / FILE_NAME).write_bytes(harm((tmp_path / FILE_NAME).read_bytes()))
+    with capture_logs() as logs:
+        Outbox(tmp_path).save()
+        assert drained(Outbox(tmp_path)) == alarms(left)
+    assert [line["recovered"] for line in logs] == [len(left)]
+
+
+def test_with_a_disk_that_takes_no_writes_alarms_outlast_a_reload_and_are_saved_when_it_does(
+    tmp_path, receiver, monkeypatch
+):
+    monkeypatch.setattr(outbox, "_RETRY_S", 0.01)
+    (tmp_path / FILE_NAME).mkdir()  # which stops root too
+    receiver.down = True
+    with posting_to(receiver, tmp_path) as daemon:
+        daemon.tell(*alarms("ab"))
+        daemon.logged("will not outlast a restart")
+    with posting_to(receiver, tmp_path) as daemon:
+        daemon.tell(*alarms("c"))
+        receiver.down = False
+        wait_until(lambda: subjects(receiver.taken) == "abc")
+        receiver.down = True
+        daemon.tell(*alarms("d"))
+        (tmp_path / FILE_NAME).rmdir()
+        wait_until(lambda: drained(Outbox(tmp_path)) == alarms("d"))
+
+
+def test_a_post_that_hangs_through_a_reload_delays_no_saving_and_is_not_repeated(tmp_path, receiver, monkeypatch):
+    monkeypatch.setattr(background, "_STOP_S", 0.2)
+    monkeypatch.setattr(webhook, "_TIMEOUT_S", 200)
+    receiver.answering.clear()
+    with posting_to(receiver, tmp_path) as daemon:
+        daemon.tell(*alarms("a"))
+        wait_until(lambda: receiver.messages)
+        daemon.tell(*alarms("b"))
+        wait_until(lambda: len(Outbox(tmp_path)) == 2)
+        old_posters = [thread for thread in threading.enumerate() if thread.name == "AlarmPoster"]
+    with Receiver() as other, posting_to(other, tmp_path) as daemon:
+        daemon.tell(*alarms("c"))
+        wait_until(lambda: len(Outbox(tmp_path)) == 3)
+        receiver.answering.set()
+        wait_until(lambda: not (tmp_path / FILE_NAME).exists() and not old_posters[-1].is_alive())
+    assert (subjects(receiver.messages), subjects(other.messages)) == ("a", "bc")
+
+
+@pytest.mark.parametrize("upset", ["reload", "kill"])
+def test_a_real_daemons_emergency_is_delivered_in_order_once_the_webhook_is_back(tmp_path, upset):
+    def emergencies(messages):
+        return [message["active"] for message in messages if message["code"] == "emergency"]
+
+    def waiting():
+        events = drained(Outbox(site.state_dir))
+        return [{"code": each.alarm.code, "subject": each.alarm.subject, "active": each.active} for each in events]
+
+    with Receiver(down=True) as receiver, ModbusServer() as racks, LiveSite(tmp_path) as site:
+        racks.set("input", 0, *[220] * 8)
+        site.site["devices"]["racks"] = racks.device(timeout_s=1)
+        site.start(policy="fixed", webhook={"url": receiver.url})
+        racks.set("input", 0, 350, 350)
+        wait_until(lambda: emergencies(waiting()) == [True])
+        racks.set("input", 0, 220, 220)
+        wait_until(lambda: emergencies(waiting()) == [True, False])
+        before = waiting()
+        assert "secret-path" not in (site.state_dir / FILE_NAME).read_text()
+        if upset == "reload":
+            site.process.send_signal(signal.SIGHUP)
+            wait_until(lambda: len(site.logged(event="serving the page")) == 2)
+        else:
+            site.stop(signal.SIGKILL)
+            site.start()
+        receiver.down = False
+        wait_until(lambda: not (site.state_dir / FILE_NAME).exists(), 90)
+        assert [{key: message[key] for key in before[0]} for message in receiver.taken[: len(before)]] == before
+        assert emergencies(receiver.taken) == [True, False]
+        assert "secret-path" not in "".join(site.log)
