@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.field import suspects
 from coolward.daemon.field.gateways import Moves, group_inlets
-from coolward.daemon.field.inlets import InletWatch
+from coolward.daemon.field.inlets import InletWatch, Screened
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
 from coolward.plugins import Array, Kind, Mask, Signal, Site
@@ -76,59 +76,76 @@ class Health:
         seconds, self._screened_at = now - (now if self._screened_at is None else self._screened_at), now
         plausible = (raw >= layout.low) & (raw <= layout.high)
         read = np.where(plausible, raw, np.nan)
-        quality = np.where(plausible, Quality.GOOD if late is None else late, Quality.BAD.value).astype(np.int8)
-        quality[self._muted] = Quality.MUTED
-        part = layout.parts(np.where(self._muted, np.nan, read))
+        self._quality = np.where(plausible, Quality.GOOD.value, Quality.BAD.value).astype(np.int8)
+        if late is not None:
+            self._quality[plausible & late] = Quality.LATE
+        self._quality[self._muted] = Quality.MUTED
+        self._values = layout.parts(np.where(self._muted, np.nan, read))
+        reported = self._screen_reports()
+        self._screen_units()
+        screened = self._screen_inlets(reported, seconds)
+        estimate_c = np.fmax(screened.estimate_c, self._values[Signal.INLET])
+        return Readings(
+            read, self._values, self._quality, estimate_c, self._dew_points_c(), screened.overdue, screened.unseen_k
+        )
 
-        def set_aside(signal: Point, which: Mask, why: Quality, but: Mask | None = None) -> None:
-            if which.any():
-                quality[layout.slices[signal]][which] = why
-                part[signal][which if but is None else which & ~but] = np.nan
+    def _set_aside(self, point: Point, which: Mask, why: Quality, still_used: Mask | None = None) -> None:
+        if which.any():
+            self._quality[self._layout.slices[point]][which] = why
+            self._values[point][which if still_used is None else which & ~still_used] = np.nan
 
-        inlet_c, supply_c = part[Signal.INLET], part[Signal.SUPPLY]
+    def _screen_reports(self) -> Mask | None:
+        """Heeds the `link` and `age` points. Returns the inlets whose age shows a new report."""
+        if self._layout.wired[Signal.INLET_LINK]:
+            self._set_aside(Signal.INLET, (self._values[Signal.INLET_LINK] == 0) & self._watched, Quality.STALE)
+        if not self._layout.wired[Signal.INLET_AGE]:
+            return None
+        before_s, self._age_s = self._age_s, self._values[Signal.INLET_AGE]
+        oldest_s = np.maximum(MISSED_REPORTS * self.inlets.usual_period_s, self._site.limits.stale_after_s)
+        self._set_aside(Signal.INLET, (self._age_s > oldest_s) & self._watched, Quality.STALE)
+        return self._age_s < before_s
+
+    def _screen_units(self) -> None:
+        values = self._values
         # A unit that gives zeros for all its setpoints has not been told to stop its fan.
-        no_setpoint = np.isnan(part[Kind.TEMPERATURE])
+        no_setpoint = np.isnan(values[Kind.TEMPERATURE])
         for kind in Kind if no_setpoint.any() else ():
-            set_aside(kind, no_setpoint & (part[kind] == 0), Quality.BAD)
-        reported = None
-        if layout.wired[Signal.INLET_LINK]:
-            set_aside(Signal.INLET, (part[Signal.INLET_LINK] == 0) & self._watched, Quality.STALE)
-        if layout.wired[Signal.INLET_AGE]:
-            reported, self._age_s = part[Signal.INLET_AGE] < self._age_s, part[Signal.INLET_AGE]
-            set_aside(Signal.INLET, (self._age_s > self._oldest_s()) & self._watched, Quality.STALE)
-        odd_supply, odd_return = suspects.odd_unit_air(supply_c, part[Signal.RETURN], inlet_c)
-        set_aside(Signal.SUPPLY, odd_supply, Quality.SUSPECT)
-        set_aside(Signal.RETURN, odd_return, Quality.SUSPECT)
+            self._set_aside(kind, no_setpoint & (values[kind] == 0), Quality.BAD)
+        odd_supply, odd_return = suspects.odd_unit_air(
+            values[Signal.SUPPLY], values[Signal.RETURN], values[Signal.INLET]
+        )
+        self._set_aside(Signal.SUPPLY, odd_supply, Quality.SUSPECT)
+        self._set_aside(Signal.RETURN, odd_return, Quality.SUSPECT)
 
-        asked_c = np.where(self._site.on_return, np.nan, part[Kind.TEMPERATURE])
-        high, low = suspects.odd_inlets(inlet_c, self._redline_c, np.fmin.reduce(np.fmin(supply_c, asked_c)))
-        believed_c = np.where(high | low, np.nan, inlet_c)
-        screened = self.inlets.screen(believed_c, self._watched, reported, self._moves(part), seconds)
+    def _screen_inlets(self, reported: Mask | None, seconds: float) -> Screened:
+        inlet_c, asked_c = self._values[Signal.INLET], self._values[Kind.TEMPERATURE]
+        supply_c = np.fmin(self._values[Signal.SUPPLY], np.where(self._site.on_return, np.nan, asked_c))
+        odd = suspects.odd_inlets(inlet_c, self._redline_c, np.fmin.reduce(supply_c))
+        screened = self.inlets.screen(np.where(odd, np.nan, inlet_c), self._watched, reported, self._moves(), seconds)
         hot = inlet_c >= self._redline_c  # one reading may always add cooling
-        set_aside(Signal.INLET, high | low | (screened.fallen & ~np.isnan(inlet_c)), Quality.SUSPECT, but=hot)
-        set_aside(Signal.INLET, screened.frozen, Quality.FROZEN, but=hot)
+        self._set_aside(Signal.INLET, odd | (screened.fallen & ~np.isnan(inlet_c)), Quality.SUSPECT, hot)
+        self._set_aside(Signal.INLET, screened.frozen, Quality.FROZEN, hot)
+        return screened
 
-        dew_c = np.empty(0)
-        if humid := [signal for signal in _HUMID_AIR if layout.wired[signal]]:
-            air_c = {Signal.INLET: np.where(screened.frozen | screened.fallen, np.nan, believed_c)}
-            humidity_pct = np.concatenate([part[signal] for signal in humid])
-            dew_c = dew_point_c(np.concatenate([(part | air_c)[_HUMID_AIR[signal]] for signal in humid]), humidity_pct)
-            if (odd := suspects.odd_humidities(humidity_pct, dew_c)).any():
-                for signal, which in zip(humid, np.split(odd, [part[humid[0]].size]), strict=False):
-                    set_aside(signal, which, Quality.SUSPECT, but=which)
-            dew_c = np.sort(dew_c[~odd & ~np.isnan(dew_c)])
-        estimate_c = np.fmax(screened.estimate_c, inlet_c)
-        return Readings(read, part, quality, estimate_c, dew_c, screened.overdue, screened.unseen_k)
+    def _dew_points_c(self) -> Array:
+        """Rising, by the humidity sensors that are not suspect. A suspect one is still judged against the limits."""
+        slices, humid = self._layout.slices, [signal for signal in _HUMID_AIR if self._layout.wired[signal]]
+        if not humid:
+            return np.empty(0)
+        humidity_pct = np.concatenate([self._values[signal] for signal in humid])
+        air_c = np.concatenate([self._values[_HUMID_AIR[signal]] for signal in humid])
+        air_c[np.concatenate([self._quality[slices[_HUMID_AIR[signal]]] for signal in humid]) > Quality.LATE] = np.nan
+        dew_c = dew_point_c(air_c, humidity_pct)
+        if (odd := suspects.odd_humidities(humidity_pct, dew_c)).any():
+            self._quality[np.r_[tuple(slices[signal] for signal in humid)][odd]] = Quality.SUSPECT
+        return np.sort(dew_c[~odd & ~np.isnan(dew_c)])
 
-    def _oldest_s(self) -> Array:
-        return np.asarray(np.maximum(MISSED_REPORTS * self.inlets.usual_period_s, self._site.limits.stale_after_s))
-
-    def _moves(self, part: dict[Point, Array]) -> Moves:
+    def _moves(self) -> Moves:
         """The mean over the units that are not stopped."""
-        settings = np.array([part[Kind.TEMPERATURE], part[Kind.FAN]])
+        settings = np.array([self._values[Kind.TEMPERATURE], self._values[Kind.FAN]])
         if settings.tobytes() == self._settings.tobytes():
             return Moves(0, 0, 0)
-        running = part[Signal.RUNNING] != 0
+        running = self._values[Signal.RUNNING] != 0
         supply_k, fan_pct = np.nansum((settings - self._settings)[:, running], axis=1) / max(running.sum(), 1)
         self._settings = np.where(np.isnan(settings), self._settings, settings)
         return Moves(supply_k, supply_k - LEAST_K_PER_PCT * fan_pct, supply_k - Kind.FAN.spec.headroom_k * fan_pct)

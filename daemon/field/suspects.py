@@ -11,14 +11,14 @@ SATURATED_PCT = 99.0  # where a wet or failed humidity sensor ends up
 DEW_APART_K = 6.0  # a hall's air mixes, so that its dew point is much the same everywhere
 
 
-def odd_inlets(inlet_c: Array, redline_c: Array, coldest_supply_c: float) -> tuple[Mask, Mask]:
+def odd_inlets(inlet_c: Array, redline_c: Array, coldest_supply_c: float) -> Mask:
     """Those that are far hotter than the rest, and those that are colder than any air in the hall."""
     high, low = inlet_c > redline_c + HIGH_K, inlet_c < coldest_supply_c - LOW_K
     if high.any() or low.any():
         median_c = np.nanmedian(inlet_c)
         high &= inlet_c > median_c + HIGH_K
         low &= (inlet_c < median_c - LOW_K) | (inlet_c < coldest_supply_c - FAR_LOW_K)
-    return high, low
+    return high | low
 
 
 def odd_unit_air(supply_c: Array, return_c: Array, inlet_c: Array) -> tuple[Mask, Mask]:

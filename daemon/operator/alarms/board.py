@@ -1,7 +1,7 @@
 """Tells of each alarm once when it begins, and once when it ends. Each subject has its own."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from importlib.resources import files
 
@@ -33,18 +33,14 @@ class AlarmBoard:
         now, true = situation.snapshot.time_s, list(conditions(situation, self.active))
         if self.reload_fault:
             true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
-        self._true_since = {each[:2]: self._true_since.get(each[:2], now) for each in true}
-        due = (each for each in true if each[:2] in self.active or now - self._true_since[each[:2]] >= each.after_s)
+        self._true_since = {each.key: self._true_since.get(each.key, now) for each in true}
+        due = (each for each in true if each.key in self.active or now - self._true_since[each.key] >= each.after_s)
         before, cooling = self.active, cache(partial(cooling_in_words, situation))
         # After a reload, nothing clears before the hall has been read again.
         self.active = {} if situation.guard.room.seen or not situation.unpolled else dict(before)
-        for code, subject, facts, racks, _ in self._within_bounds(due, before):
-            text, since = TEXTS[code], before[code, subject].since if (code, subject) in before else at
-            happened = f"{text['many']}: {facts['others']}." if "others" in facts else text["happened"]
-            happened = happened if "others" in facts else happened.format(subject=subject, **facts)
-            did = text["did"].format(cooling=cooling() if "{cooling}" in text["did"] else "")
-            to_do = text["to_do"].format(subject="NAME" if "others" in facts else subject)
-            self.active[code, subject] = Alarm(code, subject, text["severity"], happened, did, to_do, since, racks)
+        for condition in self._within_bounds(due, before):
+            key = condition.key
+            self.active[key] = _in_words(condition, before[key].since if key in before else at, cooling)
         for these, those, active in ((before, self.active, False), (self.active, before, True)):
             for key, alarm in these.items():
                 if key not in those:
@@ -60,8 +56,17 @@ class AlarmBoard:
             if len(subjects) <= MOST_SUBJECTS or "many" not in TEXTS[code]:
                 yield from subjects
                 continue
-            own = {each[:2] for each in sorted(subjects, key=lambda each: each[:2] not in before)[:MOST_SUBJECTS]}
-            yield from (each for each in subjects if each[:2] in own)
-            others = [each for each in subjects if each[:2] not in own]
+            own = {each.key for each in sorted(subjects, key=lambda each: each.key not in before)[:MOST_SUBJECTS]}
+            yield from (each for each in subjects if each.key in own)
+            others = [each for each in subjects if each.key not in own]
             racks = tuple(dict.fromkeys(rack for each in others for rack in each.racks))
             yield Condition(code, OTHERS, {"others": listed([each.subject for each in others])}, racks)
+
+
+def _in_words(condition: Condition, since: float, cooling: Callable[[], str]) -> Alarm:
+    code, subject, facts, racks, _ = condition
+    text, shared = TEXTS[code], "others" in facts
+    happened = f"{text['many']}: {facts['others']}." if shared else text["happened"].format(subject=subject, **facts)
+    did = cooling() if text["did"] == "{cooling}" else text["did"]
+    to_do = text["to_do"].format(subject="NAME" if shared else subject)
+    return Alarm(code, subject, text["severity"], happened, did, to_do, since, racks)

@@ -32,6 +32,10 @@ class Condition(NamedTuple):
     racks: tuple[str, ...] = ()
     after_s: float = 0  # how long it has to last
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.code, self.subject
+
 
 def conditions(situation: Situation, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
     snapshot, readings = situation.snapshot, situation.readings
