@@ -10,7 +10,7 @@ from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import Array, Site, Snapshot
 from coolward.plugins.physics import DEW_CLEARANCE_K
 
-EMERGENCY_K = 2.0  # over the redline
+EMERGENCY_K = 2.0  # over the redline; half that in a hall that is short of a unit, which warms too fast to wait
 REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
 LAGGING_K = 3.0  # a unit whose air is this much warmer than it should be…
 LAGGING_SETTLES = 0.5  # …for this many `settle_s` has lost cooling
@@ -63,14 +63,15 @@ def assess(
 
     # After a reload, a hall that was hot stays so until it has been read again.
     hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
-    emergency = hot_since is not None and (
-        over_k >= EMERGENCY_K or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
-    )
     stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
     expected_c, warm_units = _lagging_units(site, before, snapshot)
     warm_since = _each_since(warm_units, before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
     failing = (deaf - stopped) | _lasting(warm_since, LAGGING_SETTLES * limits.settle_s, now)
+    emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
+    emergency = hot_since is not None and (
+        over_k >= emergency_k or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
+    )
     estimated_k = float((site.redline_c - snapshot.rack_c).min())
     blockers = {
         Reason.HOT: hot_since is not None,

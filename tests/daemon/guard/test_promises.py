@@ -475,6 +475,18 @@ class TestUnits:
         rig.inlet_c[0] = 27
         assert rig.poll(1)[1, T] == 17
 
+    @pytest.mark.parametrize(
+        "trouble", [{"silent_units": (0,)}, {"supply_c": np.array([30, 20])}, {"running": np.array([False, True])}]
+    )
+    def test_one_kelvin_over_is_an_emergency_in_a_hall_that_is_short_of_a_unit(self, trouble):
+        rig = Rig()
+        rig.poll()
+        rig.readings = trouble
+        for inlet_c, emergency in ((27.99, False), (28, True)):
+            rig.inlet_c[0] = inlet_c
+            rig.poll(1)
+            assert (rig.state.room.emergency_since is not None) == emergency
+
     def test_a_standby_unit_may_be_silent(self):
         rig = warming_rig()
         rig.readings = {"silent_units": (0,), "running": np.array([False, True])}

@@ -17,6 +17,7 @@ from coolward.sim.nights.night import HOURS, WARM_UP_HOURS, WORKLOAD
 # Every (policy, seed) that has ever failed, followed by its room unless that was the paper's.
 # `python tests/benchmarks/night.py SEED --policy NAME` shows one. A change to the draw gives a seed other faults.
 ONCE_FAILED = [
+    ("mpc", 158),
     ("trim-respond", 158),
     ("trim-respond", 158, "hall:24x3+mixed"),
     ("trim-respond", 176, "hall:24x3+mixed"),
