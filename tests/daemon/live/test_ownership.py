@@ -84,8 +84,11 @@ def test_nothing_warms_while_a_unit_is_dark_and_it_comes_back_to_its_fallbacks(l
     live.ask("set_policy", name="fixed", options={})
     live.units.set("holding", 2, 260, 40)
     live.hall.stopped.clear()
+    card.fail("exception", functions=WRITES)  # while it boots, so that its new setpoints are seen
     card.start()
-    live.wait(lambda: no_warmer(live.setpoints()) and live.logged(alarm="unit-reset"))
+    live.wait(lambda: live.logged(alarm="unit-reset"))
+    card.mend()
+    live.wait(lambda: no_warmer(live.setpoints()))
     assert not live.logged(alarm="override")
 
 
