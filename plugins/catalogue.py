@@ -174,4 +174,3 @@ class Kind(StrEnum):
 
 Point = Signal | Kind
 POINTS: tuple[Point, ...] = (*Signal, *Kind)
-KINDS = {str(kind): kind for kind in Kind}

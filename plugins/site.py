@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from coolward.plugins.base import Array, Mask, Options
-from coolward.plugins.catalogue import Kind
+from coolward.plugins.catalogue import Equipment, Kind, Point
 from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
 _ON_GRID = 1e-3  # counts; absorbs float32 registers and 20.4 / 0.1 = 203.99…
@@ -107,6 +107,9 @@ class Site(Options):
         for index, (unit, _, _) in enumerate(self.knobs):
             places[unit].append(index)
         return places
+
+    def owners_of(self, point: Point) -> tuple[Rack, ...] | tuple[Crac, ...]:
+        return self.racks if point.spec.of is Equipment.RACK else self.cracs
 
     def units_named(self, names: Collection[str]) -> frozenset[int]:
         return frozenset(unit for unit, crac in enumerate(self.cracs) if crac.name in names)

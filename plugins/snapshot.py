@@ -70,6 +70,11 @@ class Snapshot:
     others: dict[str, Array] = field(default_factory=dict)  # by `Signal`, for those that are wired and have no field
     quality: dict[str, Array] = field(default_factory=dict)  # each reading's `Quality`, by the wired point
 
+    @property
+    def hottest_inlet_c(self) -> Array:
+        """Of each rack, as measured: `rack_c` holds estimates too."""
+        return np.asarray(np.fmax.reduce(self.inlet_c, axis=1))
+
     def of(self, point: Point) -> Array | None:
         """Any point's readings. A temperature setpoint is the unit's own, of its supply or its return air."""
         if not isinstance(point, Kind):

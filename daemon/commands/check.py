@@ -14,14 +14,9 @@ from coolward.daemon.field.check.readings import Finding, survey
 from coolward.plugins import CoolwardError, Kind, Registry, Signal
 from coolward.plugins.model_file import check_fits, load_model
 
-_BY_NAME = {
-    Signal.INLET: "inlet_c",
-    Signal.RACK_POWER: "rack_kw",
-    Signal.SUPPLY: "supply_c",
-    Signal.RETURN: "return_c",
-    Kind.TEMPERATURE: "setpoint_c",
-    Kind.FAN: "fan_pct",
-}
+# The readings that `--json` also gives by rack or unit, each under its key.
+_SUMMED_UP = (Signal.INLET, Signal.RACK_POWER, Signal.SUPPLY, Signal.RETURN, Kind.TEMPERATURE, Kind.FAN)
+_BY_NAME = {point: str(point.spec.field) for point in _SUMMED_UP} | {Kind.TEMPERATURE: "setpoint_c"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -92,8 +87,7 @@ def _as_json(installation: Installation, findings: list[Finding]) -> dict[str, A
         if point.signal is Signal.INLET:
             result["inlet_c"].setdefault(site.racks[point.owner].name, []).append(value)
         elif point.signal in _BY_NAME:
-            owners = site.racks if point.signal is Signal.RACK_POWER else site.cracs
-            result[_BY_NAME[point.signal]][owners[point.owner].name] = value
+            result[_BY_NAME[point.signal]][site.owners_of(point.signal)[point.owner].name] = value
         result["points"].append(
             {
                 "name": point.name,

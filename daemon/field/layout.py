@@ -23,12 +23,12 @@ class Layout:
         ).T.copy()
 
     def _size(self, site: Site, point: Point) -> int:
-        """What the hall may have several of, or has no field, takes room only if it is wired."""
+        """A meter, an interlock or a point with no field in the snapshot has places only if it is wired."""
         if point.spec.of not in (Equipment.RACK, Equipment.CRAC) or not (point.spec.field or self.wired[point]):
             return self.wired[point]
         if point.spec.per_inlet:
             return site.has_inlet.size
-        return len(site.racks if point.spec.of is Equipment.RACK else site.cracs)
+        return len(site.owners_of(point))
 
     def places(self, inputs: Iterable[Input]) -> list[int]:
         return [

@@ -34,7 +34,7 @@ class Sensors:
         for point, place in zip(wiring.inputs, layout.places(wiring.inputs), strict=True):
             spec, owners = point.signal.spec, (Equipment.RACK, Equipment.CRAC)
             if spec.of in owners and isinstance(point.signal, Signal) and point.signal not in _BESIDE_A_SENSOR:
-                owner = (site.racks if spec.of is Equipment.RACK else site.cracs)[point.owner].name
+                owner = site.owners_of(point.signal)[point.owner].name
                 role = f"{spec.key}-{point.inlet + 1}" if spec.per_inlet else spec.key
                 name = f"{owner}/{role.removeprefix('inlets-')}"
                 self.by_name[name] = Sensor(name, owner, place, point)

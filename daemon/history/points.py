@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.plugins import Array, Kind, Setpoints, Signal, Site, Snapshot
-from coolward.plugins.catalogue import POINTS, Equipment, Point
+from coolward.plugins.catalogue import POINTS, Point
 
 RECORDED = [point for point in POINTS if point.spec.field]
-# What rows hold whose layout has no names, as in version 1.
+# Version 1 stored no names with a layout. Its rows hold these points, in this order.
 _UNNAMED: list[Point] = [
     *(Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER, Signal.SUPPLY, Signal.RETURN, Signal.RETURN_HUMIDITY),
     *(Signal.CRAC_POWER, Signal.RUNNING, Signal.ALARM, Kind.TEMPERATURE, Kind.FAN, Kind.HUMIDITY),
@@ -25,7 +25,7 @@ def names_of(site: Site, points: Sequence[Point] = RECORDED) -> dict[str, list[s
 
     def names(point: Point) -> list[str]:
         field = str(point.spec.field).replace("inlet_humidity", "humidity")
-        owners = [each.name for each in (site.racks if point.spec.of is Equipment.RACK else site.cracs)]
+        owners = [each.name for each in site.owners_of(point)]
         return [
             f"{owner} {'setpoint ' * isinstance(point, Kind)}{field}"
             for owner in (inlets if point.spec.per_inlet else owners)
@@ -60,7 +60,7 @@ def unpack(points: bytes) -> NDArray[np.float32]:
 def _pack(site: Site, values: dict[Point, Array | None]) -> bytes:
     arrays = []
     for point, array in values.items():
-        owners = len(site.racks if point.spec.of is Equipment.RACK else site.cracs)
+        owners = len(site.owners_of(point))
         full = np.full(site.has_inlet.shape if point.spec.per_inlet else owners, np.nan) if array is None else array
         arrays.append(full.reshape(site.has_inlet.shape)[site.has_inlet] if point.spec.per_inlet else full)
     # Sensors repeat a few hundred values, so even the quickest level saves two thirds.

@@ -116,7 +116,7 @@ class Rollup:
             self._racks = _RackPeriod(start, {"layout": self.layout}, len(self.site.racks))
 
         summary = self._summarise(snapshot)
-        rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: `snapshot.rack_c` holds estimates too
+        rack_c = snapshot.hottest_inlet_c
         self._hall.add(summary, bool((rack_c > self.site.redline_c).any()), bool(np.isnan(rack_c).any()), seconds)
         humidity = Humidity.of(snapshot.inlet_humidity_pct, self.site.humidity_range_pct, seconds)
         self._racks.add(rack_c, self.site.redline_c, humidity, seconds)

@@ -24,7 +24,7 @@ def describe(
     situation: Situation, alarms: list[Alarm], holds: Orders, mutes: Orders, policies: list[str], clock: Clock
 ) -> Status:
     site, snapshot, installation, policy = situation.site, situation.snapshot, situation.installation, situation.policy
-    hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1) if snapshot else np.array([math.nan])
+    hottest_c = snapshot.hottest_inlet_c if snapshot else np.array([math.nan])
     alarms = sorted(alarms, key=lambda alarm: alarm.severity != "critical")
     mode, watched, fresh = situation.mode, situation.watched, _fresh_inlets(situation)
     safety, summary = _safety(situation, alarms, watched & ~fresh)
@@ -78,12 +78,9 @@ def unit_in_words(situation: Situation, unit: int) -> str:
     site, live, crac = situation.site, situation.live, situation.site.cracs[unit]
     parts = []
     for knob in site.knobs_of[unit]:
-        track, read = (
-            situation.guard.tracks[knob],
-            knob not in situation.permits.missed and not math.isnan(live[knob]),
-        )
-        setpoint = situation.guard.setpoints[knob]
-        parts.append(setpoint_in_words(setpoint, track, live[knob] if read else math.nan, crac.controls_on))
+        setpoint, track = situation.guard.setpoints[knob], situation.guard.tracks[knob]
+        value = math.nan if knob in situation.permits.missed else live[knob]
+        parts.append(setpoint_in_words(setpoint, track, value, crac.controls_on))
     return ", ".join(parts)
 
 

@@ -15,7 +15,7 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str = "temperature") -> str:
+def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -> str:
     """Such as "supply 21.5 °C (set at the panel or by the BMS)". `live` is NaN if its last poll gave nothing."""
     kind, unit = setpoint.kind, setpoint.kind.spec.quantity.symbol
     name = air if kind is Kind.TEMPERATURE else str(kind)

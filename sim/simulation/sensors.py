@@ -5,22 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from coolward.plugins import Array, Signal
-from coolward.plugins.catalogue import Point
+from coolward.plugins.catalogue import CELSIUS, KILOWATTS, PERCENT, Point
 
 # Each instrument's noise (one standard deviation) and resolution. Setpoints and states are exact.
-_AIR_K = (0.1, 0.1)
-_HUMIDITY_PCT = (0.3, 0.1)
-_POWER_KW = (0.02, 0.01)
-_INSTRUMENTS: dict[Point, tuple[float, float]] = {
-    Signal.INLET: _AIR_K,
-    Signal.SUPPLY: _AIR_K,
-    Signal.RETURN: _AIR_K,
-    Signal.INLET_HUMIDITY: _HUMIDITY_PCT,
-    Signal.RETURN_HUMIDITY: _HUMIDITY_PCT,
-    Signal.RACK_POWER: _POWER_KW,
-    Signal.CRAC_POWER: _POWER_KW,
-    Signal.COOLING_POWER: _POWER_KW,
-}
+_INSTRUMENTS = {CELSIUS: (0.1, 0.1), PERCENT: (0.3, 0.1), KILOWATTS: (0.02, 0.01)}
+_OF_SIGNAL: dict[Point, tuple[float, float] | None] = {each: _INSTRUMENTS.get(each.spec.quantity) for each in Signal}
 _EXACT = (0.0, 1e-6)
 
 
@@ -31,7 +20,7 @@ class Sensors:
         ends = np.cumsum(sizes).tolist()
         self.places = {signal: slice(end - size, end) for signal, size, end in zip(truth, sizes, ends, strict=True)}
         self.shapes = {signal: values.shape for signal, values in truth.items()}
-        noise, resolution = np.repeat([_INSTRUMENTS.get(signal, _EXACT) for signal in truth], sizes, axis=0).T
+        noise, resolution = np.repeat([_OF_SIGNAL.get(signal) or _EXACT for signal in truth], sizes, axis=0).T
         self._counts_per_unit = np.round(1 / resolution)
         self._noise = noise.copy()
         self._random = np.random.default_rng([seed, 3])

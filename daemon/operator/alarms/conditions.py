@@ -52,7 +52,7 @@ def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> I
     """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
     site, room = situation.site, situation.guard.room
     if room.hot_since is not None or were_hot:
-        hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+        hottest_c = snapshot.hottest_inlet_c
         under_k = site.redline_c - hottest_c
         near = np.flatnonzero(under_k <= site.limits.margin_c)
         for rack in near[np.argsort(under_k[near])].tolist():

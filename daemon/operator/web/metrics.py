@@ -16,7 +16,6 @@ from coolward.daemon.operator.status import CracStatus, Status
 from coolward.daemon.operator.web.feed import Feed
 from coolward.daemon.operator.web.pace import give_way
 from coolward.plugins import Array, Kind, Signal, Site, Snapshot
-from coolward.plugins.catalogue import Equipment
 
 _BUSY_SHARE = 0.25  # scrapes that would keep the web thread busier get the last text again
 _SAFETIES = get_args(Status.model_fields["safety"].annotation)
@@ -128,7 +127,7 @@ def _readings(site: Site, snapshot: Snapshot) -> Iterator[Metric]:
                 yield _ends(name, text, site, ends * factor)
                 continue
             values, text = ends[1], "The rack's hottest inlet."
-        owners = [(each.name,) for each in (site.racks if spec.of is Equipment.RACK else site.cracs)]
+        owners = [(each.name,) for each in site.owners_of(signal)]
         yield _gauges(name, text, (owner,), zip(owners, (values * factor).tolist(), strict=True))
 
 
