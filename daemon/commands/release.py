@@ -14,7 +14,8 @@ from coolward.daemon.field.auditor import Auditor
 from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import Released, release_record
 from coolward.daemon.guard.ownership import Owner
-from coolward.daemon.history.audit import auditing
+from coolward.daemon.history.recorder import Recorder
+from coolward.daemon.history.writer import History
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.logs import logging_to_stderr
 from coolward.daemon.state.folder import BusyError, find_state_dir, locked, remove_signpost
@@ -87,7 +88,7 @@ def _record(args: argparse.Namespace, state_dir: Path) -> Record | None:
 
 
 async def _release(record: Record, state_dir: Path, registry: Registry) -> Released:
-    async with auditing(state_dir) as audit:
+    async with History(Recorder(state_dir)) as audit:
         return await release_record(record, state_dir, Drivers(registry), Auditor(Subscribers([audit]), Clock()))
 
 

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from coolward.plugins import DeviceConfig, Kind, PointConfig
+from coolward.plugins import Crac, DeviceConfig, Kind, PointConfig, Rack, Signal
 from coolward.plugins.catalogue import Point
+
+Owner = TypeVar("Owner", Crac, Rack)
 
 
 class Address(NamedTuple):
@@ -46,6 +48,15 @@ class Wiring:
     def fingerprint(self, address: Address) -> str:
         """Stays the same when the device or the point's owner is renamed, and gives no address away."""
         return hashlib.sha256(f"{self._locations[address.device]} {address.point.location}".encode()).hexdigest()[:16]
+
+    def fingerprinted(self, owners: Sequence[Owner]) -> tuple[Owner, ...]:
+        """A unit is known by its temperature setpoint, and a rack by its first inlet."""
+        signal = Kind.TEMPERATURE if isinstance(owners[0], Crac) else Signal.INLET
+        addresses = {each.owner: each.address for each in self.inputs if each.signal is signal and not each.inlet}
+        return tuple(
+            owner.model_copy(update={"fingerprint": self.fingerprint(addresses[index])})
+            for index, owner in enumerate(owners)
+        )
 
     @cached_property
     def _locations(self) -> dict[str, str]:

@@ -9,14 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    PlainSerializer,
-    PlainValidator,
-    SerializationInfo,
-    ValidationError,
-    ValidationInfo,
-)
+from pydantic import BaseModel, PlainSerializer, PlainValidator, SerializationInfo, ValidationError, ValidationInfo
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation

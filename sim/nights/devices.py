@@ -11,7 +11,7 @@ from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.plugins import DeviceConfig, DeviceError, Kind, PointConfig, Reading, Signal
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.room import FaultyRoom, Trouble
-from coolward.sim.simulation import SimulatedPoint, wiring_of
+from coolward.sim.simulation import SimulatedLink, SimulatedPoint, wiring_of
 
 RACK_SIGNALS = (Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER)
 _NO_REPLY = "no reply"
@@ -53,10 +53,10 @@ class Network:
         return Wiring({name: NightDevice(driver="sim", address=name) for name in of_rack + of_unit}, inputs, outputs)
 
 
-class NightLink:
+class NightLink(SimulatedLink):
     def __init__(self, room: FaultyRoom, name: str, points: Sequence[SimulatedPoint]) -> None:
+        super().__init__(room, points)
         self._room, self._name = room, name
-        self._places = np.array([room.sensors.index(each.signal, each.owner, each.inlet) for each in points], int)
         self._units = [None if each.signal in RACK_SIGNALS else each.owner for each in points]
         self._setpoints = [(each.owner, each.signal) for each in points if isinstance(each.signal, Kind)]
 
@@ -87,9 +87,6 @@ class NightLink:
             raise DeviceError(_NO_REPLY)
         room.deliver(unit, kind, raw)
         return 0.0 if room.has(Trouble.ZEROS, self._name) else float(room.setpoints[kind][unit])
-
-    async def close(self) -> None:
-        pass
 
 
 class NightDriver:

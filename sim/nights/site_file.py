@@ -1,27 +1,14 @@
 """What a night's site file would say, before and after a rename."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from coolward.daemon.config.installation import Installation
-from coolward.daemon.config.wiring import Wiring
-from coolward.plugins import Crac, Kind, Rack, Signal, Site
-from coolward.plugins.catalogue import Point
-
-Owner = TypeVar("Owner", Crac, Rack)
+from coolward.daemon.config.wiring import Owner, Wiring
+from coolward.plugins import Crac, Rack, Signal, Site
 
 
 def fingerprinted(site: Site, wiring: Wiring) -> Site:
-    """As a site file is loaded: a unit is known by its temperature setpoint, and a rack by its first inlet."""
-
-    def marked(owners: tuple[Owner, ...], signal: Point) -> tuple[Owner, ...]:
-        addresses = {each.owner: each.address for each in wiring.inputs if each.signal is signal and not each.inlet}
-        return tuple(
-            owner.model_copy(update={"fingerprint": wiring.fingerprint(addresses[index])})
-            for index, owner in enumerate(owners)
-        )
-
-    return _with(site, marked(site.cracs, Kind.TEMPERATURE), marked(site.racks, Signal.INLET))
+    return _with(site, wiring.fingerprinted(site.cracs), wiring.fingerprinted(site.racks))
 
 
 def renamed(installation: Installation) -> Installation:

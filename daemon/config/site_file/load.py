@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,10 @@ from coolward.daemon.config.site_file.point_lists import add_point_lists
 from coolward.daemon.config.site_file.points import Points
 from coolward.daemon.config.site_file.problems import Problems, keys_of
 from coolward.daemon.config.site_file.profiles import Profiles
-from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.policy.host import OptionsError, policy_options
-from coolward.plugins import CoolwardError, Crac, Kind, Limits, Rack, Registry, Signal, Site
-from coolward.plugins.catalogue import Equipment, Point
+from coolward.plugins import CoolwardError, Limits, Registry, Site
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.physics import cop
-
-Owner = TypeVar("Owner", Crac, Rack)
 
 _SECTIONS = ("devices", *Equipment)
 _MOST = {"devices": MAX_RACKS, "cracs": MAX_CRACS, "racks": MAX_RACKS}
@@ -63,23 +60,14 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     assert keys and operator
     site = Site(
         name=keys.name or problems.path.stem,
-        cracs=_fingerprinted(cracs, Kind.TEMPERATURE, wiring),
-        racks=_fingerprinted(racks, Signal.INLET, wiring),
+        cracs=wiring.fingerprinted([crac for crac in cracs if crac]),
+        racks=wiring.fingerprinted([rack for rack in racks if rack]),
         limits=keys.limits,
         poll_interval_s=keys.poll_interval_s,
         control_interval_s=keys.control_interval_s,
         cop=keys.cop,
     )
     return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator)
-
-
-def _fingerprinted(owners: list[Owner | None], signal: Point, wiring: Wiring) -> tuple[Owner, ...]:
-    """A unit is known by its temperature setpoint, and a rack by its first inlet."""
-    addresses = {point.owner: point.address for point in wiring.inputs if point.signal is signal and not point.inlet}
-    return tuple(
-        owner.model_copy(update={"fingerprint": wiring.fingerprint(addresses[index])})
-        for index, owner in enumerate(filter(None, owners))
-    )
 
 
 def _section(top: Block, name: str, problems: Problems) -> Block:

@@ -26,9 +26,6 @@ class Problems:
         self.path = path
         self._found: dict[tuple[Place, str], str] = {}  # by place and text, so that a shared block is blamed once
 
-    def __len__(self) -> int:
-        return len(self._found)
-
     def add(self, place: Place, where: str, text: str) -> None:
         if len(self._found) < 100 * MAX_SHOWN:
             self._found.setdefault((place, text), where.strip("."))

@@ -61,9 +61,7 @@ class Hold(GatewayFault):
 
 
 class HandBack(GatewayFault):
-    @property
-    def what(self) -> str:
-        return "an operator hands every unit back"
+    what = "an operator hands every unit back"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         await gateway.set_mode("shadow")

@@ -9,9 +9,7 @@ from coolward.sim.nights.site_file import renamed
 
 
 class Kill(GatewayFault):
-    @property
-    def what(self) -> str:
-        return "the daemon is killed"
+    what = "the daemon is killed"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         await gateway.kill()
@@ -19,9 +17,7 @@ class Kill(GatewayFault):
 
 
 class PowerCut(GatewayFault):
-    @property
-    def what(self) -> str:
-        return "the daemon's gateway has no power"
+    what = "the daemon's gateway has no power"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         await gateway.cut_power(self.end_s - self.start_s)
@@ -29,9 +25,7 @@ class PowerCut(GatewayFault):
 
 
 class Restart(GatewayFault):
-    @property
-    def what(self) -> str:
-        return "the daemon is restarted"
+    what = "the daemon is restarted"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         await gateway.stop()
@@ -52,9 +46,7 @@ class Reload(GatewayFault):
 
 
 class FullDisk(GatewayFault):
-    @property
-    def what(self) -> str:
-        return "the disk is full"
+    what = "the disk is full"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         with gateway.full_disk():

@@ -6,16 +6,16 @@ from structlog.testing import capture_logs
 from coolward.daemon import background
 from coolward.daemon.events import Steered, Writing
 from coolward.daemon.history import store, writer
-from coolward.daemon.history.audit import auditing
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.views import read_trail
+from coolward.daemon.history.writer import History
 from coolward.plugins import Kind
 from support.modbus_server import wait_until
 from support.operator import EPOCH, make_installation, make_poll, make_site
 
 
 async def test_a_write_is_committed_when_flushed_returns_and_needs_no_site(tmp_path):
-    async with auditing(tmp_path) as audit:
+    async with History(Recorder(tmp_path)) as audit:
         for count in range(1, 20):
             audit.notice(Writing(EPOCH, str(count), "crac-1", Kind.FAN, 60, 100, "release"))
             await audit.flushed()
@@ -43,7 +43,7 @@ async def test_a_full_disk_is_logged_once_and_the_audit_trail_waits_for_room(tmp
     monkeypatch.setattr(store, "open_to_write", with_no_room)
     monkeypatch.setattr(writer, "_RETRY_EVERY_S", 0.01)
     with capture_logs() as logs:
-        async with auditing(tmp_path) as audit:
+        async with History(Recorder(tmp_path)) as audit:
             for _ in range(3):
                 audit.notice(Steered(EPOCH, "me", "x" * 10_000))
                 await audit.flushed()
@@ -60,7 +60,7 @@ async def test_a_hung_disk_holds_up_neither_writes_nor_the_stop_and_memory_is_bo
     monkeypatch.setattr(writer, "_STALLED_S", 0)
     monkeypatch.setattr(background, "_STOP_S", 0.01)
     poll = make_poll(make_site(), 10)
-    async with asyncio.timeout(30), auditing(tmp_path) as audit:
+    async with asyncio.timeout(30), History(Recorder(tmp_path)) as audit:
         hung.wait()
         for _ in range(1000):
             audit.notice(poll)
