@@ -113,9 +113,9 @@ class Host:
         return Decision(setpoints, values, rise_k, decision_ms, _racks_by_unit(setpoints.details.get("influence")))
 
     def _rise_k(self, snapshot: Snapshot, values: list[float]) -> Array | None:
-        """How much the model expects the next step to warm each rack, with its doubt.
+        """How much the model expects the next step to warm each rack, plus a margin for the model's error.
 
-        The room has just been measured, so only the change is in doubt, and the doubt at most doubles it.
+        The inlets have just been measured, so only their change is uncertain: the margin is at most that change.
         """
         if self._model is None:
             return None
@@ -131,9 +131,9 @@ class Host:
         rack_kw = np.tile(snapshot.rack_kw, (2, 1))
         prediction = self._model.predict(Conditions(cases[Kind.TEMPERATURE], cases[Kind.FAN], rack_kw))
         change_k = prediction.inlet_c[1] - prediction.inlet_c[0]
-        doubt_k = np.abs(change_k) if prediction.outside[1] else np.minimum(np.abs(change_k), prediction.bound_k[1])
+        margin_k = np.abs(change_k) if prediction.outside[1] else np.minimum(np.abs(change_k), prediction.bound_k[1])
         rise_k = np.full(site.has_inlet.shape, np.nan)
-        rise_k[site.has_inlet] = change_k + doubt_k
+        rise_k[site.has_inlet] = change_k + margin_k
         # An inlet that is cooler than its rack's hottest may rise by the difference first.
         below_k = np.nan_to_num(snapshot.rack_c[:, None] - snapshot.inlet_c)
         worst_k: Array = np.fmax.reduce(rise_k - below_k, axis=1)

@@ -15,7 +15,7 @@ from bacpypes3.local.device import DeviceObject
 from bacpypes3.pdu import IPv4Address
 from bacpypes3.primitivedata import Real
 
-from coolward.drivers.serve.room import HOST, Room, Served, Value
+from coolward.drivers.serve.room import HOST, Served, ServedRoom, Value
 
 _UNITS = {"C": "degrees-celsius", "%": "percent", "kW": "kilowatts"}
 
@@ -23,7 +23,7 @@ _UNITS = {"C": "degrees-celsius", "%": "percent", "kW": "kilowatts"}
 class _Device(Application):  # type: ignore[misc]
     """Brings an object up to date whenever a request names it."""
 
-    room: Room
+    room: ServedRoom
 
     def get_object_id(self, identifier: Any) -> Any:
         found = super().get_object_id(identifier)
@@ -53,7 +53,7 @@ def _object(index: int, value: Value, number: float) -> Any:
 
 
 @contextlib.asynccontextmanager
-async def serve(room: Room, port: int) -> AsyncIterator[Served]:
+async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
     objects = [_object(index, value, float(room.read()[index])) for index, value in enumerate(room.values)]
     itself = DeviceObject(objectIdentifier=("device", 1), objectName=f"coolward: {room.simulation.site.name}")
     device = _Device.from_object_list([itself, *objects])

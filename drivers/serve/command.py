@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coolward.drivers.common.reasons import reason
-from coolward.drivers.serve.room import HOST, Room, Served
+from coolward.drivers.serve.room import HOST, Served, ServedRoom
 from coolward.drivers.serve.site_files import describe, save
 from coolward.plugins import CoolwardError
 from coolward.sim.rooms import ROOM_HELP
@@ -48,12 +48,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 1 <= args.speed <= _FASTEST:
         raise CoolwardError(f"--speed is {args.speed:g}. Give 1 to {_FASTEST}.")
-    room = Room(in_real_time(args.room, args.workload, args.seed, args.registry, args.speed, args.scenario))
+    room = ServedRoom(in_real_time(args.room, args.workload, args.seed, args.registry, args.speed, args.scenario))
     asyncio.run(_serve(room, args))
     return 0
 
 
-async def _serve(room: Room, args: argparse.Namespace) -> None:
+async def _serve(room: ServedRoom, args: argparse.Namespace) -> None:
     stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
@@ -89,7 +89,7 @@ def _free(protocol: str, port: int) -> int:
         raise CoolwardError(f"Cannot serve {protocol} on port {port}: {reason(error)}. {remedy}") from error
 
 
-def _write_sites(room: Room, servers: Mapping[str, Served], args: argparse.Namespace) -> dict[str, Path]:
+def _write_sites(room: ServedRoom, servers: Mapping[str, Served], args: argparse.Namespace) -> dict[str, Path]:
     """They share a state folder, whose lock keeps two daemons off the one room."""
     if not any(all(served.points) for served in servers.values()):
         raise CoolwardError(f"{' and '.join(servers)} cannot carry the setpoints. Add --protocol modbus.")
@@ -111,7 +111,7 @@ def _write_sites(room: Room, servers: Mapping[str, Served], args: argparse.Names
     return paths
 
 
-def _announce(room: Room, sites: Mapping[str, Path], ports: Mapping[str, int], args: argparse.Namespace) -> None:
+def _announce(room: ServedRoom, sites: Mapping[str, Path], ports: Mapping[str, int], args: argparse.Namespace) -> None:
     if args.json:
         paths = {name: str(path.absolute()) for name, path in sites.items()}
         print(json.dumps({"sites": paths, "ports": ports}), flush=True)

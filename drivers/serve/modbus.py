@@ -9,7 +9,7 @@ import numpy as np
 from pymodbus import DataType, ExcCodes, SimData, SimDevice
 from pymodbus.server import ModbusTcpServer
 
-from coolward.drivers.serve.room import HOST, Room, Served
+from coolward.drivers.serve.room import HOST, Served, ServedRoom
 from coolward.plugins import CoolwardError
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
@@ -22,7 +22,7 @@ _BIT_FUNCTIONS = (1, 2, 5, 15)
 class _Registers:
     """The input registers hold the int16 values and then the float32 ones, which are the meters."""
 
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: ServedRoom) -> None:
         self._room = room
         values = room.values
         self._setpoints = [index for index, value in enumerate(values) if value.knob]
@@ -68,7 +68,7 @@ class _Registers:
 
 
 @contextlib.asynccontextmanager
-async def serve(room: Room, port: int) -> AsyncIterator[Served]:
+async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
     registers = _Registers(room)
     if registers.input > 0x10000:
         raise CoolwardError(f"The room needs {registers.input} Modbus registers, of 65536. Serve a smaller one.")

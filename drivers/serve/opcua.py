@@ -11,7 +11,7 @@ from asyncua.common.node import Node
 from asyncua.server.server import Server
 from asyncua.ua.status_codes import StatusCodes
 
-from coolward.drivers.serve.room import HOST, Room, Served
+from coolward.drivers.serve.room import HOST, Served, ServedRoom
 
 logging.getLogger("asyncua").setLevel(logging.CRITICAL)
 
@@ -19,7 +19,7 @@ _NAMESPACE = "urn:coolward:room"
 
 
 @contextlib.asynccontextmanager
-async def serve(room: Room, port: int) -> AsyncIterator[Served]:
+async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
     url = f"opc.tcp://{HOST}:{port}"
     server = Server()
     await server.init()
@@ -42,7 +42,7 @@ async def serve(room: Room, port: int) -> AsyncIterator[Served]:
         yield Served({"driver": "opcua", "url": url, "security": "none"}, points)
 
 
-def _bind(server: Server, node: ua.NodeId, room: Room, index: int) -> None:
+def _bind(server: Server, node: ua.NodeId, room: ServedRoom, index: int) -> None:
     def read(*_: Any) -> ua.DataValue:
         if math.isnan(number := float(room.read()[index])):
             return ua.DataValue(StatusCode=ua.StatusCode(ua.UInt32(StatusCodes.BadSensorFailure)))

@@ -29,11 +29,11 @@ class Served(NamedTuple):
     """What a protocol's `serve(room, port)` yields while it listens: its site-file keys."""
 
     device: Mapping[str, Any]
-    points: Sequence[Mapping[str, Any] | None]  # like `Room.values`; None for one that the protocol leaves out
+    points: Sequence[Mapping[str, Any] | None]  # like `ServedRoom.values`; None for one that the protocol leaves out
     files: Mapping[str, str] = {}  # the text of each file that `device` names
 
 
-class Room:
+class ServedRoom:
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
         inputs = wiring_of(simulation).inputs

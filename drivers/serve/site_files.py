@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from coolward.drivers.serve.room import Room, Served, Value
+from coolward.drivers.serve.room import Served, ServedRoom, Value
 from coolward.plugins import Kind, Site
 from coolward.plugins.catalogue import Equipment
 
@@ -29,7 +29,7 @@ class _Dumper(yaml.SafeDumper):
         return node
 
 
-def describe(room: Room, servers: Mapping[str, Served], protocols: Sequence[str], speed: float) -> dict[str, Any]:
+def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequence[str], speed: float) -> dict[str, Any]:
     """Racks and units take turns among `protocols`. A value that one of those lacks comes from another server."""
     site = room.simulation.site
     racks: list[dict[str, Any]] = [{"row": rack.row} if rack.row else {} for rack in site.racks]

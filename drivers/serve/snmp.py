@@ -10,7 +10,7 @@ from pyasn1.codec.ber import decoder, encoder
 from pyasn1.error import PyAsn1Error
 from pysnmp.proto.api import v2c
 
-from coolward.drivers.serve.room import HOST, Room, Served
+from coolward.drivers.serve.room import HOST, Served, ServedRoom
 
 _COLUMN: tuple[int, ...] = (1, 3, 6, 1, 4, 1, 32473, 1)  # RFC 5612 keeps this enterprise number for examples
 _COMMUNITY, _CREDENTIALS = "public", "sim-serve-snmp.credentials"
@@ -18,7 +18,7 @@ _SCALES = {"C": 0.1, "%": 0.1, "kW": 0.001, "": 1}
 
 
 class _Agent(asyncio.DatagramProtocol):
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: ServedRoom) -> None:
         self._room = room
         self._sensors = {(*_COLUMN, index): index for index, value in enumerate(room.values) if not value.knob}
 
@@ -43,7 +43,7 @@ class _Agent(asyncio.DatagramProtocol):
 
 
 @contextlib.asynccontextmanager
-async def serve(room: Room, port: int) -> AsyncIterator[Served]:
+async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
     transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: _Agent(room), (HOST, port))
     with contextlib.closing(transport):
         device = {"driver": "snmp", "host": HOST, "port": port, "version": "2c", "credentials": _CREDENTIALS}

@@ -16,7 +16,7 @@ INPUT = "state"
 _MOST_BYTES = 64 * 2**20  # an agent for 2,000 racks has 1 MiB
 
 
-class Room(Options):
+class TrainingRoom(Options):
     """The names and limits that an agent is bound to, in the order of its state."""
 
     racks: tuple[str, ...]
@@ -66,7 +66,7 @@ class Card(Options):
     command: str  # that made it, with the seed
     scaling: Scaling
     fan_pct: float  # the fixed speed that it was trained at
-    room: Room | None  # None: it fits any hall
+    room: TrainingRoom | None  # None: it fits any hall
 
 
 class AgentFile:
@@ -98,7 +98,7 @@ def open_agent(policy: str, path: Path | None, site: Site) -> AgentFile:
     file = AgentFile(path or SHIPPED / f"{policy}.onnx")
     if file.card.policy != policy:
         raise CoolwardError(f"{path} is an agent for {file.card.policy}. Choose that policy, or another file.")
-    if file.card.room and (difference := file.card.room.difference(Room.of(site))):
+    if file.card.room and (difference := file.card.room.difference(TrainingRoom.of(site))):
         raise CoolwardError(
             f"{path or 'the shipped agent, made for the room of the paper,'} does not fit this site: {difference}. "
             f"Train one with `coolward train {policy} -c SITE` (or `--room ROOM`), and name its file in the "

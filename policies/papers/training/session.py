@@ -10,7 +10,7 @@ from typing import NamedTuple
 from coolward.plugins import Plant, Registry, Site, ThermalModel
 from coolward.plugins.model_file import load_model
 from coolward.policies.papers.agent import Agent
-from coolward.policies.papers.agent_file import Card, Room
+from coolward.policies.papers.agent_file import Card, TrainingRoom
 from coolward.policies.papers.dqn_branch import DqnBranch
 from coolward.policies.papers.training.algorithms import LEARNERS
 from coolward.policies.papers.training.task import Task, UnitTask
@@ -71,7 +71,7 @@ class Session:
         return coach
 
     def card(self, command: str) -> Card:
-        room = None if self._policy is DqnBranch else Room.of(self._grounds[0].site)
+        room = None if self._policy is DqnBranch else TrainingRoom.of(self._grounds[0].site)
         return Card(policy=self._policy.name, command=command, scaling=self._scaling, fan_pct=self._fan_pct, room=room)
 
     def _task(self) -> Task:
