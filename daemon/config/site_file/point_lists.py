@@ -151,7 +151,7 @@ def _append(owner: Block, key: str, point: Block) -> None:
 def _signal(row: dict[str, str], section: str) -> str:
     """A rack's point with no signal is an inlet. "Inlet temp 2" is one too."""
     typed = row.get("signal", "inlet" if section == "racks" else "")
-    key = re.sub(r"air|temp(erature)?|top|mid(dle)?|bottom|\d+$", "", name_key(typed))
+    key = re.sub(r"air|temp(erature)?|top|(?<!hu)mid(dle)?|bottom|\d+$", "", name_key(typed))
     for signal in _SIGNALS[section]:
         if key == name_key(signal):
             return signal

@@ -90,3 +90,11 @@ def test_a_rack_that_an_alias_shares_is_added_to_alone(load, listed):
 def test_a_mistake_names_its_row(refusal, listed, old, new, message):
     listed(LIST.replace(old, new))
     assert message in refusal(SITE)
+
+
+def test_a_racks_humidity_and_its_wireless_points_go_with_its_inlet(load, tmp_path):
+    rows = ["rack,signal,input", "a01,inlet,1", "a01,Humidity,2", "a01,age,3", "a01,link,4", "a01,battery,5"]
+    (tmp_path / "racks.csv").write_text("\n".join(rows))
+    inputs = load(ONE_DEVICE + ONE_CRAC + "point_lists: racks.csv").wiring.inputs
+    found = {point.name: point.address.point.input for point in inputs if point.name.startswith("a01")}
+    assert found == {"a01 inlet 1": 1, "a01 humidity 1": 2, "a01 age 1": 3, "a01 link 1": 4, "a01 battery 1": 5}
