@@ -13,7 +13,7 @@ from coolward.plugins.physics import DEW_CLEARANCE_K
 EMERGENCY_K = 2.0  # over the redline; half that in a hall that is short of a unit, which warms too fast to wait
 REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
 LAGGING_K = 3.0  # a unit whose air is this much warmer than it should be…
-LAGGING_SETTLES = 0.5  # …for this many `settle_s` has lost cooling
+LAGGING_S, LAGGING_POLLS = 30.0, 3  # …for the shorter of these has lost cooling
 AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
 
 
@@ -67,7 +67,7 @@ def assess(
     expected_c, warm_units = _lagging_units(site, before, snapshot)
     warm_since = _each_since(warm_units, before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
-    failing = (deaf - stopped) | _lasting(warm_since, LAGGING_SETTLES * limits.settle_s, now)
+    failing = (deaf - stopped) | _lasting(warm_since, min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s), now)
     emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
     emergency = hot_since is not None and (
         over_k >= emergency_k or now - hot_since >= limits.hot_for_s or before.emergency_since is not None

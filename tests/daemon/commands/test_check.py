@@ -89,7 +89,7 @@ def test_an_unreachable_device_is_one_message(check, server):
     [
         ("model: gone.model", "Cannot read the model"),
         ("policy: ssp", "needs a thermal model"),
-        ("policy: {name: fixed, warmth: 1}", "policy.warmth: unknown key"),
+        ("policy: {name: fixed, warmth: 1}", "policy.warmth: no such option"),
     ],
 )
 def test_what_would_stop_the_daemon_starting(check, more, message):

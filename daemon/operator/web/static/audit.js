@@ -6,10 +6,15 @@ import { state } from "./state.js";
 
 export const PAGE_LENGTH = 10;
 
+function inUnits(kind, value) {
+  const owner = state.live.status.cracs.find((crac) => kind in crac.setpoints);
+  return setpoint(owner?.setpoints[kind].unit ?? "", value);
+}
+
 const ENTRIES = {
   writes: ({ crac, kind, old, new: value, reason, outcome, read_back: readBack, error }) => [
     crac,
-    `${capital(kind)} ${setpoint(kind, old)} → ${setpoint(kind, value)}`,
+    `${capital(kind)} ${inUnits(kind, old)} → ${inUnits(kind, value)}`,
     error ? `${reason} · ${error}` : reason,
     outcome === "failed"
       ? chip("critical", "Failed")
@@ -18,13 +23,13 @@ const ENTRIES = {
         : readBack == null
           ? chip("plain", "Not read back")
           : chip(
-              setpoint(kind, readBack) === setpoint(kind, value) ? "good" : "warning",
-              `Read back ${setpoint(kind, readBack)}`,
+              inUnits(kind, readBack) === inUnits(kind, value) ? "good" : "warning",
+              `Read back ${inUnits(kind, readBack)}`,
             ),
   ],
   interventions: ({ crac, kind, proposed, allowed, reason }) => [
     crac,
-    `${capital(kind)} ${setpoint(kind, allowed)}${proposed == null ? "" : `, not ${setpoint(kind, proposed)}`}`,
+    `${capital(kind)} ${inUnits(kind, allowed)}${proposed == null ? "" : `, not ${inUnits(kind, proposed)}`}`,
     reason,
   ],
   proposals: ({ policy, reason, decision_ms: ms, early }) => [
