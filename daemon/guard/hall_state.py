@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coolward.daemon.guard import unit_air
 from coolward.daemon.guard.reasons import Reason
-from coolward.plugins import Array, Site, Snapshot
+from coolward.daemon.guard.unit_air import UnitAir
+from coolward.plugins import Site, Snapshot
 from coolward.plugins.physics import DEW_CLEARANCE_K
 
 EMERGENCY_K = 2.0  # over the redline; half that in a hall that is short of a unit, which warms too fast to wait
 REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
-LAGGING_K = 3.0  # a unit whose air is this much warmer than it should be…
-LAGGING_S, LAGGING_POLLS = 30.0, 3  # …for the shorter of these has lost cooling
-AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
+LAGGING_S, LAGGING_POLLS = 20.0, 2  # a unit whose air is too warm for the shorter of these has lost cooling
 
 
 class Response(NamedTuple):
@@ -35,7 +35,7 @@ class HallState(NamedTuple):
     emergency_since: float | None = None
     stepped_at: float = -math.inf
     dew_floors_c: tuple[float, float] = (-math.inf, -math.inf)  # the coldest supply by one sensor, and by two
-    expected_c: Array | float = math.nan  # the warmest that each unit's controlled air should be by now
+    air: UnitAir = UnitAir()
     warm_since: Mapping[int, float] = {}  # by unit
     silent_since: Mapping[int, float] = {}  # units that are not known to be running…
     unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
@@ -64,8 +64,8 @@ def assess(
     # After a reload, a hall that was hot stays so until it has been read again.
     hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
     stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
-    expected_c, warm_units = _lagging_units(site, before, snapshot)
-    warm_since = _each_since(warm_units, before.warm_since, now)
+    air, too_warm = unit_air.follow(site, before.air, snapshot, 0 if math.isnan(before.at) else now - before.at)
+    warm_since = _each_since(np.flatnonzero(too_warm).tolist(), before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
     failing = (deaf - stopped) | _lasting(warm_since, min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s), now)
     emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
@@ -91,7 +91,7 @@ def assess(
         emergency_since=_since(emergency, before.emergency_since, now),
         stepped_at=before.stepped_at,
         dew_floors_c=(_dew_floor_c(one_c, snapshot.dew_point_c), _dew_floor_c(two_c, snapshot.agreed_dew_point_c)),
-        expected_c=expected_c,
+        air=air,
         warm_since=warm_since,
         silent_since=silent_since,
         unreachable=_lasting(silent_since, limits.stale_after_s, now),
@@ -118,19 +118,6 @@ def _each_since(units: Iterable[int], since: Mapping[int, float], now: float) ->
 
 def _lasting(since: Mapping[int, float], seconds: float, now: float) -> frozenset[int]:
     return frozenset(unit for unit, at in since.items() if now - at >= seconds)
-
-
-def _lagging_units(site: Site, before: HallState, snapshot: Snapshot) -> tuple[Array, list[int]]:
-    """A unit that has just started, or been given a colder setpoint, gets time to bring its air down."""
-    setpoint_c = snapshot.setpoints.supply_c + snapshot.return_offset_k
-    air_c = np.where(site.on_return, snapshot.return_c, snapshot.supply_c)
-    kept = math.exp((before.at - snapshot.time_s) / (AIR_LAG_SETTLES * site.limits.settle_s))
-    expected_c = setpoint_c + np.maximum(before.expected_c - setpoint_c, 0) * kept
-    afresh = np.isnan(expected_c) | ~snapshot.running
-    expected_c = np.where(afresh, np.maximum(air_c, setpoint_c), expected_c)
-    # Return air warms slowly. Sooner than that, a unit without cooling supplies air as warm as it wants back.
-    lagging = (air_c - expected_c > LAGGING_K) | (site.on_return & (snapshot.supply_c > expected_c) & ~afresh)
-    return expected_c, np.nonzero(lagging & (air_c > expected_c))[0].tolist()
 
 
 def _dew_floor_c(floor_c: float, dew_point_c: float) -> float:

@@ -432,13 +432,28 @@ class TestUnits:
         rig.readings = {"running": np.array([False, True]), "supply_c": np.array([30, 20])}
         assert rig.poll() == rig.poll(600) == {}
 
-    @pytest.mark.parametrize(("air_c", "writes"), [(23, {}), (23.1, both(18, 90))])
-    def test_air_that_warms_by_itself_brings_the_fallback_within_half_a_minute(self, air_c, writes):
+    @pytest.mark.parametrize(("air_c", "writes"), [(21.2, {}), (21.3, both(18, 90))])
+    def test_air_that_warms_by_itself_brings_the_fallback_within_two_polls(self, air_c, writes):
         rig = Rig()
         rig.poll()
         rig.readings["supply_c"] = np.array([air_c, 20])
-        assert [rig.poll(), rig.poll(29), rig.poll(1)] == [{}, {}, writes]
+        assert [rig.poll(), rig.poll(19), rig.poll(1)] == [{}, {}, writes]
         assert rig.state.room.failing == ({0} if writes else set())
+
+    @pytest.mark.parametrize(("offset_k", "failing"), [(2.9, False), (3.1, True)])
+    def test_air_that_is_always_warm_is_judged_by_three_kelvin(self, offset_k, failing):
+        rig = Rig()
+        rig.readings["supply_c"] = np.array([20 + offset_k, 20])
+        rig.polls(50, 60)
+        assert bool(rig.state.room.failing) == failing
+
+    @pytest.mark.parametrize(("quiet_days", "peak_k", "failing"), [(0, 2, False), (0, 2.9, True), (3, 2, True)])
+    def test_a_swing_that_passes_by_itself_is_learned_for_a_day(self, quiet_days, peak_k, failing):
+        rig = Rig(supply_c=17, fan_pct=100)
+        for rise_k, after_s in ((0, 10), (2, 10), (0, 10 + 86_400 * quiet_days / 3), (peak_k, 10)):
+            rig.readings["supply_c"] = np.array([rig.live[T][0] + rise_k, 16])
+            rig.polls(3, after_s)
+        assert bool(rig.state.room.failing) == failing
 
     @pytest.mark.parametrize("trouble", [{"supply_c": np.array([30, 20])}, {"silent_units": (0,)}])
     def test_nothing_warms_from_the_first_sign_of_trouble_unless_that_unit_is_on_hold(self, trouble):
@@ -498,7 +513,7 @@ class TestUnits:
         rig.readings["supply_c"] = np.full(2, 24.0)
         rig.poll()
         rig.propose(19.2)
-        rig.poll(), rig.poll(after_s), rig.poll(30)
+        rig.poll(), rig.poll(after_s), rig.poll(20)
         assert rig.state.room.failing == failing
 
     def test_a_unit_that_starts_gets_that_time_too(self):
@@ -510,7 +525,8 @@ class TestUnits:
         assert not rig.state.room.failing
 
     @pytest.mark.parametrize(
-        ("supply_c", "return_c", "failing"), [(16, 27, False), (16, 27.1, True), (24.1, 24.1, True), (24.1, 24, False)]
+        ("supply_c", "return_c", "failing"),
+        [(16, 27, False), (16, 27.1, True), (24.1, 24.1, True), (24.1, 24, False)],
     )
     def test_a_unit_on_return_air_is_judged_by_that_air_and_by_a_supply_as_warm(self, supply_c, return_c, failing):
         rig = Rig(site(controls_on="return"), supply_c=24)

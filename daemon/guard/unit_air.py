@@ -1,0 +1,43 @@
+"""Whether a unit has lost its cooling, by the air that it gives."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.plugins import Array, Mask, Site, Snapshot
+
+LAGGING_K = 3.0  # warmer than its air should be by now
+AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
+RISING_K = 1.2  # beyond its usual swing, and unasked: at full fan, that is where a loss has got to in a minute
+LEVEL_INTERVALS, SWING_INTERVALS = 4, 288  # in which a lasting rise becomes the level, and a swing is forgotten
+
+
+class UnitAir(NamedTuple):
+    """Arrays follow the units."""
+
+    expected_c: Array | float = math.nan  # the warmest that its controlled air should be by now
+    level_c: Array | float = math.nan  # where that air has lately been at its coolest
+    peak_k: Array | float = 0.0  # the highest rise over that level…
+    swing_k: Array | float = 0.0  # …that has passed by itself, as when a compressor cycles
+
+
+def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> tuple[UnitAir, Mask]:
+    """Also returns the units whose air is too warm. One that has just started gets time to bring it down."""
+    setpoint_c = snapshot.setpoints.supply_c + snapshot.return_offset_k
+    air_c = np.where(site.on_return, snapshot.return_c, snapshot.supply_c)
+    intervals = seconds / site.control_interval_s
+    kept = math.exp(-seconds / (AIR_LAG_SETTLES * site.limits.settle_s))
+    expected_c = setpoint_c + np.maximum(before.expected_c - setpoint_c, 0) * kept
+    afresh = np.isnan(expected_c) | ~snapshot.running
+    expected_c = np.where(afresh, np.maximum(air_c, setpoint_c), expected_c)
+    # Return air warms slowly. Sooner than that, a unit without cooling supplies air as warm as it wants back.
+    uncooled = site.on_return & (snapshot.supply_c > expected_c) & (air_c > expected_c)
+
+    level_c = np.fmin(air_c + (before.level_c - air_c) * math.exp(-intervals / LEVEL_INTERVALS), air_c)
+    level_c = np.where(afresh, air_c, np.maximum(level_c, setpoint_c))
+    rise_k = np.fmax(air_c - level_c, 0)
+    peak_k = np.maximum(before.peak_k * math.exp(-intervals / SWING_INTERVALS), rise_k)
+    swing_k = np.where(rise_k <= peak_k / 2, peak_k, before.swing_k)
+    rising = ~site.on_return & (rise_k > RISING_K + np.maximum(swing_k - RISING_K / 2, 0))  # a return follows the load
+    return UnitAir(expected_c, level_c, peak_k, swing_k), (air_c - expected_c > LAGGING_K) | uncooled | rising

@@ -1,0 +1,23 @@
+import asyncio
+
+import pytest
+
+from coolward.daemon.config.installation import PolicyChoice
+from coolward.plugins import Registry
+from coolward.sim.rooms import open_room
+from coolward.sim.simulation import site_of
+from coolward.sim.simulation.run import Run
+from coolward.sim.workload import open_trace
+from support.instruments import Alarms
+
+
+@pytest.mark.parametrize("policy", ["fixed", "mpc"])
+@pytest.mark.parametrize("room", ["paper", "hall:20x4"])
+def test_lost_chilled_water_is_critical_for_every_unit_within_two_minutes(room, policy):
+    plant, alarms = open_room(room, 0, Registry()), Alarms()
+    scenario = "chilled-water-loss:at_h=0.25:for_h=1"
+    run = Run(plant, site_of(plant.layout, room), open_trace(None), 0, 900 + 120, scenario=scenario)
+    asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms]))
+    assert sorted((alarm.subject, alarm.severity) for alarm in alarms.raised) == [
+        (f"crac{unit}", "critical") for unit in range(1, 5)
+    ]
