@@ -143,7 +143,7 @@ def _status(state_dir: Path) -> Status:
 def _check(status: Status) -> None:
     if status.mode != "control":
         raise CoolwardError(f"{_NEEDS_CONTROL} The daemon has been switched to shadow mode.")
-    if status.safety in ("emergency", "fire"):
+    if status.safety in ("emergency", "fire", "blind"):
         raise CoolwardError(f"Learning was stopped: the hall's state is '{status.safety}'. See the daemon's alarms.")
     if status.policy != _POLICY and status.arm != "baseline":
         raise CoolwardError(f"Learning ended early: {status.policy} has taken over. See the daemon's log.")

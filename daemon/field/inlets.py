@@ -42,7 +42,9 @@ class InletWatch:
         self._racks, self._fast_s = len(site.racks), QUIET_POLLS * site.poll_interval_s
         self._redline_c = np.repeat(site.redline_c, site.has_inlet.shape[1])
         self._stated_s = np.nan_to_num(stated_period_s)
-        self.usual_period_s = np.where(self._stated_s, self._stated_s, USUAL_PERIOD_INTERVALS * self._interval_s)
+        self.usual_period_s = np.where(
+            self._stated_s, self._stated_s, max(USUAL_PERIOD_INTERVALS * self._interval_s, site.poll_interval_s)
+        )
         self._gateways = Gateways(gateways, self._stated_s, site)
         self.last_c = np.full(size, np.nan)  # the last reading that was believed
         self.count_k = np.full(size, np.nan)  # the least change seen

@@ -126,6 +126,8 @@ def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], per
         unread = index in permits.missed or math.isnan(live[index])
         if switched:
             track = track._replace(interrupted=True)
+        elif track.interrupted and _was_turned_down(site, state, live, index):
+            track = track._replace(interrupted=False)
         if index in permits.polled and unread:
             track = ownership.after_missed_poll(track)
         elif index in permits.polled:
@@ -137,6 +139,17 @@ def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], per
                 track = track._replace(interrupted=True)
         tracks[index] = track
     return tracks
+
+
+def _was_turned_down(site: Site, state: State, live: list[float], index: int) -> bool:
+    """It has become cooler while another warm value of ours is intact. That is a person, and no reset."""
+    unit, kind, _ = site.knobs[index]
+    intact = (
+        same(state.setpoints[other].knob, live[other], state.tracks[other].value)
+        for other in site.knobs_of[unit]
+        if state.tracks[other].held and not state.setpoints[other].is_safe(live[other])
+    )
+    return moves.warming(kind, state.tracks[index].value, live[index]) < 0 and any(intact)
 
 
 def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:

@@ -13,7 +13,7 @@ from coolward.plugins import Site, Snapshot
 from coolward.plugins.physics import DEW_CLEARANCE_K
 
 EMERGENCY_K = 2.0  # over the redline; half that in a hall that is short of a unit, which warms too fast to wait
-REPEAT_S = 60.0  # between cooling steps: about as long as supply air takes to answer one
+REPEAT_S, REPEAT_INTERVALS = 60.0, 0.2  # between cooling steps, the shorter: about as long as air takes to answer one
 LAGGING_S, LAGGING_POLLS = 20.0, 2  # a unit whose air is too warm for the shorter of these has lost cooling
 
 
@@ -64,8 +64,8 @@ def assess(
     # After a reload, a hall that was hot stays so until it has been read again.
     hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
     stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
-    air, too_warm = unit_air.follow(site, before.air, snapshot, 0 if math.isnan(before.at) else now - before.at)
-    warm_since = _each_since(np.flatnonzero(too_warm).tolist(), before.warm_since, now)
+    air = unit_air.follow(site, before.air, snapshot, 0 if math.isnan(before.at) else now - before.at)
+    warm_since = _each_since(np.flatnonzero(air.too_warm).tolist(), before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
     failing = (deaf - stopped) | _lasting(warm_since, min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s), now)
     emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
@@ -134,7 +134,9 @@ def _respond(site: Site, before: HallState, room: HallState, may_be_hot: bool) -
     if room.emergency_since is not None:
         full = room.at - room.emergency_since >= site.poll_interval_s
         return Response(Reason.EMERGENCY, step=True, fall_back=True, full=full), before.emergency_since is None
-    due = hot and (before.hot_since is None or since_step_s >= min(REPEAT_S, site.control_interval_s))
+    due = hot and (
+        before.hot_since is None or since_step_s >= min(REPEAT_S, REPEAT_INTERVALS * site.control_interval_s)
+    )
     if room.blind:
         return Response(Reason.BLIND, step=hot, fall_back=True), due
     for reason, units in (

@@ -7,7 +7,7 @@ import numpy as np
 
 from coolward.plugins import Array, Mask, Site, Snapshot
 
-LAGGING_K = 3.0  # warmer than its air should be by now
+LAGGING_K, RECOVERED_K = 3.0, 2.0  # warmer than its air should be by now
 AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
 RISING_K = 1.2  # beyond its usual swing, and unasked: at full fan, that is where a loss has got to in a minute
 LEVEL_INTERVALS, SWING_INTERVALS = 4, 288  # in which a lasting rise becomes the level, and a swing is forgotten
@@ -20,10 +20,11 @@ class UnitAir(NamedTuple):
     level_c: Array | float = math.nan  # where that air has lately been at its coolest
     peak_k: Array | float = 0.0  # the highest rise over that level…
     swing_k: Array | float = 0.0  # …that has passed by itself, as when a compressor cycles
+    too_warm: Mask | bool = False
 
 
-def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> tuple[UnitAir, Mask]:
-    """Also returns the units whose air is too warm. One that has just started gets time to bring it down."""
+def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> UnitAir:
+    """A unit that has just started, or been given a colder setpoint, gets time to bring its air down."""
     setpoint_c = snapshot.setpoints.supply_c + snapshot.return_offset_k
     air_c = np.where(site.on_return, snapshot.return_c, snapshot.supply_c)
     intervals = seconds / site.control_interval_s
@@ -40,4 +41,5 @@ def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> t
     peak_k = np.maximum(before.peak_k * math.exp(-intervals / SWING_INTERVALS), rise_k)
     swing_k = np.where(rise_k <= peak_k / 2, peak_k, before.swing_k)
     rising = ~site.on_return & (rise_k > RISING_K + np.maximum(swing_k - RISING_K / 2, 0))  # a return follows the load
-    return UnitAir(expected_c, level_c, peak_k, swing_k), (air_c - expected_c > LAGGING_K) | uncooled | rising
+    lagging = air_c - expected_c > np.where(before.too_warm, RECOVERED_K, LAGGING_K)
+    return UnitAir(expected_c, level_c, peak_k, swing_k, lagging | uncooled | rising)

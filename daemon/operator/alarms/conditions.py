@@ -149,7 +149,7 @@ def _of_setpoints(situation: Situation) -> Iterator[Condition]:
             yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
         elif unit not in permits.control:
             continue
-        elif track.ignored or track.fault:
+        elif track.ignored or track.failures:
             yield Condition(
                 "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
             )

@@ -67,7 +67,7 @@ def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson
     wait_until(lambda: site.setpoints() == FALLBACK or site.setpoints()[1] == 100)
 
     done = site.command("learn", "--hours", TWO_SECONDS)
-    assert "could not be told apart" in done.stdout
+    assert done.returncode == 0 and "takes its air from" in done.stdout
     assert site.ask()["policy"] == "fixed"
 
 
@@ -75,7 +75,7 @@ def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson
 def test_an_emergency_ends_the_lesson(site):
     site.save()
     process = learning(site)
-    site.racks.set("input", 0, 300)
+    site.hall.show("a01/1", 30)
     assert "'emergency'" in process.communicate(timeout=60)[1]
     assert process.returncode == 1
 
@@ -86,6 +86,10 @@ def test_the_result_reads_as_a_map():
     assert text.splitlines()[1:3] == ["a01   north 71 %, south 29 %", "a02   no unit in particular"]
     assert "0.06 K" in text
     assert text.endswith("cool enough: a02.")
+
+
+def test_even_shares_are_no_map():
+    assert "could not be told apart" in learn._describe(LearningReport({"a01": {"north": 0.52, "south": 0.48}}))
 
 
 def test_shadow_mode_is_refused(site):

@@ -411,6 +411,12 @@ class TestRestart:
         rig = restarted(supply_c, 49)
         assert (rig.polls(3), rig.owners()) == ([{}, {}, writes], "ours ours")
 
+    @pytest.mark.parametrize(("fan_pct", "owner"), [(49, "theirs"), (80, "ours")])
+    def test_a_cooler_value_beside_one_of_ours_that_is_intact_is_a_persons(self, fan_pct, owner):
+        rig = restarted(21, fan_pct)
+        rig.polls(3)
+        assert rig.state.tracks[0].owner == owner
+
     def test_a_write_from_before_it_may_land_after_it(self):
         rig = restarted(23.5, 49)
         rig.poll()

@@ -277,7 +277,7 @@ class TestHot:
             (27, 1, both(19, 70)),
             (26, 1, {}),
             (27, 1, both(18, 80)),
-            (27, 5, both(17, 90)),
+            (27, 1, both(17, 90)),
         ):
             rig.inlet_c[0] = inlet_c
             assert rig.poll(after_s) == writes
@@ -446,6 +446,10 @@ class TestUnits:
         rig.readings["supply_c"] = np.array([20 + offset_k, 20])
         rig.polls(50, 60)
         assert bool(rig.state.room.failing) == failing
+        for offset_k, still in ((2.1, failing), (2, False)):
+            rig.readings["supply_c"] = np.array([rig.live[T][0] + offset_k, rig.live[T][1]])
+            rig.polls(2, 6000)
+            assert bool(rig.state.room.failing) == still
 
     @pytest.mark.parametrize(("quiet_days", "peak_k", "failing"), [(0, 2, False), (0, 2.9, True), (3, 2, True)])
     def test_a_swing_that_passes_by_itself_is_learned_for_a_day(self, quiet_days, peak_k, failing):

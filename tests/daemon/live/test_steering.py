@@ -87,7 +87,8 @@ def test_a_reload_that_rewires_a_unit_hands_it_back_first_and_is_no_override(liv
     assert live.written(0) == [185, 190, 195, 200]
     live.site["devices"]["units"]["max_block"] = 50
     live.reload()
-    live.wait(lambda: live.written(0)[4:] == [180, 185, 190, 195, 200])
+    # It cannot know that the old addresses and the new are one unit, so it may hand back at both.
+    live.wait(lambda: live.written(0)[4:] in ([180, 185, 190, 195, 200], [180, 180, 185, 190, 195, 200]))
     assert not live.logged(alarm="override") and not live.logged(alarm="still-held")
 
 
