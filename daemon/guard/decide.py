@@ -144,10 +144,10 @@ def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], per
 def _was_turned_down(site: Site, state: State, live: list[float], index: int) -> bool:
     """It has become cooler while another warm value of ours is intact. That is a person, and no reset."""
     unit, kind, _ = site.knobs[index]
+    siblings = ((state.setpoints[other], state.tracks[other], live[other]) for other in site.knobs_of[unit])
     intact = (
-        same(state.setpoints[other].knob, live[other], state.tracks[other].value)
-        for other in site.knobs_of[unit]
-        if state.tracks[other].held and not state.setpoints[other].is_safe(live[other])
+        track.held and not setpoint.is_safe(value) and setpoint.is_among(value, (track.value, *track.late))
+        for setpoint, track, value in siblings
     )
     return moves.warming(kind, state.tracks[index].value, live[index]) < 0 and any(intact)
 

@@ -32,6 +32,7 @@ class HallState(NamedTuple):
     seen: bool = False  # there has been a good poll
     blind: bool = False
     hot_since: float | None = None
+    was_hot_at: float = -math.inf  # the last poll before this one on which it was
     emergency_since: float | None = None
     stepped_at: float = -math.inf
     dew_floors_c: tuple[float, float] = (-math.inf, -math.inf)  # the coldest supply by one sensor, and by two
@@ -88,6 +89,7 @@ def assess(
         seen=seen,
         blind=blind,
         hot_since=hot_since,
+        was_hot_at=before.was_hot_at if before.hot_since is None else before.at,
         emergency_since=_since(emergency, before.emergency_since, now),
         stepped_at=before.stepped_at,
         dew_floors_c=(_dew_floor_c(one_c, snapshot.dew_point_c), _dew_floor_c(two_c, snapshot.agreed_dew_point_c)),

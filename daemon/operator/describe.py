@@ -114,6 +114,8 @@ def _safety(situation: Situation, alarms: list[Alarm], unproven: Mask) -> tuple[
     if unproven.any():
         racks = listed([site.racks[rack].name for rack in np.flatnonzero(unproven.any(axis=1))])
         return "unsure", f"The readings of {racks} are old, missing or not believed."
+    if room.hot_since is not None:
+        return "unsure", "One reading has touched its redline. It may be noise."
     muted = len(site.racks) - int(situation.watched.any(axis=1).sum())
     return "safe", "Every rack was just read under its redline" + (f", but for {muted} muted." if muted else ".")
 

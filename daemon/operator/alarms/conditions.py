@@ -17,6 +17,7 @@ from coolward.plugins import Quality, Signal, Snapshot
 LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
+NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
 _OF_QUALITY = {
     Quality.SUSPECT: "sensor-suspect",
     Quality.FROZEN: "sensor-frozen",
@@ -54,10 +55,11 @@ def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> I
     if room.hot_since is not None or were_hot:
         hottest_c = snapshot.hottest_inlet_c
         under_k = site.redline_c - hottest_c
+        least_over_k = 0 if room.at - room.was_hot_at <= site.control_interval_s else NOISE_K
         near = np.flatnonzero(under_k <= site.limits.margin_c)
         for rack in near[np.argsort(under_k[near])].tolist():
             name, facts = site.racks[rack].name, {"inlet_c": hottest_c[rack], "redline_c": site.redline_c[rack]}
-            if under_k[rack] <= 0 or name in were_hot:
+            if -under_k[rack] >= least_over_k or name in were_hot:
                 yield Condition("hot", name, facts, (name,))
                 if room.emergency_since is not None:
                     yield Condition("emergency", name, facts, (name,))

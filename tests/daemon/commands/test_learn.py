@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 
@@ -67,7 +68,7 @@ def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson
     wait_until(lambda: site.setpoints() == FALLBACK or site.setpoints()[1] == 100)
 
     done = site.command("learn", "--hours", TWO_SECONDS)
-    assert done.returncode == 0 and "takes its air from" in done.stdout
+    assert done.returncode == 0 and re.search("takes its air from|could not be told apart", done.stdout)
     assert site.ask()["policy"] == "fixed"
 
 

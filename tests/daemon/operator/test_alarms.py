@@ -19,3 +19,14 @@ def test_a_rack_that_hovers_at_its_redline_raises_one_alarm():
         return inlet_c
 
     assert [alarm.subject for alarm in play("fixed", 0.05, spoil=hover)[1] if alarm.code == "hot"] == ["rack01"]
+
+
+def test_one_reading_at_the_redline_is_no_alarm_but_one_well_over_it_is():
+    def once(reading_c):
+        def spoil(inlet_c, time_s):
+            inlet_c[0] = reading_c if time_s == 100 else 26.5
+            return inlet_c
+
+        return [alarm.code for alarm in play("fixed", 0.05, spoil=spoil)[1] if alarm.code == "hot"]
+
+    assert (once(27.1), once(27.3)) == ([], ["hot"])
