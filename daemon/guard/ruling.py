@@ -1,6 +1,7 @@
 """The ruling on one steered setpoint, in three stages: the guard's own demand, the target, and how much is allowed."""
 
 import math
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -91,8 +92,8 @@ def rule(context: Context, case: Case, track: Track, current: float, spent_k: fl
 def _demand(context: Context, case: Case, track: Track, current: float, response: Response) -> Track:
     """The guard's own cooling, which adds to any that still stands."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
-    # From the live value, if a warmer one is on its way.
-    value = moves.cooler(kind, moves.cooler(kind, current, track.value), track.demand)
+    # From the coolest that it may be at: a warmer write may be on its way, and a cooler one may have landed unseen.
+    value = reduce(partial(moves.cooler, kind), (track.value, *track.sent[-1:], track.demand), current)
     if response.step and track.stepped_at != context.room.stepped_at:
         stepped, fallback = value + kind.spec.hot_step * kind.spec.cooling.value, moves.fall_back(kind, knob, value)
         value = moves.warmer(kind, stepped, fallback) if response.reason is Reason.DOUBT else stepped

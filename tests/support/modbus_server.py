@@ -278,7 +278,7 @@ class ModbusServer:
 
     def _spoil(self, kind, frame, reply):
         if kind == "short":
-            reply = reply[:2] + bytes([reply[2] - 2]) + reply[3:-2]
+            reply = reply[:2] + bytes([max(reply[2] - 2, 0)]) + reply[3:-2]
         elif kind == "wrong" and reply[1] in WRITES:
             reply = reply[:-1] + bytes([reply[-1] ^ 1])
         elif kind == "wrong":

@@ -5,7 +5,7 @@ import pytest
 from coolward.daemon.guard import ownership
 from coolward.daemon.guard.decide import is_still_wanted
 from coolward.daemon.guard.ownership import Owner, Slot, Track
-from coolward.plugins import OutrankedError
+from coolward.plugins import DeviceError, OutrankedError
 from support.guard_rig import HUMIDITY, NAN, WITHDRAWN, F, Rig, T, both, site
 
 
@@ -53,6 +53,10 @@ class TestClaim:
 
 
 class TestOverride:
+    def test_resuming_frees_only_what_is_theirs(self):
+        assert ownership.resumed(Track(Owner.THEIRS, late=(24,))) == Track(Owner.LOCAL)
+        assert ownership.resumed(Track(Owner.OURS, late=(24,))) == Track(Owner.OURS, late=(24,))
+
     def test_a_lasting_change_is_theirs_and_returns_the_units_other_setpoints(self):
         rig = steered()
         rig.live[T][0] = 21
@@ -136,6 +140,41 @@ class TestOverride:
 
 
 class TestOurOwnWrites:
+    def test_a_fall_back_does_not_undo_a_cooler_write_that_may_have_landed(self):
+        rig = steered()
+        rig.obeys = False
+        rig.propose(16, 100)
+        assert rig.poll() == one(16, 100)
+        rig.fail_writes()
+        rig.propose()
+        rig.permit(missed=(0, 1))
+        rig.inlet_c[:] = NAN
+        assert rig.poll() == one(16, 100)
+
+    def test_a_unit_that_ramps_to_our_value_is_not_overridden(self):
+        rig = steered()
+        rig.obeys = False
+        rig.propose(23.5, 90)
+        rig.poll()
+        for fan_pct in (55, 60, 65, 70, 75):
+            rig.live[F][0] = fan_pct
+            rig.poll(1)
+            assert rig.owners() == "ours ours"
+
+    def test_a_write_that_is_no_longer_awaited_or_has_failed_may_still_land(self):
+        setpoint = steered().state.setpoints[0]
+        assert ownership.settled(Track(sent=(24,))).late == (24,)
+        failed = ownership.after_outcome(setpoint, Track(), 24, DeviceError("no reply"))
+        assert (failed.late, failed.fault, failed.failures) == ((24,), "no reply", 1)
+        assert ownership.after_outcome(setpoint, failed, 24, 24.0) == Track(late=(24,), sent=(24,))
+
+    def test_only_polls_that_are_missed_in_a_row_are_an_outage(self):
+        rig = steered()
+        for missed in ((0,), (), (0,), ()):
+            rig.permit(missed=missed)
+            rig.poll()
+            assert not rig.state.tracks[0].interrupted
+
     def lagging(self, *proposals):
         rig = Rig(site(units=1))
         rig.obeys = False
