@@ -40,7 +40,7 @@ def bus_poller(devices, points):
     async def poll():
         await asyncio.gather(*bus.poll().values())
         assert not bus.outages, bus.outages
-        return dict(zip(points, bus.latest(60)[0][inlets].tolist(), strict=True))
+        return dict(zip(points, bus.latest(60, 60)[0][inlets].tolist(), strict=True))
 
     return poll
 

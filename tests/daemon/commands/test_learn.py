@@ -61,6 +61,7 @@ def test_ctrl_c_or_a_hang_up_hands_the_units_back(site, number):
 def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson(site):
     site.start(policy="fixed")
     process = learning(site)
+    wait_until(lambda: "learning_pct" in site.ask()["details"], 60)
     assert "learning already" in site.command("learn").stderr
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
