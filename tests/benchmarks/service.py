@@ -71,28 +71,31 @@ def footprint(live, seconds=330):
         print(f"{field}: {' + '.join(f'{memory_mib(pid, field):.0f}' for pid in pids)} MiB (daemon + worker)")
 
 
-def reaction(live, trials=100):
-    """2,000 racks and 100 units: from the poll that finds the hot inlet to the first and last cooling write."""
+def react_once(live):
+    """2,000 racks and 100 units: ms from the poll that finds the hot inlet to the first and last cooling write."""
     hall(live, 2000, 100, live.enter_context(libmodbus("tcp", 2000 // RACKS_PER_GATEWAY, 0)))
     asked, written = [], []
     live.racks.on_read = lambda: asked.append(time.monotonic())
     live.units.on_write = lambda _: written.append(time.monotonic())
-    live.site["limits"] = {"supply_step_c": 5, "fan_step_pct": 50, "writes_per_day": 10_000}
+    live.site["limits"] = {"supply_step_c": 5, "fan_step_pct": 50}
     live.start(policy="fixed", poll_interval_s=0.25, control_interval_s=0.5)
-    first_ms, last_ms = [], []
+    wait_until(lambda: all(crac["setpoints"]["fan"]["live"] == 90 for crac in live.ask()["cracs"]))
+    live.wait_polls(2)
+    time.sleep(0.1)
+    asked.clear(), written.clear()
+    live.racks.set("input", 0, 275)
+    wait_until(lambda: len(written) >= 200)
+    return 1000 * (written[0] - asked[0]), 1000 * (written[199] - asked[0])
+
+
+def reaction(_live, trials=20):
+    """Each trial has a new daemon: these sensors never move, so it soon takes them for frozen."""
+    results = []
     for _ in range(trials):
-        wait_until(lambda: all(crac["setpoints"]["fan"]["live"] == 90 for crac in live.ask()["cracs"]))
-        live.wait_polls(2)
-        time.sleep(0.1)
-        asked.clear(), written.clear()
-        live.racks.set("input", 0, 275)
-        wait_until(lambda: asked)
-        live.racks.set("input", 0, 220)
-        wait_until(lambda: len(written) >= 400)  # the guard's cooling, then the policy's way back
-        first_ms.append(1000 * (written[0] - asked[0]))
-        last_ms.append(1000 * (written[199] - asked[0]))
-    for name, times in (("first write", first_ms), ("all 200, through one gateway", last_ms)):
-        print(f"{name}: median {np.median(times):.0f} ms, p99 {np.percentile(times, 99):.0f} ms")
+        with tempfile.TemporaryDirectory() as folder, LiveSite(Path(folder), TimedServer) as live:
+            results.append(react_once(live))
+    for name, times in zip(("first write", "all 200, through one gateway"), np.transpose(results), strict=True):
+        print(f"{name}: median {np.median(times):.0f} ms, worst {max(times):.0f} ms")
 
 
 def help_time(_live):
