@@ -84,7 +84,7 @@ class _Trend:
         return np.asarray(np.isfinite(self._count_k) & (self._count_k > 2 * _REQUEST_EVERY_K))
 
     def k_per_minute(self, snapshot: Snapshot) -> Array:
-        rack_c = np.fmax.reduce(snapshot.inlet_c, axis=1)  # as measured: an estimate has no counts
+        rack_c = snapshot.hottest_inlet_c  # as measured: an estimate has no counts
         change_k = np.abs(rack_c - self._last_c)
         np.minimum(self._count_k, change_k, out=self._count_k, where=change_k > 0)
         lead_k = np.nan_to_num(rack_c - self._mean_c) * math.exp((self._last_s - snapshot.time_s) / self._memory_s)

@@ -52,7 +52,7 @@ def assess(
 ) -> HallState:
     """`deaf` are the units that have not applied a write towards more cooling."""
     now, limits = snapshot.time_s, site.limits
-    hottest_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+    hottest_c = snapshot.hottest_inlet_c
     over_k = float(np.fmax.reduce(hottest_c - site.redline_c))
     watched = len(site.racks) - len(snapshot.muted_racks)
     unread = int(np.count_nonzero(np.isnan(hottest_c))) - len(snapshot.muted_racks)

@@ -37,7 +37,7 @@ class State:
         self.load.update(snapshot, seconds)
         flow, setpoint = units.flow, units.settings[units.variables.temperature]
         # A rack whose temperature is the daemon's estimate for a lost sensor is left out of the samples.
-        measured_c = np.fmax.reduce(snapshot.inlet_c, axis=1)
+        measured_c = snapshot.hottest_inlet_c
         whole = (np.isnan(snapshot.inlet_c) != self._site.has_inlet).all(axis=1) | (snapshot.rack_c <= measured_c)
         signals = {"supply": units.supply_c, "returned": snapshot.return_c, "load": self.load.logs}
         self._filter.add(seconds, flow=flow, setpoint=setpoint, inlet=np.where(whole, measured_c, np.nan), **signals)
