@@ -34,7 +34,7 @@ $(BIN)/pip:
 .venv/tests: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null \
 		|| ($(BIN)/pip install -q uv && $(BIN)/uv pip install -q --python $(BIN)/python --torch-backend cpu "$(TORCH)")
-	$(BIN)/pip install -q -e ".[dev,train,bacnet,snmp]"
+	$(BIN)/pip install -q -e ".[dev,train,bacnet,energyplus,snmp]"
 	touch $@ .venv/runs
 
 .venv/has-peers: $(wildcard tests/peers/*) | $(BIN)/pip
