@@ -31,6 +31,7 @@ class Equipment(StrEnum):
     CRAC = "cracs"
     METER = "meters"  # they add up
     INTERLOCK = "interlocks"  # any one is enough
+    OUTDOOR = "outdoor"  # their mean
 
     @property
     def points(self) -> "list[Signal | Kind]":
@@ -81,7 +82,7 @@ class SetpointType(PointType):
     resolution: float = 1  # of a point that holds any number: finer steps would only spend writes
 
 
-RACK, CRAC, METER, INTERLOCK = Equipment
+RACK, CRAC, METER, INTERLOCK, OUTDOOR = Equipment
 # Failed inlet sensors stick at 0 or 4 °C, and no supply air is that cold. Only a sentinel, such as 3276.7, is too hot.
 _AIR_C = (5.0, 120.0)
 _HUMIDITY_PCT, _USUAL_HUMIDITY_PCT = (1.0, 100.0), (10.0, 90.0)
@@ -121,6 +122,8 @@ class Signal(StrEnum):
     ALARM = "alarm", PointType(CRAC, "alarm", STATUS, field="alarmed", metric="alarm")
     IT_POWER = "it_power", PointType(METER, "it", KILOWATTS, (0, 1e6), (1, 20_000), 50_000)
     COOLING_POWER = "cooling_power", PointType(METER, "cooling", KILOWATTS, (0, 1e6), (1, 20_000), 50_000)
+    UNSENSED_POWER = "unsensed_power", PointType(METER, "unsensed", KILOWATTS, (0, 1e6))  # of racks with no inlets
+    DRY_BULB = "dry_bulb", PointType(OUTDOOR, "dry_bulb", CELSIUS, (-60, 60), (-30, 45))
     FIRE = "fire", PointType(INTERLOCK, "fire", STATUS)
     LEAK = "leak", PointType(INTERLOCK, "leak", STATUS)
 

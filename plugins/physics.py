@@ -7,6 +7,7 @@ from coolward.plugins.base import Array
 AIR_KJ_PER_M3K = 1.1859  # 1.18 kg/m³ × 1.005 kJ/(kg K)
 DEW_CLEARANCE_K = 2.0  # how far above the dew point the guard keeps supply air
 PAPER_COP = (0.0068, 0.0008, 0.458)  # a T² + b T + c of the supply in °C: equation 8 of the DQN paper
+DX_COP = (0.0, 0.0175, 3.185)  # 3.5 at 18 °C and 0.5 % better a kelvin, the median of EnergyPlus's DX curves
 PAPER_FAN_KW = 7.5
 PAPER_FLOW_M3S = 9.0
 

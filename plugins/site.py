@@ -10,13 +10,16 @@ from pydantic import ConfigDict, Field
 
 from coolward.plugins.base import Array, Mask, Options
 from coolward.plugins.catalogue import Equipment, Kind, Point
-from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
+from coolward.plugins.physics import DX_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
+CoolingKind = Literal["dx", "chilled-water"]
+ALLOWABLE_K = 5.0  # over the redline, where the site gives no `allowable_c`: ASHRAE's class A1 allows 32 °C
 _ON_GRID = 1e-3  # counts; absorbs float32 registers and 20.4 / 0.1 = 203.99…
 
 
 class Limits(Options):
     redline_c: float = Field(27, ge=15, le=45, description="the hottest that an inlet may be")
+    allowable_c: float | None = Field(None, ge=15, le=55, description="the hottest that it may be for a short time")
     margin_c: float = Field(0.3, ge=0, le=10, description="nothing warms within this distance of the redline")
     hot_for_s: float = Field(300, gt=0, description="an inlet at its redline for this long is an emergency")
     stale_after_s: float = Field(60, gt=0, description="a reading this old is missing")
@@ -30,6 +33,13 @@ class Limits(Options):
     humidity_max_pct: float = Field(70, ge=0, le=100, description="the most humid that an inlet's air may be")
     dew_point_min_c: float = Field(-9, description="humidity setpoints keep the dew point above this")
     dew_point_max_c: float = Field(15, description="humidity setpoints keep the dew point below this")
+
+
+class ServerFans(Options):
+    """What warm inlets add to the servers' own power."""
+
+    pct_per_k: float = Field(0.4, ge=0, le=5, description="percent of the IT load, for each kelvin")
+    above_c: float = Field(22, ge=10, le=45, description="the inlet temperature at which the fans begin to speed up")
 
 
 class Knob(Options):
@@ -63,6 +73,8 @@ class Crac(Options):
     fan: Knob | None = None  # None: a fixed-speed fan
     humidity: Knob | None = None
     control: bool = True  # False: read, never written
+    cooling: CoolingKind | None = None  # None: the site does not say
+    at_m: tuple[float, float] | None = None  # on the floor plan
     fan_kw: float = PAPER_FAN_KW  # at full speed
     airflow_m3s: float = PAPER_FLOW_M3S  # at full speed
     fingerprint: str = ""  # of its addresses, which a rename leaves as they are; empty in a simulation
@@ -72,7 +84,10 @@ class Rack(Options):
     name: str
     inlets: int
     redline_c: float
+    allowable_c: float | None = None  # None: the site's limit
     row: str | None = None
+    at_m: tuple[float, float] | None = None  # on the floor plan
+    tenant: str | None = None
     humidity_min_pct: float | None = None  # None: the site's limit
     humidity_max_pct: float | None = None
     report_every_s: float | None = None  # how often its inlet sensors report, where the site file says
@@ -85,10 +100,12 @@ class Site(Options):
     name: str
     cracs: tuple[Crac, ...]
     racks: tuple[Rack, ...]
+    unsensed_racks: tuple[Rack, ...] = ()  # they have no inlet sensor, and no place in any array
     limits: Limits = Field(default_factory=Limits)
     poll_interval_s: float = 10
     control_interval_s: float = 300
-    cop: tuple[float, float, float] = PAPER_COP
+    cop: tuple[float, float, float] = DX_COP  # of the DX units: a T² + b T + c of their supply in °C
+    server_fans: ServerFans = Field(default_factory=ServerFans)
 
     @cached_property
     def knobs(self) -> tuple[tuple[int, Kind, Knob], ...]:
@@ -117,6 +134,12 @@ class Site(Options):
     @cached_property
     def redline_c(self) -> Array:
         return np.array([rack.redline_c for rack in self.racks], float)
+
+    @cached_property
+    def allowable_c(self) -> Array:
+        """Never under a rack's redline."""
+        stated_c = np.array([rack.allowable_c or self.limits.allowable_c for rack in self.racks], float)
+        return np.where(np.isnan(stated_c), self.redline_c + ALLOWABLE_K, np.maximum(stated_c, self.redline_c))
 
     @cached_property
     def humidity_range_pct(self) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from coolward.plugins.base import Array, Mask
-from coolward.plugins.catalogue import Kind, Point
+from coolward.plugins.catalogue import Kind, Point, Signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +74,11 @@ class Snapshot:
     def hottest_inlet_c(self) -> Array:
         """Of each rack, as measured: `rack_c` holds estimates too."""
         return np.asarray(np.fmax.reduce(self.inlet_c, axis=1))
+
+    @property
+    def outdoor_c(self) -> float:
+        read_c = [value for value in self.others.get(Signal.DRY_BULB, ()) if not math.isnan(value)]
+        return float(np.mean(read_c)) if read_c else math.nan
 
     def of(self, point: Point) -> Array | None:
         """Any point's readings. A temperature setpoint is the unit's own, of its supply or its return air."""

@@ -100,7 +100,9 @@ def _at_a_halls_pace(site: Site) -> Site:
     log.info("Intervals under a second are for test rigs. The dry run takes the default intervals and time limits.")
     times_s = Limits().model_dump(include={"hot_for_s", "stale_after_s", "settle_s"})
     limits = site.limits.model_copy(update=times_s)
-    return Site(name=site.name, cracs=site.cracs, racks=site.racks, limits=limits, cop=site.cop)
+    return Site(
+        name=site.name, cracs=site.cracs, racks=site.racks, limits=limits, cop=site.cop, server_fans=site.server_fans
+    )
 
 
 def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, Callable[[], Plant]]:

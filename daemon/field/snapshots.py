@@ -61,7 +61,7 @@ class Snapshots:
             setpoints=Setpoints.by_kind(setpoints),
             return_offset_k=offset_k,
             dew_point_c=dew_points_c[-1],
-            it_kw=self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER),
+            it_kw=self._it_kw(part),
             cooling_kw=self._total_kw(part, Signal.COOLING_POWER, Signal.CRAC_POWER),
             fire=Signal.FIRE in self.interlocks_on,
             leak=Signal.LEAK in self.interlocks_on,
@@ -91,6 +91,12 @@ class Snapshots:
         running = quality[Signal.RUNNING]
         silent |= self._has_running & (running != Quality.GOOD) & (running != Quality.MUTED)
         return tuple(np.flatnonzero(silent).tolist())
+
+    def _it_kw(self, part: dict[Point, Array]) -> float:
+        total_kw, wired = self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER), self._layout.wired
+        if wired[Signal.IT_POWER] or not (self._site.unsensed_racks or wired[Signal.UNSENSED_POWER]):
+            return total_kw
+        return total_kw + float(part[Signal.UNSENSED_POWER].sum()) if wired[Signal.UNSENSED_POWER] else math.nan
 
     def _total_kw(self, part: dict[Point, Array], meter: Signal, otherwise: Signal) -> float:
         return float(part[meter if self._layout.wired[meter] else otherwise].sum())

@@ -33,7 +33,7 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
     """Racks and units take turns among `protocols`. A value that one of those lacks comes from another server."""
     site = room.simulation.site
     racks: list[dict[str, Any]] = [{"row": rack.row} if rack.row else {} for rack in site.racks]
-    cracs: list[dict[str, Any]] = [{"fan_kw": crac.fan_kw, "airflow_m3s": crac.airflow_m3s} for crac in site.cracs]
+    cracs: list[dict[str, Any]] = [crac.model_dump(include={"cooling", "fan_kw", "airflow_m3s"}) for crac in site.cracs]
     meters: dict[str, Any] = {}
     used = set()
     for index, value in enumerate(room.values):
@@ -61,6 +61,8 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
 
     return {
         **_timing(site, speed),
+        "cop": list(site.cop),
+        "server_fans": site.server_fans.model_dump(),
         "devices": {name: dict(served.device) for name, served in servers.items() if name in used},
         **({"meters": meters} if meters else {}),
         "cracs": named(site.cracs, cracs),

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, Site
+from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, ServerFans, Site
+from coolward.plugins.physics import PAPER_COP
 
 _START_SUPPLY_C = 18.0
 _START_RETURN_C = 21.0  # colder than air comes back from 18 °C at full fan, so the unit does its share
@@ -24,6 +25,7 @@ def site_of(layout: PlantLayout, name: str) -> Site:
             controls_on="return" if unit in layout.on_return else "supply",
             fan=None if unit in layout.fixed_fans else fan,
             humidity=humidity,
+            cooling="dx",
             fan_kw=fan_kw[unit],
             airflow_m3s=airflow_m3s[unit],
         )
@@ -39,7 +41,15 @@ def site_of(layout: PlantLayout, name: str) -> Site:
         for rack in range(len(layout.idle_kw))
     )
     limits = Limits(redline_c=layout.redline_c)
-    return Site(name=name, cracs=cracs, racks=racks, limits=limits, control_interval_s=layout.control_interval_s)
+    return Site(
+        name=name,
+        cracs=cracs,
+        racks=racks,
+        limits=limits,
+        control_interval_s=layout.control_interval_s,
+        cop=PAPER_COP,
+        server_fans=ServerFans(pct_per_k=0),
+    )
 
 
 def _knob(bounds: tuple[float, float], fallback: float, resolution: float) -> Knob:

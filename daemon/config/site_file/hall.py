@@ -42,22 +42,26 @@ def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Poi
         problems.add(block.at("supply_setpoint"), where, complaint)
     if keys is None or temperature is None or None in knobs.values():
         return None
-    own = keys.model_dump(include={"control", "fan_kw", "airflow_m3s"})
+    own = keys.model_dump(include={"control", "cooling", "at_m", "fan_kw", "airflow_m3s"})
     return Crac(name=name, controls_on="return" if on_return else "supply", **own, **knobs)
+
+
+def is_unsensed(block: Block) -> bool:
+    return isinstance(block.get("inlets"), list) and not block["inlets"]
 
 
 def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Points, problems: Problems) -> Rack | None:
     where = f"racks.{name}"
     keys = problems.validate(RackKeys, block, where)
     inlets = Typed.under(block, "inlets", where).each()
-    if not 0 < len(inlets) <= MAX_INLETS:
-        complaint = f"it has {len(inlets)} inlets. List 1 to {MAX_INLETS} sensors under `inlets`."
+    if not (0 < len(inlets) <= MAX_INLETS or is_unsensed(block)):
+        complaint = f"it has {len(inlets)} inlets. List 1 to {MAX_INLETS} sensors under `inlets`, or `[]` for none."
         problems.add(block.at("inlets"), where, complaint)
         return None
     for signal in Equipment.RACK.points:
         key, typed = signal.spec.key, Typed.under(block, signal.spec.key, where)
         if not signal.spec.per_inlet:
-            if typed.value is not None:
+            if typed.value is not None and inlets:
                 points.input(typed, f"{name} {key}", signal, rack)
             continue
         each = typed.each()
@@ -71,8 +75,16 @@ def build_rack(rack: int, name: str, block: Block, redline_c: float, points: Poi
                 points.input(one, f"{name} {key.removesuffix('s')} {inlet + 1}", signal, rack, inlet)
     if keys is None:
         return None
-    own = keys.model_dump(include={"row", "humidity_min_pct", "humidity_max_pct", "report_every_s"})
+    own = keys.model_dump(include=Rack.model_fields.keys() - {"redline_c"})
     return Rack(name=name, inlets=len(inlets), redline_c=keys.redline_c or redline_c, **own)
+
+
+def wire_unsensed_power(racks: dict[str, Block], meters: Block, points: Points) -> None:
+    """Such meters serve only to complete the hall's load, so they are read if every such rack has one."""
+    key = Signal.RACK_POWER.spec.key
+    if meters.get(Signal.UNSENSED_POWER.spec.key) is None and all(rack.get(key) for rack in racks.values()):
+        for number, (name, rack) in enumerate(racks.items()):
+            points.input(Typed.under(rack, key, f"racks.{name}"), f"{name} {key}", Signal.UNSENSED_POWER, number)
 
 
 def wire_hall(section: Equipment, block: Block, points: Points, problems: Problems) -> None:

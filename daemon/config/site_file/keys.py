@@ -5,9 +5,10 @@ from typing import Any, Literal, TypeVar
 from pydantic import ConfigDict, Field, create_model
 
 from coolward.daemon.config.installation import DEFAULT_POLICY, DEFAULT_STATE_DIR, Mode
-from coolward.plugins import Kind, Limits, Options, SitePath
+from coolward.plugins import Kind, Limits, Options, ServerFans, SitePath
 from coolward.plugins.catalogue import Equipment
-from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
+from coolward.plugins.physics import PAPER_FAN_KW, PAPER_FLOW_M3S
+from coolward.plugins.site import CoolingKind
 
 MAX_RACKS = 20_000
 MAX_CRACS = 1_000
@@ -33,12 +34,15 @@ class SiteKeys(Keys):
     poll_interval_s: float = Field(10, ge=0.001, le=3600)
     control_interval_s: float = Field(300, ge=0.001, le=86400)
     limits: Limits = Field(default_factory=Limits)
-    cop: tuple[float, float, float] = PAPER_COP
+    cooling: CoolingKind | None = None
+    cop: tuple[float, float, float] | None = None
+    server_fans: ServerFans = Field(default_factory=ServerFans)
     devices: Any = None
     cracs: Any = None
     racks: Any = None
     meters: Any = None
     interlocks: Any = None
+    outdoor: Any = None
     point_lists: Any = None
 
 
@@ -50,6 +54,8 @@ class OwnCracKeys(_Owner):
     profile: str | None = None
     control: bool = True
     controls_on: Literal["supply", "return"] | None = None
+    cooling: CoolingKind | None = None
+    at_m: tuple[float, float] | None = None
     fan_kw: float = Field(PAPER_FAN_KW, ge=0, le=1000)
     airflow_m3s: float = Field(PAPER_FLOW_M3S, gt=0, le=1000)
     heartbeat: Points = None
@@ -59,7 +65,10 @@ class OwnCracKeys(_Owner):
 class OwnRackKeys(_Owner):
     profile: str | None = None
     redline_c: float | None = Field(None, ge=15, le=45)
+    allowable_c: float | None = Field(None, ge=15, le=55)
     row: str | None = None
+    at_m: tuple[float, float] | None = None
+    tenant: str | None = Field(None, min_length=1, max_length=100)
     humidity_min_pct: float | None = Field(None, ge=0, le=100)
     humidity_max_pct: float | None = Field(None, ge=0, le=100)
     report_every_s: float | None = Field(None, gt=0)
@@ -72,7 +81,11 @@ def _with_points(own: type[Own], equipment: Equipment) -> type[Own]:
 
 CRAC_POINTS = {point.spec.key: point for point in Equipment.CRAC.points} | {"return_setpoint": Kind.TEMPERATURE}
 CracKeys, RackKeys = _with_points(OwnCracKeys, Equipment.CRAC), _with_points(OwnRackKeys, Equipment.RACK)
-HALL_KEYS = {equipment: _with_points(_Owner, equipment) for equipment in (Equipment.METER, Equipment.INTERLOCK)}
+HALL_KEYS: dict[Equipment, type[Keys]] = {
+    equipment: _with_points(_Owner, equipment)
+    for equipment in Equipment
+    if equipment not in (Equipment.RACK, Equipment.CRAC)
+}
 
 
 class SetpointKeys(Keys):

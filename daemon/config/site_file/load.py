@@ -19,7 +19,7 @@ from coolward.daemon.config.site_file.profiles import Profiles
 from coolward.daemon.policy.host import OptionsError, policy_options
 from coolward.plugins import CoolwardError, Limits, Registry, Site
 from coolward.plugins.catalogue import Equipment
-from coolward.plugins.physics import cop
+from coolward.plugins.physics import DX_COP, cop
 
 _SECTIONS = ("devices", *Equipment)
 _MOST = {"devices": MAX_RACKS, "cracs": MAX_CRACS, "racks": MAX_RACKS}
@@ -43,10 +43,15 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     _check_counts(sections, problems)
 
     redline_c = (keys.limits if keys else Limits()).redline_c
+    blocks = {name: block for _, name, block in _members(sections, "racks", profiles, problems)}
+    unsensed = {name: block for name, block in blocks.items() if hall.is_unsensed(block)}
+    if unsensed and len(unsensed) == len(sections["racks"]):
+        problems.add(sections["racks"].place, "racks", "no rack has an inlet sensor. List at least one.")
     racks = [
-        hall.build_rack(index, name, block, redline_c, points, problems)
-        for index, name, block in _members(sections, "racks", profiles, problems)
+        hall.build_rack(index, name, blocks[name], redline_c, points, problems)
+        for index, name in enumerate(sorted(blocks, key=unsensed.__contains__))
     ]
+    hall.wire_unsensed_power(unsensed, sections["meters"], points)
     highest_c = max((rack.redline_c for rack in racks if rack and keys), default=np.inf)
     cracs = [
         hall.build_crac(index, name, block, highest_c, points, problems)
@@ -58,14 +63,19 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
 
     problems.raise_any()
     assert keys and operator
+    cooling = keys.cooling or ("dx" if keys.cop else None)
     site = Site(
         name=keys.name or problems.path.stem,
-        cracs=wiring.fingerprinted([crac for crac in cracs if crac]),
-        racks=wiring.fingerprinted([rack for rack in racks if rack]),
+        cracs=wiring.fingerprinted(
+            [crac.model_copy(update={"cooling": crac.cooling or cooling}) for crac in cracs if crac]
+        ),
+        racks=wiring.fingerprinted([rack for rack in racks if rack and rack.inlets]),
+        unsensed_racks=tuple(rack for rack in racks if rack and not rack.inlets),
         limits=keys.limits,
         poll_interval_s=keys.poll_interval_s,
         control_interval_s=keys.control_interval_s,
-        cop=keys.cop,
+        cop=keys.cop or DX_COP,
+        server_fans=keys.server_fans,
     )
     return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator)
 
@@ -135,6 +145,8 @@ def _cross_check(keys: SiteKeys, top: Block, problems: Problems) -> None:
         problems.add(top.at("limits"), "limits", "dew_point_min_c is not below dew_point_max_c. Correct one.")
     if keys.limits.humidity_min_pct >= keys.limits.humidity_max_pct:
         problems.add(top.at("limits"), "limits", "humidity_min_pct is not below humidity_max_pct. Correct one.")
-    if (cop(np.linspace(5, 50, 46), keys.cop) <= 0).any():
+    if (keys.limits.allowable_c or np.inf) < keys.limits.redline_c:
+        problems.add(top.at("limits"), "limits", "allowable_c is below redline_c. Correct one.")
+    if keys.cop and (cop(np.linspace(5, 50, 46), keys.cop) <= 0).any():
         complaint = "a T² + b T + c is not above 0 from 5 to 50 °C. Give [a, b, c], or [0, 0, c] for a constant."
         problems.add(top.at("cop"), "cop", complaint)
