@@ -20,21 +20,23 @@ _UNNAMED: list[Point] = [
 
 
 def names_of(site: Site, points: Sequence[Point] = RECORDED) -> dict[str, list[str]]:
-    """The name of each value in a row of either table."""
+    """The name of each value in a row, by the kind of row."""
     inlets = [f"{rack.name} inlet {inlet + 1}" for rack in site.racks for inlet in range(rack.inlets)]
 
-    def names(point: Point) -> list[str]:
-        field = str(point.spec.field).replace("inlet_humidity", "humidity")
-        owners = [each.name for each in site.owners_of(point)]
-        return [
-            f"{owner} {'setpoint ' * isinstance(point, Kind)}{field}"
-            for owner in (inlets if point.spec.per_inlet else owners)
-        ]
+    def names(point: Point, by_inlet: bool = True) -> list[str]:
+        owners = inlets if by_inlet and point.spec.per_inlet else [each.name for each in site.owners_of(point)]
+        return [name_of(owner, point) for owner in owners]
 
     return {
         "readings": [name for point in points for name in names(point)],
         "proposals": [name for point in points if isinstance(point, Kind) for name in names(point)],
+        "series": [name for point in points for name in names(point, by_inlet=False)],
     }
+
+
+def name_of(owner: str, point: Point) -> str:
+    field = str(point.spec.field).replace("inlet_humidity", "humidity")
+    return f"{owner} {'setpoint ' * isinstance(point, Kind)}{field}"
 
 
 def stored_names(db: sqlite3.Connection, layout: int) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ import structlog
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.operator_settings import Retention
 from coolward.daemon.events import Alarmed, Event, Intervened, Polled, Proposed, Steered, Writing, Written
+from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.history import store
 from coolward.daemon.history.points import pack_proposal
 from coolward.daemon.history.rollup import PERIOD_S, Rollup, Row
@@ -22,8 +23,11 @@ _WAITING_READINGS = 600
 _WAITING_ROWS = 20_000
 _EXPIRED_PER_COMMIT = 2_000  # for each table, so that a shortened retention makes no long transaction
 _PERIODS_PER_BLOCK = 12  # at least, so that a report can drop the start of a short trial block
-_KEPT_LONG = ("periods", "rack_periods", "proposals", "interventions", "writes", "alarms", "changes")
+_KEPT_BRIEFLY = ("readings", "series_fine")
+_KEPT_LONG = ("periods", "rack_periods", "series_hours", "proposals", "interventions", "writes", "alarms", "changes")
 _OUTCOME = "outcome"  # not a table: these rows complete a write's
+_LIMITS_ON_A_POLICY = (Reason.RANGE, Reason.STEP, Reason.HEADROOM, Reason.MODEL)
+_LONGEST_REASON = 300  # of a policy's, as it is copied to each write
 
 
 class Recorder:
@@ -36,6 +40,7 @@ class Recorder:
         self._rows: deque[Row] = deque(maxlen=_WAITING_ROWS)
         self._stored_s = 0.0
         self._rollup: Rollup | None = None
+        self._proposed: Proposed | None = None
         self._retention = installation.operator.history if installation else Retention()
         if installation:
             trial = installation.operator.trial
@@ -48,7 +53,7 @@ class Recorder:
 
     def add(self, event: Event) -> None:
         for row in self._rows_of(event):
-            (self._readings if row.table == "readings" else self._rows).append(row)
+            (self._readings if row.table in _KEPT_BRIEFLY else self._rows).append(row)
 
     def commit(self) -> None:
         """If this raises, the rows wait for the next commit."""
@@ -73,13 +78,14 @@ class Recorder:
             case Polled() if self._rollup:
                 return self._rollup.add(event)
             case Proposed(at, policy, setpoints, decision_ms, early) if self._rollup:
+                self._proposed = event
                 said = {"at": at, "policy": policy, "reason": setpoints.reason, "decision_ms": decision_ms}
                 points = {"layout": self._rollup.layout, "points": pack_proposal(self._rollup.site, setpoints)}
                 return [Row("proposals", {**said, "early": early, **points})]
             case Intervened():
                 return [Row("interventions", asdict(event))]
             case Writing():
-                values = asdict(event)
+                values = asdict(event) | {"reason": self._reason_for(event)}
                 values["write_id"] = values.pop("id")
                 return [Row("writes", values)]
             case Written():
@@ -90,6 +96,14 @@ class Recorder:
             case Steered():
                 return [Row("changes", asdict(event))]
         return []
+
+    def _reason_for(self, write: Writing) -> str:
+        """A write that follows a proposal carries the policy's own reason, and any limit that the guard put on it."""
+        proposed, limited = self._proposed, write.reason in _LIMITS_ON_A_POLICY
+        if not proposed or proposed.setpoints.of(write.kind) is None or not (limited or write.reason == Reason.POLICY):
+            return write.reason
+        said = f"{proposed.policy}: {proposed.setpoints.reason[:_LONGEST_REASON] or 'no reason given'}"
+        return f"{said} (the guard's limit: {write.reason})" if limited else said
 
     def _commit(self) -> None:
         if not (self._state_dir / store.FILE_NAME).exists():
@@ -108,7 +122,8 @@ class Recorder:
             if rollup and self._readings:
                 for row in rollup.open_rows():
                     _store(db, row, recorded_s)
-                _expire(db, "readings", recorded_s - self._retention.readings_days * 86_400)
+                for table in _KEPT_BRIEFLY:
+                    _expire(db, table, recorded_s - self._retention.readings_days * 86_400)
                 for table in _KEPT_LONG:
                     _expire(db, table, recorded_s - self._retention.keep_days * 86_400)
         self._stored_s += elapsed_s

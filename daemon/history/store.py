@@ -10,9 +10,10 @@ from pathlib import Path
 from coolward.plugins import CoolwardError
 
 FILE_NAME = "history.sqlite"
-VERSION = 2
-_UPGRADES = {  # from each version to the next
+VERSION = 3
+_UPGRADES = {  # the columns that each version lacks of the next
     1: "ALTER TABLE rack_periods ADD COLUMN humidity BLOB; ALTER TABLE layouts ADD COLUMN names TEXT;",
+    2: "ALTER TABLE readings ADD COLUMN headroom_k REAL; ALTER TABLE periods ADD COLUMN headroom_k REAL;",
 }
 
 
@@ -63,9 +64,8 @@ def set_aside(state_dir: Path) -> Path:
 
 
 def _script_from(version: int) -> str:
-    if version == 0:  # a new file
-        return Path(__file__).with_name("schema.sql").read_text()
-    return "".join(_UPGRADES[step] for step in range(version, VERSION))
+    steps = range(version, VERSION) if version else ()  # a new file has version 0
+    return "".join(_UPGRADES[step] for step in steps) + Path(__file__).with_name("schema.sql").read_text()
 
 
 def _version(db: sqlite3.Connection, state_dir: Path) -> int:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from coolward.daemon.history.rollup import PERIOD_S
 from coolward.daemon.history.store import reading
 
 Trail = Literal["writes", "interventions", "proposals", "alarms", "changes"]
@@ -26,6 +27,7 @@ class TrendPoint(BaseModel):
     at: float = Field(description="the first moment recorded in this step")
     seconds: float = Field(description="the time recorded in it")
     max_inlet_c: float | None
+    headroom_k: float | None = Field(description="the least distance from an inlet to its own redline")
     mean_inlet_c: float | None
     supply_c: float | None
     fan_pct: float | None
@@ -41,12 +43,14 @@ def read_trend(state_dir: Path, since: float, until: float) -> list[TrendPoint]:
         span = "at BETWEEN :since AND :until"
         bounds = {"since": since, "until": until}
         # The steps divide what was recorded, so that a young history is drawn in full detail.
-        for table in ("periods", "readings"):
-            [first] = db.execute(f"SELECT ifnull(min(at), :until) FROM {table} WHERE {span}", bounds).fetchone()
-            if until - first > _EVERY_POLL_S:
-                break
+        first, first_poll = (
+            db.execute(f"SELECT ifnull(min(at), :until) FROM {table} WHERE {span}", bounds).fetchone()[0]
+            for table in ("periods", "readings")
+        )
+        expired = first_poll - first > PERIOD_S
+        table, first = ("periods", first) if expired or until - first_poll > _EVERY_POLL_S else ("readings", first_poll)
         rows = db.execute(
-            f"SELECT min(at), sum(seconds), max(max_inlet_c), {means},"
+            f"SELECT min(at), sum(seconds), max(max_inlet_c), min(headroom_k), {means},"
             " total((fallback_kw - cooling_kw) * seconds * (mode = 'control')) / 3600"
             f" FROM {table} WHERE {span} GROUP BY CAST((at - :first) / :step_s AS INTEGER) ORDER BY 1",
             bounds | {"first": first, "step_s": (until - first + 1) / _STEPS},

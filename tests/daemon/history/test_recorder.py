@@ -4,29 +4,16 @@ import sqlite3
 import numpy as np
 import pytest
 
-from coolward.daemon.events import Steered, Writing, Written
+from coolward.daemon.events import Proposed, Steered, Writing, Written
+from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.history import store
 from coolward.daemon.history.reader import read_periods, read_racks
 from coolward.daemon.history.recorder import Recorder
-from coolward.plugins import CoolwardError, Kind
+from coolward.plugins import CoolwardError, Kind, Setpoints
+from support.history import polls, record
 from support.operator import EPOCH, make_installation, make_poll, make_site
 
-SITE = make_site()
 YEAR_S = 365 * 86_400
-
-
-def record(folder, events, site=SITE, **operator):
-    recorder = Recorder(folder, make_installation(folder, site, **operator))
-    for event in events:
-        recorder.add(event)
-        if recorder.crowded:
-            recorder.commit()
-    recorder.commit()
-    recorder.close()
-
-
-def polls(start, stop, site=SITE, **keys):
-    return [make_poll(site, time_s, **keys) for time_s in range(start + 10, stop + 10, 10)]
 
 
 def query(folder, sql):
@@ -113,6 +100,25 @@ def test_a_write_is_completed_by_its_own_outcome(tmp_path):
         ("fan", None, "unknown", None, None),
         ("fan", None, "written", 55, None),
         ("fan", None, "failed", None, "timeout"),
+    ]
+
+
+def test_a_write_carries_the_reason_of_the_policy_that_asked_and_of_no_other(tmp_path):
+    def proposed(policy, reason):
+        return Proposed(EPOCH, policy, Setpoints(np.full(2, 20.0), reason=reason), 1, False)
+
+    def writing(reason, kind=Kind.TEMPERATURE):
+        return Writing(EPOCH, "a", "crac-1", kind, 19, 20, str(reason))
+
+    events = [proposed("mpc", "limited by r1"), *map(writing, (Reason.POLICY, Reason.STEP, Reason.HOT))]
+    events += [writing(Reason.STEP, Kind.HUMIDITY), proposed("fixed", ""), writing(Reason.POLICY)]
+    record(tmp_path, events)
+    assert [reason for [reason] in query(tmp_path, "SELECT reason FROM writes ORDER BY id")] == [
+        "mpc: limited by r1",
+        "mpc: limited by r1 (the guard's limit: one step a control interval)",
+        "an inlet is at its redline",
+        "one step a control interval",
+        "fixed: no reason given",
     ]
 
 
