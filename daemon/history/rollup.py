@@ -155,7 +155,10 @@ class Rollup:
         self._racks.add(rack_c, self.site.redline_c, humidity, seconds)
         reading = summary._asdict() | {"at": poll.at, "seconds": seconds, "mode": poll.mode, "layout": self.layout}
         del reading["excess_k"], reading["shortfall_k"]
-        return [*rows, Row("readings", reading | {"headroom_k": headroom_k, "points": pack_reading(self.site, snapshot)})]
+        return [
+            *rows,
+            Row("readings", reading | {"headroom_k": headroom_k, "points": pack_reading(self.site, snapshot)}),
+        ]
 
     def open_rows(self) -> list[Row]:
         return [period.row() for period in (self._hall, self._racks, *self._series.values()) if period]

@@ -11,7 +11,7 @@ from coolward.daemon.history.reader import read_periods, read_racks
 from coolward.daemon.history.recorder import Recorder
 from coolward.plugins import CoolwardError, Kind, Setpoints
 from support.history import polls, record
-from support.operator import EPOCH, make_installation, make_poll, make_site
+from support.operator import EPOCH, make_installation, make_site
 
 YEAR_S = 365 * 86_400
 

@@ -108,4 +108,4 @@ def test_history_of_version_1_is_read_as_it_is_and_upgraded_when_it_is_written(t
     assert found["racks"][0] == recorded("report")["racks"][0]
     assert columns(path.parent) == columns(tmp_path / "new")
     with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (store.VERSION,)
