@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+
 from coolward.plugins.base import Array, Mask
 from coolward.plugins.physics import PAPER_FAN_KW, PAPER_FLOW_M3S
+from coolward.plugins.site import CoolingKind
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,20 @@ class PlantLayout:
     return_range_c: tuple[float, float] = (20, 40)
     fixed_fans: Sequence[int] = ()  # units that always run at 100 %
     humidity_range_pct: tuple[float, float] | None = None  # if given, `step` also takes `humidity_pct=`
+    # For all units, or for each. DX follows the paper's CoP curve. None: the site is not told.
+    cooling: CoolingKind | Sequence[CoolingKind] | None = "dx"
+    report_every_s: float | None = None  # inlet sensors hold their reading this long, each in its own turn
+    inlet_resolution_k: float = 0.1
+    unsensed_racks: Sequence[int] = ()  # racks with no sensor and no meter of their own
+    jumping_racks: Sequence[int] = ()  # racks that now and then go to their peak, whatever the workload
+
+    @property
+    def unit_cooling(self) -> Sequence[CoolingKind | None]:
+        return [self.cooling] * self.cracs if self.cooling is None or isinstance(self.cooling, str) else self.cooling
+
+    @property
+    def sensed_racks(self) -> list[int]:
+        return sorted(set(range(len(self.peak_kw))) - set(self.unsensed_racks))
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,15 @@ class PlantState:
     cooling_kw: Array | float  # electrical power, for each unit or in all
     inlet_humidity_pct: Array | None = None
     return_humidity_pct: Array | None = None
+    server_fan_kw: Array | None = None  # what warm air adds to each rack's `rack_kw`; the racks' meters show it
+    water_c: float | None = None  # the chilled water supplied
+    valve_pct: Array | None = None  # each unit's
+    outdoor_c: float | None = None  # dry bulb
+
+    @property
+    def objective_kw(self) -> float:
+        """What a policy is judged by: cooling, and what warm air adds to the servers' fans."""
+        return float(np.sum(self.cooling_kw) + (0 if self.server_fan_kw is None else self.server_fan_kw.sum()))
 
 
 class Plant(Protocol):

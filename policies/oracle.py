@@ -33,12 +33,12 @@ class _Problem:
         self._seen: dict[bytes, Array] = {}
 
     def outcome(self, point: Array) -> Array:
-        """The cooling power, as 100 times its logarithm, and then how far each rack lies over its limit."""
+        """100 times the logarithm of the power, and then how far each rack lies over its limit."""
         key = point.tobytes()
         if key not in self._seen:
             units = len(point) // 2
             state = self._truth.steady(point[:units], point[units:] * _PCT_PER_K, self._rack_kw)
-            cost = 100 * np.log(max(np.sum(state.cooling_kw), 1e-9))
+            cost = 100 * np.log(max(state.objective_kw, 1e-9))
             self._seen[key] = np.append(cost, (state.inlet_c - self._limit_c).max(axis=1))
         return self._seen[key]
 

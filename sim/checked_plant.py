@@ -5,14 +5,16 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from coolward.plugins import Array, CoolwardError, Plant, PlantLayout, PlantState
 from coolward.plugins.plant import Breakable, Steady
+from coolward.plugins.site import CoolingKind
 
-_RANGES = {"inlet_c": (-50, 250), "supply_c": (-50, 250), "return_c": (-50, 1e4), "cooling_kw": (0, math.inf)}
+_REQUIRED = {"inlet_c": (-50, 250), "supply_c": (-50, 250), "return_c": (-50, 1e4), "cooling_kw": (0, math.inf)}
+_RANGES = _REQUIRED | {"server_fan_kw": (-1e3, math.inf), "water_c": (-50, 250), "outdoor_c": (-90, 70)}
 
 
 @contextmanager
@@ -39,7 +41,10 @@ class CheckedPlant:
         if fault := next(_layout_faults(layout), None):
             raise CoolwardError(f"The layout of the room {name} is wrong: {fault}. Mend its plugin.")
         units, inlets = (layout.cracs,), (len(layout.peak_kw), layout.inlets_per_rack)
-        self._shapes = {field: inlets if "inlet" in field else units for field in PlantState.__dataclass_fields__}
+        self._shapes: dict[str, tuple[int, ...]] = {
+            field: inlets if "inlet" in field else units for field in PlantState.__dataclass_fields__
+        }
+        self._shapes |= {"server_fan_kw": inlets[:1], "water_c": (), "outdoor_c": ()}
         if isinstance(plant, Steady):
             self.steady = partial(self._state, "steady")
         if isinstance(plant, Breakable):
@@ -63,7 +68,7 @@ class CheckedPlant:
             raise CoolwardError(f"The room {self._name}'s `{method}` returned {error}. Mend its plugin.") from None
 
     def _checked(self, field: str, given: Any) -> Any:
-        if given is None and field not in _RANGES:
+        if given is None and field not in _REQUIRED:
             return None
         values = np.array(given, float)
         total = field == "cooling_kw" and values.ndim == 0
@@ -72,7 +77,7 @@ class CheckedPlant:
         low, high = _RANGES.get(field, (0, math.inf))
         if not (sound := (values >= low) & (values < high)).all():
             raise ValueError(f"{values[~sound].flat[0]:g} in {field}, which must lie between {low} and {high}")
-        return float(values) if total else values
+        return values if values.ndim else float(values)
 
 
 def _layout_faults(layout: PlantLayout) -> Iterator[str]:
@@ -100,3 +105,14 @@ def _layout_faults(layout: PlantLayout) -> Iterator[str]:
             yield f"{field} must list units by their numbers, from 0 to {layout.cracs - 1}"
     if layout.rows is not None and len(layout.rows) != len(peak_kw):
         yield "rows must hold one number for every rack"
+    if len(layout.unit_cooling) != layout.cracs or not set(layout.unit_cooling) <= {*get_args(CoolingKind), None}:
+        yield "cooling must be 'dx' or 'chilled-water', once or for every unit"
+    if layout.report_every_s is not None and not 0 <= layout.report_every_s < math.inf:
+        yield "report_every_s must be a time in seconds"
+    if not 0 < layout.inlet_resolution_k <= 1:
+        yield "inlet_resolution_k must lie above 0, and be at most 1"
+    for field in ("unsensed_racks", "jumping_racks"):
+        if not set(getattr(layout, field)) <= set(range(len(peak_kw))):
+            yield f"{field} must list racks by their numbers, from 0 to {len(peak_kw) - 1}"
+    if not layout.sensed_racks:
+        yield "at least one rack must have sensors"

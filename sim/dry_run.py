@@ -30,6 +30,7 @@ from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.models import model_for
 from coolward.sim.simulation.run import MOST_HOURS, Run
+from coolward.sim.simulation.score import objective_kwh
 from coolward.sim.workload import open_trace
 
 _WATCHING_SPEED = 600  # a day in under three minutes
@@ -37,8 +38,9 @@ _SHORTEST_INTERVAL_S = 1
 _SUMMARY = """\
 Simulated {hours:g} h of {policy} in: {room}. Load: {workload}.{played}
   cooling energy  {cooling_kwh:,.1f} kWh for {it_kwh:,.1f} kWh of IT load{saving}
+  total energy    {total_kwh:,.1f} kWh{server_fans}
   mean setting    supply {mean_supply_c:.1f} °C, fans {mean_fan_pct:.0f} %
-  hottest inlet   {max_inlet_c:.1f} °C; {minutes_over_redline:g} minutes over the redline of {redlines} °C
+  hottest inlet   {max_inlet_c:.1f} °C; {minutes_over_redline:g} minutes over the redline of {redlines} °C{unsensed}
   guard           interventions {guard_interventions:,}, writes {writes:,}"""
 
 log = structlog.get_logger()
@@ -100,9 +102,8 @@ def _at_a_halls_pace(site: Site) -> Site:
     log.info("Intervals under a second are for test rigs. The dry run takes the default intervals and time limits.")
     times_s = Limits().model_dump(include={"hot_for_s", "stale_after_s", "settle_s"})
     limits = site.limits.model_copy(update=times_s)
-    return Site(
-        name=site.name, cracs=site.cracs, racks=site.racks, limits=limits, cop=site.cop, server_fans=site.server_fans
-    )
+    kept = {field: getattr(site, field) for field in Site.model_fields if not field.endswith("_interval_s")}
+    return Site(**kept | {"limits": limits})
 
 
 def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, Callable[[], Plant]]:
@@ -116,7 +117,7 @@ def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, C
 
 def _fits(site: Site, layout: PlantLayout) -> bool:
     return (
-        (len(site.cracs), len(site.racks)) == (layout.cracs, len(layout.idle_kw))
+        (len(site.cracs), len(site.racks)) == (layout.cracs, len(layout.sensed_racks))
         and site.has_inlet.shape[1] <= layout.inlets_per_rack
         and set(np.flatnonzero(site.on_return)) == set(layout.on_return)
     )
@@ -158,7 +159,17 @@ class _Progress(Observer):
 def _summary(result: dict[str, Any], run: Run) -> str:
     scenario = "" if result["scenario"] == "none" else f" Scenario: {result['scenario']}."
     redlines = "/".join(f"{redline_c:g}" for redline_c in np.unique(run.simulation.site.redline_c))
-    text = _SUMMARY.format(**result, saving=_saving(result, run), redlines=redlines, played=scenario)
+    fans_kwh, unsensed_min = result["server_fan_kwh"], result["unsensed_minutes_over_redline"]
+    server_fans = f", of which warm air added {fans_kwh:,.1f} kWh to the servers' fans" if fans_kwh else ""
+    unsensed = "" if unsensed_min is None else f", {unsensed_min:g} of them at racks with no sensor"
+    text = _SUMMARY.format(
+        **result,
+        saving=_saving(result, run),
+        redlines=redlines,
+        server_fans=server_fans,
+        unsensed=unsensed,
+        played=scenario,
+    )
     return f"{text}\n  {result['failure']}" if result["failure"] else text
 
 
@@ -168,7 +179,7 @@ def _saving(result: dict[str, Any], run: Run) -> str:
     if result["scenario"] != "none" or not result["cooling_kwh"] or not isinstance(simulation.plant, Steady):
         return ""
     state = simulation.steady(*simulation.fallbacks, run.score.mean_rack_kw)
-    saving_pct = round(100 * (1 - result["cooling_kwh"] / (np.sum(state.cooling_kw) * result["hours"])))
+    saving_pct = round(100 * (1 - objective_kwh(result) / (state.objective_kw * result["hours"])))
     if not saving_pct:
         return ""
     return f", about {abs(saving_pct)} % {'more' if saving_pct < 0 else 'less'} than at the fallback setpoints"

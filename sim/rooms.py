@@ -1,17 +1,30 @@
 """Opens what `--room` names."""
 
 import inspect
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from coolward.plugins import CoolwardError, Plant, Registry
 from coolward.plugins.loader import choices
+from coolward.plugins.site import CoolingKind
 from coolward.sim.checked_plant import CheckedPlant, blaming
 
 ROOM_HELP = "paper, hall:RACKSxCRACS, a room file, openfoam[:FILE] or a plugin's name"
+# After any room's name: what its site is told of the units, whatever they are.
+_DECLARED: dict[str, CoolingKind | None] = {
+    "+declared-dx": "dx",
+    "+declared-chilled-water": "chilled-water",
+    "+undeclared": None,
+}
 
 
 def open_room(name: str, seed: int, registry: Registry) -> Plant:
+    for suffix, cooling in _DECLARED.items():
+        if suffix in name:
+            plant = open_room(name.replace(suffix, ""), seed, registry)
+            plant.layout = replace(plant.layout, cooling=cooling)
+            return plant
     if seed < 0:
         raise CoolwardError(f"The seed is {seed}. Give 0 or more.")
     kind, colon, argument = name.strip().partition(":")

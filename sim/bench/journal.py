@@ -11,6 +11,16 @@ from coolward.sim.bench.case import Case, Result
 _HEADER = json.dumps({"format": "coolward bench", "version": 1})
 
 
+def _completed(result: Result) -> Result:
+    """A run with no `total_kwh` was in a room with no server fans, and with sensors on every rack."""
+    return {
+        "server_fan_kwh": 0.0,
+        "total_kwh": round(result["cooling_kwh"] + result["it_kwh"], 3),
+        "sensed_minutes_over_redline": result["minutes_over_redline"],
+        "unsensed_minutes_over_redline": None,
+    } | result
+
+
 class Journal:
     """With no path, it keeps nothing on disk."""
 
@@ -27,7 +37,7 @@ class Journal:
         for line in lines:
             with suppress(ValueError, TypeError, KeyError):  # a line that a kill cut short is run again
                 entry = json.loads(line)
-                self.results[Case(**entry["case"])] = entry["result"]
+                self.results[Case(**entry["case"])] = _completed(entry["result"])
 
     def add(self, case: Case, result: Result) -> None:
         self.results[case] = result

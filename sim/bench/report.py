@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from coolward.sim.bench.case import Result
 from coolward.sim.bench.results import LEGEND, failures, groups, rows, verdicts
+from coolward.sim.simulation.score import objective_kwh
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -62,11 +63,11 @@ def _label(policy: str) -> str:
 
 
 def _energy(axes: Axes, runs: Runs, colours: dict[str, str]) -> None:
-    kwh = np.array([[run["cooling_kwh"] for run in seeds] for seeds in runs.values()])
+    kwh = np.array([[objective_kwh(run) for run in seeds] for seeds in runs.values()])
     places = np.arange(len(runs))
     axes.barh(places, kwh.mean(axis=1), color=list(colours.values()), tick_label=[_label(policy) for policy in runs])
     axes.plot(kwh, places, "o", markersize=4, markerfacecolor="white", markeredgecolor="black")
-    axes.set(title="Cooling energy, with a dot for each seed", xlabel="kWh")
+    axes.set(title="Cooling and server fans, with a dot for each seed", xlabel="kWh")
 
 
 def _racks(axes: Axes, runs: Runs) -> None:

@@ -9,6 +9,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from coolward.sim.bench.case import Result
+from coolward.sim.simulation.score import objective_kwh
 
 
 class Column(NamedTuple):
@@ -21,30 +22,34 @@ class Column(NamedTuple):
 COLUMNS = (
     Column("cooling_kwh", "cooling kWh", mean, ",.1f"),
     Column("cooling_kwh", "± seeds", lambda values: (max(values) - min(values)) / 2, ",.1f"),
+    Column("server_fan_kwh", "server fans kWh", mean, ",.1f"),
+    Column("total_kwh", "total kWh", mean, ",.0f"),
     Column("saving_pct", "saving %", mean, ".1f"),
     Column("over_oracle_pct", "over oracle %", mean, "+.1f"),
     Column("mean_supply_c", "supply °C", mean, ".1f"),
     Column("mean_fan_pct", "fan %", mean, ".0f"),
     Column("max_inlet_c", "worst inlet °C", max, ".2f"),
     Column("minutes_over_redline", "min over", sum, ".1f"),
+    Column("unsensed_minutes_over_redline", "unsensed min", sum, ".1f"),
     Column("degree_minutes_over_redline", "K·min over", sum, ".1f"),
     Column("guard_interventions", "guard", mean, ",.0f"),
     Column("writes", "writes", mean, ",.0f"),
     Column("decision_ms_p99", "p99 ms", max, ",.1f"),
 )
 LEGEND = (
-    "Simulated. Saving is against fixed. Over the seeds, the worst inlet and the decision time are the largest, "
+    "Simulated. Saving, against fixed, and the excess over oracle are of cooling and server fans together. "
+    "Over the seeds, the worst inlet and the decision time are the largest, "
     "the time over the redline is the sum, ± is half the range, and the rest are means."
 )
 
 
 def compared(results: Sequence[Result]) -> list[Result]:
     """Adds `saving_pct` and `over_oracle_pct`. Each is None unless its policy ran under the same conditions."""
-    kwh = {(conditions(each), each["seed"], each["policy"]): each["cooling_kwh"] for each in results}
+    kwh = {(conditions(each), each["seed"], each["policy"]): objective_kwh(each) for each in results}
 
     def percent(result: Result, policy: str, sign: int) -> float | None:
         other = kwh.get((conditions(result), result["seed"], policy))
-        return round(sign * 100 * (result["cooling_kwh"] / other - 1), 2) + 0.0 if other else None
+        return round(sign * 100 * (objective_kwh(result) / other - 1), 2) + 0.0 if other else None
 
     return [
         each | {"saving_pct": percent(each, "fixed", -1), "over_oracle_pct": percent(each, "oracle", 1)}
@@ -85,6 +90,8 @@ def rows(runs_by_policy: dict[str, list[Result]]) -> list[list[str]]:
     """A header, then a row for each policy. Columns with nothing to say are left out."""
     first = next(iter(runs_by_policy.values()))
     columns = [c for c in COLUMNS if first[0][c.key] is not None and (len(first) > 1 or not c.title.startswith("±"))]
+    if not any(run["server_fan_kwh"] for runs in runs_by_policy.values() for run in runs):
+        columns = [c for c in columns if c.key != "server_fan_kwh"]
     table = [["policy", *(column.title for column in columns)]]
     for policy, runs in runs_by_policy.items():
         failed = " (failed)" if any(run["failure"] for run in runs) else ""

@@ -17,6 +17,7 @@ from coolward.plugins import PlantLayout
 from coolward.sim.bench.case import Case, registry, trace_of
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run
+from coolward.sim.simulation.score import objective_kwh
 from coolward.sim.workload import DAY_S
 from coolward.sim.workload.synthetic import SYNTHETIC
 
@@ -101,7 +102,7 @@ def search(room: Case) -> Tuning:
         run = _play(room, options, _WARM_UP_S, _SCORED_S)
         result = run.score.summary(TUNED_POLICY)
         too_near_k = result["max_inlet_c"] + _CLEARANCE_K - run.simulation.plant.layout.redline_c
-        return _Trial(options, math.log(max(result["cooling_kwh"], 1e-9)), too_near_k)
+        return _Trial(options, math.log(max(objective_kwh(result), 1e-9)), too_near_k)
 
     best = trial(registry().load("policies", TUNED_POLICY).Options().model_dump())
     best = trial(best.options | {"request_k": best.request_k})

@@ -85,8 +85,11 @@ class Air:
             exchange_kw_k=self._mixing_kw_k + np.diag(zone_kw_k.sum(axis=1)),
         )
 
-    def intake(self, flows: Flows, rack_kw: Array) -> Intake:
+    def intake(self, flows: Flows, rack_kw: Array, servers: tuple[Array, Array] | None = None) -> Intake:
+        """`servers` is what warm air does to their fans: each rack's multiple of its airflow, and its added power."""
         draw_m3s = self._idle_m3s + (1 - LEAST_DRAW) / (AIR_KJ_PER_M3K * RACK_RISE_K) * rack_kw
+        if servers:
+            draw_m3s, rack_kw = draw_m3s * servers[0], rack_kw + servers[1]
         zone_need = np.bincount(self.zone, draw_m3s) / np.bincount(self.zone, flows.tile_m3s)
         need = 1 / ((1 - AISLE_SHARING) * flows.tile_m3s / draw_m3s + AISLE_SHARING / zone_need[self.zone])
         # A soft minimum of 1 and 1 / need: no rack takes more cold air than there is, and an exposed one far less.

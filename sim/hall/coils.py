@@ -9,7 +9,7 @@ from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.sim.hall.air import Flows
 from coolward.sim.hall.floor import RATED_RETURN_C, USUAL_KW_PER_M3S, Floor
 
-WATER_C = 12.0
+EVAPORATOR_C = 12.0  # of a DX unit
 RUNAWAY_C = 100.0  # servers would have shut down long before
 RETURN_GAIN = 6.0  # on return control, kelvins of cooling for each kelvin of return air
 RETURN_BAND_K = 1.5  # cooling starts this far below a return setpoint
@@ -17,10 +17,10 @@ BEST_EFFECTIVENESS = 0.95
 
 
 def transfer_kw_k(floor: Floor) -> Array:
-    """Each coil's UA, from its rated capacity."""
+    """Each DX coil's UA, from its rated capacity."""
     capacity_kw = USUAL_KW_PER_M3S * floor.airflow_m3s if floor.capacity_kw is None else floor.capacity_kw
     air_kw_k = AIR_KJ_PER_M3K * floor.airflow_m3s
-    effectiveness = np.minimum(capacity_kw / (air_kw_k * (RATED_RETURN_C - WATER_C)), BEST_EFFECTIVENESS)
+    effectiveness = np.minimum(capacity_kw / (air_kw_k * (RATED_RETURN_C - EVAPORATOR_C)), BEST_EFFECTIVENESS)
     return -air_kw_k * np.log1p(-effectiveness)
 
 
@@ -29,20 +29,21 @@ class Coils(NamedTuple):
 
     gain: Array
     start_c: Array
-    effectiveness: Array  # how much of the way to the water's temperature the air can be brought
+    effectiveness: Array  # how much of the way to `coolant_c` the air can be brought
+    coolant_c: Array
 
     def drop_k(self, return_c: Array) -> Array:
         wanted_k = self.gain * (return_c - self.start_c)
-        return np.maximum(np.minimum(wanted_k, self.effectiveness * (return_c - WATER_C)), 0)
+        return np.maximum(np.minimum(wanted_k, self.effectiveness * (return_c - self.coolant_c)), 0)
 
     def slope(self, return_c: Array) -> Array:
         """Of `drop_k`, against the return temperature."""
         wanted_k = self.gain * (return_c - self.start_c)
-        flat_out = wanted_k > self.effectiveness * (return_c - WATER_C)
+        flat_out = wanted_k > self.effectiveness * (return_c - self.coolant_c)
         return np.where(flat_out, self.effectiveness, self.gain) * (wanted_k > 0)
 
 
-def settled_zone_c(flows: Flows, coils: Coils, zone_kw: Array) -> Array:
+def settled_zone_c(flows: Flows, coils: Coils, zone_kw: Array, near_c: Array | None = None) -> Array:
     """Newton's method on the zones' heat balance. While every unit holds its setpoint, one step is exact."""
     if not coils.effectiveness.any():
         return np.full(len(zone_kw), RUNAWAY_C)
@@ -51,7 +52,7 @@ def settled_zone_c(flows: Flows, coils: Coils, zone_kw: Array) -> Array:
         return_c = flows.return_mix @ zone_c
         return flows.exchange_kw_k @ zone_c - flows.zone_kw_k @ (return_c - coils.drop_k(return_c)) - zone_kw
 
-    zone_c: Array = np.full(len(zone_kw), coils.start_c.max() + 1)
+    zone_c: Array = np.full(len(zone_kw), coils.start_c.max() + 1) if near_c is None else near_c.copy()
     loss = loss_kw(zone_c)
     for _ in range(100):
         # The floor under the slope keeps the matrix regular should every unit be idle.

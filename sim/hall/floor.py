@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from coolward.plugins import Array, PlantLayout
+from coolward.plugins import Array, Mask, PlantLayout
 from coolward.plugins.physics import PAPER_COP, PAPER_FAN_KW, PAPER_FLOW_M3S
 
 Indices = NDArray[np.intp]
@@ -27,6 +27,8 @@ class Floor:
     leak_pct: float | None = None  # supply air that misses the tiles; None: the seed decides
     cop: tuple[float, float, float] = PAPER_COP
     as_built: bool = False  # True: open aisles, even tiles and like racks, where otherwise the seed adds flaws
+    server_fans: bool = False  # whether they speed up in warm air
+    hunting: bool = False
 
     @property
     def rows(self) -> Indices:
@@ -39,6 +41,14 @@ class Floor:
     @property
     def airflow_m3s(self) -> Array:
         return np.full(self.layout.cracs, self.layout.airflow_m3s, float)
+
+    @property
+    def fan_kw(self) -> Array:
+        return np.full(self.layout.cracs, self.layout.fan_kw, float)
+
+    @property
+    def on_water(self) -> Mask:
+        return np.array([kind == "chilled-water" for kind in self.layout.unit_cooling])
 
 
 def places(rows: Indices) -> tuple[Indices, Indices]:

@@ -10,10 +10,14 @@ import numpy as np
 from coolward.plugins import Array, CoolwardError, PlantLayout
 from coolward.plugins.loader import choices
 from coolward.plugins.physics import AIR_KJ_PER_M3K
+from coolward.plugins.site import CoolingKind
 from coolward.sim.hall.floor import FAN_KW_PER_M3S, RACK_RISE_K, Floor, Indices, places
 
 MOST_RACKS, MOST_ROWS, MOST_UNITS = 10_000, 1000, 500
-TRAITS = ("mixed", "return", "fixed", "tight")
+FIELD = ("chilled-water", "server-fans", "slow-sensors", "whole-degrees", "hunting", "sparse", "jumps")
+TRAITS = ("mixed", "return", "fixed", "tight", "half-water", *FIELD, "field")
+SLOW_SENSORS_S = 300
+RACKS_PER_SENSED, RACKS_PER_JUMPING = 3, 10
 
 RACK_M, ROW_M, CROSS_AISLE_M = 0.6, 2.3, 4.0
 NEEDED_AIR = 1.9  # times the racks' peak draw: what the paper's room has with one unit out
@@ -47,11 +51,28 @@ def plan(name: str, rng: np.random.Generator, hottest_c: Callable[[Floor], float
         fixed_fans=sorted(shuffled if "fixed" in traits else shuffled[units - some :]),
         humidity_range_pct=(30, 60),
     )
-    floor = Floor(layout, tile_xy_m, unit_xy_m)
+    layout = _with_field_traits(layout, traits, rng)
+    floor = Floor(layout, tile_xy_m, unit_xy_m, server_fans="server-fans" in traits, hunting="hunting" in traits)
     for _ in range(8 if "tight" in traits else 0):
         airflow_m3s *= math.sqrt((hottest_c(floor) - START_C) / TIGHT_RISE_K)
         floor = replace(floor, layout=replace(layout, airflow_m3s=airflow_m3s, fan_kw=airflow_m3s * FAN_KW_PER_M3S))
     return floor
+
+
+def _with_field_traits(layout: PlantLayout, traits: set[str], rng: np.random.Generator) -> PlantLayout:
+    """Every draw is made whatever the traits, so that one suffix never changes what another does."""
+    racks = np.arange(len(layout.peak_kw))
+    unsensed = racks % RACKS_PER_SENSED != rng.integers(min(RACKS_PER_SENSED, len(racks)))
+    jumping = rng.permutation(racks)[: math.ceil(len(racks) / RACKS_PER_JUMPING)]
+    halves: list[CoolingKind] = ["dx" if turn % 2 else "chilled-water" for turn in rng.permutation(layout.cracs)]
+    return replace(
+        layout,
+        cooling=halves if "half-water" in traits else "chilled-water" if "chilled-water" in traits else "dx",
+        report_every_s=SLOW_SENSORS_S if "slow-sensors" in traits else None,
+        inlet_resolution_k=1 if "whole-degrees" in traits else layout.inlet_resolution_k,
+        unsensed_racks=racks[unsensed].tolist() if "sparse" in traits else (),
+        jumping_racks=sorted(jumping.tolist()) if "jumps" in traits else (),
+    )
 
 
 def needed_m3s(peak_kw: Array) -> float:
@@ -103,4 +124,4 @@ def _parse(name: str) -> tuple[int, int, set[str]]:
     for trait in traits:
         if trait not in TRAITS:
             raise CoolwardError(f"hall:{name} has an unknown suffix, '{trait}'. {choices(trait, TRAITS)}")
-    return racks, units, set(traits)
+    return racks, units, {*traits, *(FIELD if "field" in traits else ())}

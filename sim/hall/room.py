@@ -6,22 +6,34 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Array, Mask, PlantState
-from coolward.plugins.physics import cooling_power_kw, cop
+from coolward.plugins.physics import cop
 from coolward.sim.hall import moisture
 from coolward.sim.hall.air import Air, Flows, Intake
-from coolward.sim.hall.coils import RETURN_BAND_K, RETURN_GAIN, RUNAWAY_C, Coils, settled_zone_c, transfer_kw_k
+from coolward.sim.hall.coils import (
+    EVAPORATOR_C,
+    RETURN_BAND_K,
+    RETURN_GAIN,
+    RUNAWAY_C,
+    Coils,
+    settled_zone_c,
+    transfer_kw_k,
+)
 from coolward.sim.hall.floor import Floor
+from coolward.sim.hall.hunting import Hunting
 from coolward.sim.hall.plan import START_C, plan
+from coolward.sim.hall.servers import ServerFanCurves
+from coolward.sim.hall.water import Chiller, WaterCoils
 
 LONGEST_SUBSTEP_S = 15.0
 SETTLED_AFTER_S = 6 * 3600.0
+SETTLED_K = 1e-5  # how nearly the servers' fans and their inlets agree in a steady state
 STILL_PCT = 1e-3  # a stopped unit's trickle, which spares every share a division by zero
 
 
 class _Fans(NamedTuple):
     """All that follows from the fan speeds, which seldom change."""
 
-    pct: Array
+    kw: Array
     flows: Flows
     effectiveness: Array
     treated_kg_s: Array
@@ -38,7 +50,7 @@ class Hall:
     """Before its first step it has settled at 18 °C and full fan, under that step's load."""
 
     def __init__(self, seed: int, floor: str | Floor = "20x4") -> None:
-        planning, building = np.random.default_rng(seed).spawn(2)
+        planning, building, piping, racking, tuning = np.random.default_rng(seed).spawn(5)
         if isinstance(floor, str):
             floor = plan(floor, planning, lambda trial: Hall(seed, trial)._start(trial.peak_kw).inlet_c.max())
         self.layout = layout = floor.layout
@@ -50,7 +62,7 @@ class Hall:
         self._inlet_lag_s = building.uniform(40, 100, (racks, 1))
 
         self._airflow_m3s = floor.airflow_m3s
-        self._fan_kw = np.full(layout.cracs, layout.fan_kw, float)
+        self._fan_kw = floor.fan_kw
         self._cop = floor.cop
         self._transfer_kw_k = transfer_kw_k(floor)
         on_return = np.isin(units, layout.on_return)
@@ -58,6 +70,14 @@ class Hall:
         self._band_k = np.where(on_return, RETURN_BAND_K, 0)
         self._fixed = np.isin(units, layout.fixed_fans)
 
+        self._on_water = floor.on_water
+        self._water = WaterCoils(floor, piping)
+        self._chiller = Chiller(floor, piping) if self._on_water.any() else None
+        self._coolant_c = np.where(self._on_water, self._water.water_c, EVAPORATOR_C)
+        self._servers = ServerFanCurves(racks, racking) if floor.server_fans else None
+        self._hunting = Hunting(self._supply_lag_s, tuning) if floor.hunting else None
+
+        self._time_s = 0.0
         self._stopped = self._uncooled = np.zeros(layout.cracs, bool)
         self._last_fans: tuple[bytes, _Fans] | None = None
         self._humidity_pct = np.full(layout.cracs, moisture.USUAL_PCT)
@@ -71,9 +91,9 @@ class Hall:
 
     def steady(self, supply_c: Array, fan_pct: Array, rack_kw: Array, humidity_pct: Array | None = None) -> PlantState:
         fans, targets_kg_kg = self._fans(fan_pct), self._targets(humidity_pct)
-        settled = self._settled(fans.flows, self._coils(supply_c, fans), self._intake(fans, rack_kw))
+        settled = self._settled(fans.flows, self._coils(supply_c, fans), rack_kw)
         water_kg_kg = self._moisture.after(0, fans.treated_kg_s, targets_kg_kg, math.inf)
-        return self._state(fans, settled, water_kg_kg, targets_kg_kg)
+        return self._state(fans, settled, rack_kw, water_kg_kg, targets_kg_kg)
 
     def step(
         self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, humidity_pct: Array | None = None
@@ -82,28 +102,40 @@ class Hall:
             self._targets_kg_kg, self._humidity_pct = self._targets(humidity_pct), np.array(humidity_pct, float)
         now = self._now or self._start(rack_kw)
         fans = self._fans(fan_pct)
-        coils, intake = self._coils(supply_c, fans), self._intake(fans, rack_kw)
         if seconds >= SETTLED_AFTER_S:
-            now = self._settled(fans.flows, coils, intake)
+            now = self._settled(fans.flows, self._coils(supply_c, fans), rack_kw)
         else:
             substeps = math.ceil(seconds / fans.longest_substep_s)
-            for _ in range(substeps):
+            for substep in range(substeps):
+                self._time_s += seconds / substeps
+                if not substep or self._servers:
+                    intake = self._intake(fans.flows, rack_kw, now.inlet_c)
+                error_k = self._hunting.error_k(self._time_s) / self._gain if self._hunting else 0
+                coils = self._coils(supply_c + error_k, fans)
                 now = self._advanced(now, fans.flows, coils, intake, seconds / substeps)
         self._now = now
         self._water_kg_kg = self._moisture.after(self._water_kg_kg, fans.treated_kg_s, self._targets_kg_kg, seconds)
-        return self._state(fans, now, self._water_kg_kg, self._targets_kg_kg)
+        return self._state(fans, now, rack_kw, self._water_kg_kg, self._targets_kg_kg)
 
     def _start(self, rack_kw: Array) -> _Temperatures:
         ones = np.ones(self.layout.cracs)
         fans = self._fans_at(100 * ones, cooling=ones > 0)
         self._water_kg_kg = self._moisture.after(0, fans.treated_kg_s, self._targets_kg_kg, math.inf)
-        return self._settled(fans.flows, Coils(ones, START_C * ones, fans.effectiveness), self._intake(fans, rack_kw))
+        return self._settled(fans.flows, Coils(ones, START_C * ones, fans.effectiveness, self._coolant_c), rack_kw)
 
-    def _settled(self, flows: Flows, coils: Coils, intake: Intake) -> _Temperatures:
-        zone_c = settled_zone_c(flows, coils, intake.zone_kw)
-        return_c = flows.return_mix @ zone_c
-        supply_c = return_c - coils.drop_k(return_c)
-        return _Temperatures(supply_c, zone_c, self._air.inlet_c(flows, intake, supply_c, zone_c))
+    def _settled(self, flows: Flows, coils: Coils, rack_kw: Array) -> _Temperatures:
+        """Warm inlets speed the servers' fans, which warm the inlets a little more: that is followed to its end."""
+        inlet_c, zone_c = np.full((len(rack_kw), self.layout.inlets_per_rack), START_C), None
+        for _ in range(100):
+            intake = self._intake(flows, rack_kw, inlet_c)
+            zone_c = settled_zone_c(flows, coils, intake.zone_kw, zone_c)
+            return_c = flows.return_mix @ zone_c
+            supply_c = return_c - coils.drop_k(return_c)
+            before_c, inlet_c = inlet_c, self._air.inlet_c(flows, intake, supply_c, zone_c)
+            if not self._servers or abs(inlet_c - before_c).max() < SETTLED_K:
+                break
+        assert zone_c is not None
+        return _Temperatures(supply_c, zone_c, inlet_c)
 
     def _advanced(
         self, now: _Temperatures, flows: Flows, coils: Coils, intake: Intake, seconds: float
@@ -115,22 +147,34 @@ class Hall:
         ahead_k = self._air.inlet_c(flows, intake, supply_c, zone_c) - now.inlet_c
         return _Temperatures(supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s))
 
-    def _state(self, fans: _Fans, now: _Temperatures, water_kg_kg: float, targets_kg_kg: Array) -> PlantState:
+    def _state(
+        self, fans: _Fans, now: _Temperatures, rack_kw: Array, water_kg_kg: float, targets_kg_kg: Array
+    ) -> PlantState:
         return_c = fans.flows.return_mix @ now.zone_c
         heat_kw = fans.flows.unit_kw_k * (return_c - now.supply_c)
         working = fans.effectiveness > 0
         short_kg_kg = (targets_kg_kg - water_kg_kg) * working
-        cooling_kw = cooling_power_kw(heat_kw, now.supply_c, fans.pct, self._fan_kw, self._cop)
-        if not working.all():
-            cooling_kw = np.where(working, cooling_kw, self._fan_kw * (fans.pct / 100) ** 3)
+        taken_kw = (np.maximum(heat_kw, 0) + fans.kw) * working
+        unit_cop = cop(now.supply_c, self._cop)
+        valve_pct = None
+        if self._chiller:
+            valve_pct = self._water.valve_pct(fans.flows.unit_kw_k, taken_kw, return_c) * self._on_water
+            unit_cop = np.where(self._on_water, self._chiller.cop, unit_cop)
+        unit_kw = fans.kw + moisture.power_kw(fans.treated_kg_s * short_kg_kg, unit_cop)
+        cooling_kw: Array | float = unit_kw + ~self._on_water * taken_kw / unit_cop
+        if self._chiller and valve_pct is not None:  # a plant has one meter
+            cooling_kw = float(np.sum(cooling_kw)) + self._chiller.power_kw(taken_kw[self._on_water].sum(), valve_pct)
         tile_kg_kg = water_kg_kg + fans.flows.tile_mix @ (moisture.PULL * short_kg_kg)
         return PlantState(
             inlet_c=now.inlet_c,
             supply_c=now.supply_c,
             return_c=return_c,
-            cooling_kw=cooling_kw + moisture.power_kw(fans.treated_kg_s * short_kg_kg, cop(now.supply_c, self._cop)),
+            cooling_kw=cooling_kw,
             inlet_humidity_pct=moisture.humidity_pct(now.inlet_c, tile_kg_kg[:, None], water_kg_kg),
             return_humidity_pct=moisture.humidity_pct(return_c, water_kg_kg, water_kg_kg),
+            server_fan_kw=self._servers.respond(now.inlet_c, rack_kw)[1] if self._servers else None,
+            water_c=self._water.water_c if self._chiller else None,
+            valve_pct=valve_pct,
         )
 
     def _fans(self, fan_pct: Array) -> _Fans:
@@ -144,19 +188,24 @@ class Hall:
         unit_m3s = self._airflow_m3s * np.maximum(pct, STILL_PCT) / 100
         flows = self._air.flows(unit_m3s)
         quickest_zone_s = float((self._zone_kj_k / flows.exchange_kw_k.diagonal()).min())
+        fan_kw, effectiveness = self._fan_kw * (pct / 100) ** 3, -np.expm1(-self._transfer_kw_k / flows.unit_kw_k)
+        if self._chiller:
+            fan_kw = np.where(self._on_water, self._water.fan_kw(pct), fan_kw)
+            effectiveness = np.where(self._on_water, self._water.effectiveness(flows.unit_kw_k), effectiveness)
         return _Fans(
-            pct=pct,
+            kw=fan_kw,
             flows=flows,
-            effectiveness=-np.expm1(-self._transfer_kw_k / flows.unit_kw_k) * cooling,
+            effectiveness=effectiveness * cooling,
             treated_kg_s=moisture.PULL * moisture.AIR_KG_M3 * unit_m3s * cooling,
             longest_substep_s=min(LONGEST_SUBSTEP_S, quickest_zone_s),
         )
 
     def _coils(self, setpoint_c: Array, fans: _Fans) -> Coils:
-        return Coils(self._gain, setpoint_c - self._band_k, fans.effectiveness)
+        return Coils(self._gain, setpoint_c - self._band_k, fans.effectiveness, self._coolant_c)
 
-    def _intake(self, fans: _Fans, rack_kw: Array) -> Intake:
-        return self._air.intake(fans.flows, np.asarray(rack_kw, float))
+    def _intake(self, flows: Flows, rack_kw: Array, inlet_c: Array) -> Intake:
+        rack_kw = np.asarray(rack_kw, float)
+        return self._air.intake(flows, rack_kw, self._servers.respond(inlet_c, rack_kw) if self._servers else None)
 
     def _targets(self, humidity_pct: Array | None) -> Array:
         if humidity_pct is None or (self._humidity_pct == humidity_pct).all():

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Reading, Signal
-from coolward.plugins.catalogue import Point
+from coolward.plugins.catalogue import Equipment, Point
 from coolward.sim.simulation.world import Simulation
 
 DEVICE = "room"
@@ -86,7 +86,7 @@ def _owners(simulation: Simulation, signal: Point) -> Iterator[tuple[str, int, i
             yield from ((f"{rack.name} {words} {inlet + 1}", owner, inlet) for inlet in range(rack.inlets))
     elif signal is Signal.RACK_POWER:
         yield from ((f"{rack.name} power", owner, 0) for owner, rack in enumerate(site.racks))
-    elif signal is Signal.COOLING_POWER:
+    elif signal.spec.of is not Equipment.CRAC:
         yield words, 0, 0
     else:
         for owner, crac in enumerate(site.cracs):

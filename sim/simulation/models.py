@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from coolward.plugins import Columns, Plant, Registry, Site
 from coolward.plugins.model_file import save_model
 
@@ -30,7 +32,12 @@ def fit_model(plant: Plant, site: Site, path: Path, registry: Registry) -> None:
     from coolward.sim.sampling import sample
 
     samples = sample(plant, _CASES, 0)
-    read = site.has_inlet.ravel()
+    sensed = plant.layout.sensed_racks
+    has_inlet = np.zeros((len(plant.layout.peak_kw), plant.layout.inlets_per_rack), bool)
+    has_inlet[sensed, : site.has_inlet.shape[1]] = site.has_inlet
+    read = has_inlet.ravel()
+    assert samples.conditions.rack_kw is not None
+    samples = replace(samples, conditions=replace(samples.conditions, rack_kw=samples.conditions.rack_kw[:, sensed]))
     columns = Columns(
         cracs=tuple(crac.name for crac in site.cracs),
         racks=tuple(rack.name for rack in site.racks),

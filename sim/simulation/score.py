@@ -1,6 +1,7 @@
 """Scores a run from the plant's true values."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ from coolward.sim.simulation.world import Simulation
 _CURVE_EVERY_S = 600
 
 
+def objective_kwh(result: Mapping[str, Any]) -> float:
+    """What a policy is judged by: cooling, and what warm air adds to the servers' fans."""
+    return float(result["cooling_kwh"] + result["server_fan_kwh"])
+
+
 class Score(Observer):
     """Heat counts from the start. Everything else counts from the end of the warm-up."""
 
@@ -21,8 +27,10 @@ class Score(Observer):
         site = simulation.site
         self.redline_c = site.limits.redline_c
         self._hottest_c = np.array(simulation.state.inlet_c, float)
-        self._over_s = self._over_ks = self._scored_s = self._cooling_kj = 0.0
-        self._rack_kj = np.zeros(len(site.racks))
+        self._over_s = self._over_ks = self._scored_s = self._cooling_kj = self._server_fan_kj = 0.0
+        self._unsensed = np.array(simulation.plant.layout.unsensed_racks, int)
+        self._sensed_over_s = self._unsensed_over_s = 0.0
+        self._rack_kj = np.zeros(len(simulation.rack_kw))
         self._supply_cs, self._fan_pcts = np.zeros((2, len(site.cracs)))
         self._interventions = 0
         self._writes: Counter[tuple[str, Kind]] = Counter()
@@ -53,11 +61,16 @@ class Score(Observer):
         if (over_k := float((state.inlet_c - simulation.redline_c).max())) > 0:
             self._over_s += seconds
             self._over_ks += seconds * over_k
+            over = state.inlet_c > simulation.redline_c
+            self._sensed_over_s += seconds * bool(over[simulation.sensed].any())
+            self._unsensed_over_s += seconds * bool(over[self._unsensed].any())
         if (seconds := min(seconds, now_s)) <= 0:
             return
         fan_pct = simulation.setpoints[Kind.FAN]
         self._scored_s += seconds
         self._cooling_kj += seconds * float(np.asarray(state.cooling_kw).sum())
+        if state.server_fan_kw is not None:
+            self._server_fan_kj += seconds * float(state.server_fan_kw.sum())
         self._rack_kj += seconds * simulation.rack_kw
         self._supply_cs += np.multiply(seconds, state.supply_c)
         self._fan_pcts += seconds * fan_pct
@@ -79,15 +92,20 @@ class Score(Observer):
         scored_s = self._scored_s
         supply_c = self._supply_cs / scored_s if scored_s else self._simulation.state.supply_c
         fan_pct = self._fan_pcts / scored_s if scored_s else self._simulation.setpoints[Kind.FAN]
+        it_kj = float(self._rack_kj.sum()) + self._server_fan_kj
         return {
             "policy": policy,
             "hours": round(scored_s / 3600, 4),
             "cooling_kwh": round(self._cooling_kj / 3600, 3),
-            "it_kwh": round(float(self._rack_kj.sum()) / 3600, 3),
+            "it_kwh": round(it_kj / 3600, 3),
+            "server_fan_kwh": round(self._server_fan_kj / 3600, 3),
+            "total_kwh": round((self._cooling_kj + it_kj) / 3600, 3),
             "mean_supply_c": round(float(np.mean(supply_c)), 2),
             "mean_fan_pct": round(float(fan_pct.mean()), 1),
             "max_inlet_c": max(self.hottest_rack_c),
             "minutes_over_redline": round(self._over_s / 60, 2),
+            "sensed_minutes_over_redline": round(self._sensed_over_s / 60, 2),
+            "unsensed_minutes_over_redline": round(self._unsensed_over_s / 60, 2) if len(self._unsensed) else None,
             "degree_minutes_over_redline": round(self._over_ks / 60, 3),
             "guard_interventions": self._interventions,
             "writes": self._writes.total(),

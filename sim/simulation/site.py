@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, ServerFans, Site
-from coolward.plugins.physics import PAPER_COP
+from coolward.plugins import Crac, Knob, Limits, PlantLayout, Rack, Site
+from coolward.plugins.physics import DX_COP, PAPER_COP
 
 _START_SUPPLY_C = 18.0
 _START_RETURN_C = 21.0  # colder than air comes back from 18 °C at full fan, so the unit does its share
@@ -25,16 +25,18 @@ def site_of(layout: PlantLayout, name: str) -> Site:
             controls_on="return" if unit in layout.on_return else "supply",
             fan=None if unit in layout.fixed_fans else fan,
             humidity=humidity,
-            cooling="dx",
             fan_kw=fan_kw[unit],
             airflow_m3s=airflow_m3s[unit],
+            cooling=cooling,
         )
-        for unit in range(layout.cracs)
+        for unit, cooling in enumerate(layout.unit_cooling)
     )
+    unsensed = set(layout.unsensed_racks)
     racks = tuple(
         Rack(
             name=f"rack{rack + 1:02}",
-            inlets=layout.inlets_per_rack,
+            inlets=0 if rack in unsensed else layout.inlets_per_rack,
+            report_every_s=layout.report_every_s or None,
             redline_c=layout.redline_c,
             row=None if layout.rows is None else f"row {layout.rows[rack] + 1}",
         )
@@ -44,11 +46,11 @@ def site_of(layout: PlantLayout, name: str) -> Site:
     return Site(
         name=name,
         cracs=cracs,
-        racks=racks,
+        racks=tuple(rack for rack in racks if rack.inlets),
+        unsensed_racks=tuple(rack for rack in racks if not rack.inlets),
         limits=limits,
         control_interval_s=layout.control_interval_s,
-        cop=PAPER_COP,
-        server_fans=ServerFans(pct_per_k=0),
+        cop=PAPER_COP if "dx" in layout.unit_cooling else DX_COP,
     )
 
 

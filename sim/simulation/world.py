@@ -7,12 +7,14 @@ import numpy as np
 
 from coolward.daemon.clock import Clock
 from coolward.plugins import Array, Kind, Plant, PlantState, Signal, Site
-from coolward.plugins.catalogue import Point
+from coolward.plugins.catalogue import Equipment, Point
 from coolward.plugins.plant import Breakable, Steady
+from coolward.plugins.site import ServerFans
 from coolward.sim.scenarios import Fault, Scenario
 from coolward.sim.simulation.sensors import Sensors
 from coolward.sim.simulation.twin import Twin
 from coolward.sim.workload import Workload
+from coolward.sim.workload.jumps import WithJumps
 
 _LONGEST_STEP_S = 60
 _SETTLING_STEPS, _SETTLING_STEP_S = 180, 10  # short steps, which any plant's integrator can take
@@ -22,7 +24,7 @@ class Simulation:
     """It begins settled at the fallback setpoints. Time 0 of the load and the scenario comes `warm_up_s` later."""
 
     state: PlantState  # the true values
-    rack_kw: Array
+    rack_kw: Array  # of every rack, sensed or not, without what warm air adds
     failure: Exception | None = None  # what the plant raised; the daemon sees only a device that is down
 
     def __init__(
@@ -35,7 +37,9 @@ class Simulation:
         scenario: Scenario | None = None,
         warm_up_s: float = 0,
     ) -> None:
-        self.plant, self.site, self.workload = plant, site, workload
+        self.plant, self.site, layout = plant, site, plant.layout
+        self.workload = WithJumps(workload, layout, seed) if len(layout.jumping_racks) else workload
+        self.sensed = np.array(layout.sensed_racks)  # the plant's number for each of `site.racks`
         self.time_s = -warm_up_s
         self._clock, self._zero_s = clock, clock.now() + warm_up_s
         self._seed, self._scenario = seed, scenario or Scenario()
@@ -56,9 +60,19 @@ class Simulation:
         self._running: Array = np.ones(units)
         for _ in range(_SETTLING_STEPS):
             self._step(_SETTLING_STEP_S)
-        self.sensors = Sensors(self._truth(), seed)
-        sensed = np.arange(plant.layout.inlets_per_rack) < np.array([[rack.inlets] for rack in site.racks])
-        self.redline_c: Array = np.where(sensed, site.redline_c[:, None], np.inf)  # none where the site has no sensor
+        if self.state.server_fan_kw is None:
+            self.site = site.model_copy(update={"server_fans": ServerFans(pct_per_k=0)})
+        self.sensors = Sensors(self._truth(), layout, seed)
+        self._report()
+        # Of every rack, sensed or not. A rack with fewer inlets than the others has none in the places left over.
+        self.redline_c: Array = np.full(self.state.inlet_c.shape, float(site.limits.redline_c))
+        exists = np.arange(layout.inlets_per_rack) < np.array([[rack.inlets] for rack in site.racks])
+        self.redline_c[self.sensed] = np.where(exists, site.redline_c[:, None], np.inf)
+
+    @property
+    def metered_kw(self) -> Array:
+        """What every rack draws."""
+        return self.rack_kw if self.state.server_fan_kw is None else self.rack_kw + self.state.server_fan_kw
 
     def read(self) -> Array:
         """Every sensor, now, in the order of `sensors.index`. NaN is a sensor that has dropped out."""
@@ -85,6 +99,11 @@ class Simulation:
             except Exception as error:
                 self.failure = error
                 raise
+            self._report()
+
+    def _report(self) -> None:
+        if self.plant.layout.report_every_s:
+            self.sensors.report(self._truth(), self.time_s)
 
     def load_kw(self, time_s: float) -> Array:
         return self.fault.rack_kw(self.workload.rack_kw(time_s))
@@ -119,7 +138,7 @@ class Simulation:
         if (scenario.start_s < self.time_s <= scenario.end_s) == (self.fault is not self._no_fault):
             return
         if self.fault is self._no_fault:
-            inlet_c = np.round(self.state.inlet_c, 1).ravel()
+            inlet_c = np.round(self.state.inlet_c[self.sensed], 1).ravel()
             self.fault = scenario.fault(self.plant.layout, scenario.options, inlet_c, self._seed)
             self._obeyed = {kind: values.copy() for kind, values in self.setpoints.items()}
         else:
@@ -146,12 +165,17 @@ class Simulation:
         truth: dict[Point, Array | None] = {
             Signal.INLET: state.inlet_c,
             Signal.INLET_HUMIDITY: state.inlet_humidity_pct,
-            Signal.RACK_POWER: self.rack_kw,
+            Signal.RACK_POWER: self.metered_kw,
             Signal.SUPPLY: state.supply_c,
             Signal.RETURN: state.return_c,
             Signal.RETURN_HUMIDITY: state.return_humidity_pct,
             Signal.CRAC_POWER if cooling_kw.ndim else Signal.COOLING_POWER: cooling_kw.reshape(-1),
             Signal.RUNNING: self._running,
         }
+        if len(self.sensed) < len(self.rack_kw):
+            for signal, values in truth.items():
+                if values is not None and signal.spec.of is Equipment.RACK:
+                    truth[signal] = values[self.sensed]
+            truth[Signal.IT_POWER] = self.metered_kw.sum(keepdims=True)
         truth |= self.setpoints.items()
         return {signal: np.asarray(values) for signal, values in truth.items() if values is not None}
