@@ -10,14 +10,18 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
+from coolward.daemon.config.operator_settings import OperatorSettings
+from coolward.daemon.config.site_file.document import read_document
 from coolward.daemon.history.points import stored_names, unpack
 from coolward.daemon.history.store import reading
 from coolward.daemon.history.views import TRAIL_COLUMNS
 from coolward.daemon.state.folder import find_state_dir
+from coolward.plugins import CoolwardError
 from coolward.plugins.tables import safe_text
 
 _HALL = ("it_kw", "cooling_kw", "fallback_kw", "supply_c", "fan_pct", "mean_inlet_c", "max_inlet_c")
@@ -34,13 +38,12 @@ _IN_SPAN = "+at >= ? AND +at < ?"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", nargs="?", default="readings", choices=_COLUMNS, help="readings unless given")
     parser.add_argument("-c", "--site", type=Path, required=True, help="the site file")
-    parser.add_argument("--since", type=parse_moment, default=-math.inf, metavar="DATE", help="such as 2027-01-31")
-    parser.add_argument("--until", type=parse_moment, default=math.inf, metavar="DATE", help="up to, but not including")
+    add_span(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output unless given")
 
 
 def run(args: argparse.Namespace) -> int:
-    state_dir = find_state_dir(args.site)
+    state_dir, zone = find_state_dir(args.site), _zone_of(args.site)
     with ExitStack() as stack:
         db = stack.enter_context(reading(state_dir))
         db.execute("BEGIN")  # the header and the rows see the same history
@@ -48,18 +51,38 @@ def run(args: argparse.Namespace) -> int:
         file = (
             stack.enter_context(args.output.open("w", encoding="utf-8-sig", newline="")) if args.output else sys.stdout
         )
-        _write(db, args.table, (args.since, args.until), file)
+        _write(db, args.table, span_of(args, zone), zone, file)
     return 0
 
 
-def parse_moment(text: str) -> float:
+def add_span(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--since", type=_moment, metavar="DATE", help="such as 2027-01-31, in the site's time zone")
+    parser.add_argument("--until", type=_moment, metavar="DATE", help="up to, but not including")
+
+
+def span_of(args: argparse.Namespace, zone: ZoneInfo) -> tuple[float, float]:
+    def seconds(moment: datetime | None, otherwise: float) -> float:
+        return moment.replace(tzinfo=moment.tzinfo or zone).timestamp() if moment else otherwise
+
+    return seconds(args.since, -math.inf), seconds(args.until, math.inf)
+
+
+def _zone_of(site_file: Path) -> ZoneInfo:
+    """History can be exported while the site file is broken. Each time that is written has its offset."""
     try:
-        return datetime.fromisoformat(text).timestamp()
+        return OperatorSettings(time_zone=read_document(site_file)[0].get("time_zone")).zone
+    except (CoolwardError, ValueError):
+        return OperatorSettings().zone
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"write '{text}' like 2027-01-31 or 2027-01-31T18:00") from None
 
 
-def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], file: TextIO) -> None:
+def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], zone: ZoneInfo, file: TextIO) -> None:
     columns = _COLUMNS[table]
     names, places = _point_columns(db, table, span)
     writer = csv.writer(file)
@@ -68,7 +91,7 @@ def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], file: 
     for at, layout, points, *values in db.execute(
         f"SELECT at, {packed}, {', '.join(columns)} FROM {table} WHERE {_IN_SPAN} ORDER BY id", span
     ):
-        row = [datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds"), *map(_cell, values)]
+        row = [datetime.fromtimestamp(at, zone).isoformat(timespec="seconds"), *map(_cell, values)]
         cells = _point_cells(unpack(points), places[layout], len(names)) if points else ""
         if table == "readings":  # millions of cells, none of which needs quoting
             file.write(f"{','.join(row)}{cells}\r\n")

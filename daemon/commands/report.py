@@ -4,17 +4,19 @@ import argparse
 import math
 import sys
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
+import numpy as np
 from pydantic import ValidationError
 
 from coolward.daemon.bms_export import recording
 from coolward.daemon.bms_export.export import read_export
 from coolward.daemon.bms_export.listing import write_listing
-from coolward.daemon.commands.export import parse_moment
+from coolward.daemon.commands.export import add_span, span_of
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.config.site_file.load import load_site
-from coolward.daemon.history.reader import read_humidity, read_periods, read_racks
+from coolward.daemon.history.reader import Periods, read_humidity, read_periods, read_racks
 from coolward.daemon.report.build import build_findings
 from coolward.daemon.report.findings import Findings, RackHumidity
 from coolward.daemon.report.page import duration, number, render_page
@@ -33,8 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-c", "--site", type=Path, help="the site file, for its history, limits and tariff")
     add("-o", "--output", type=Path, metavar="FILE", help=f"the HTML page; {DEFAULT_OUTPUT} unless given")
     add("--json", action="store_true", help="print the figures as JSON; a page is then written only with -o")
-    add("--since", type=parse_moment, default=-math.inf, metavar="DATE", help="of history, such as 2027-01-31")
-    add("--until", type=parse_moment, default=math.inf, metavar="DATE", help="up to, but not including")
+    add_span(parser)
     add("--settle-minutes", type=float, metavar="N", help="left out of each trial block; a quarter of it, up to 120")
     add("--price-per-kwh", metavar="N", help="in place of the site's tariff")
     add("--currency", metavar="NAME")
@@ -53,9 +54,11 @@ def run(args: argparse.Namespace) -> int:
     tariff = _tariff(args, installation)
     source = _history(args, installation) if installation and not args.exports else _trends(args, installation)
     pairs = pair_blocks(source.periods, None if args.settle_minutes is None else 60 * args.settle_minutes)
-    findings = build_findings(source, pairs, tariff)
+    # An export's times are kept as they were written, as if in UTC.
+    zone = installation.operator.zone if installation and not args.exports else ZoneInfo("UTC")
+    findings = build_findings(source, pairs, _at_its_mean_price(tariff, source.periods, zone))
     if output := args.output or (None if args.json else DEFAULT_OUTPUT):
-        output.write_text(render_page(findings, source.periods, pairs), encoding="utf-8")
+        output.write_text(render_page(findings, source.periods, pairs, zone), encoding="utf-8")
     print(findings.model_dump_json() if args.json else f"{_summary(findings)}\nThe full report is in {output}.")
     return 0
 
@@ -63,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
 def _check_arguments(args: argparse.Namespace) -> None:
     if not args.exports and (args.list_points or args.points or not args.site):
         raise CoolwardError("Name a BMS trend export or, for the daemon's history, a site file with -c.")
-    if args.exports and (math.isfinite(args.since) or math.isfinite(args.until)):
+    if args.exports and (args.since or args.until):
         raise CoolwardError("--since and --until are for history. Export only the time that you want.")
     if args.redline_c is not None and not (args.exports and 15 <= args.redline_c <= 45):
         raise CoolwardError("--redline-c is for a trend export, and lies between 15 and 45 °C.")
@@ -74,21 +77,32 @@ def _check_arguments(args: argparse.Namespace) -> None:
 
 
 def _tariff(args: argparse.Namespace, installation: Installation | None) -> Tariff:
-    given = {key: value for key in Tariff.model_fields if (value := getattr(args, key)) is not None}
+    given = {key: value for key in Tariff.model_fields if (value := getattr(args, key, None)) is not None}
+    filed = dict(installation.operator.tariff) if installation else {}
     try:
-        return Tariff.model_validate((installation.operator.tariff.model_dump() if installation else {}) | given)
+        return Tariff.model_validate(filed | given | ({"time_of_use": ()} if "price_per_kwh" in given else {}))
     except ValidationError as invalid:
         [error, *_] = invalid.errors()
         raise CoolwardError(f"--{str(error['loc'][0]).replace('_', '-')}: {error['msg']}.") from None
 
 
+def _at_its_mean_price(tariff: Tariff, periods: Periods, zone: ZoneInfo) -> Tariff:
+    """Each hour's price counts by the saving in it or, where none is estimated, by its length."""
+    if not tariff.time_of_use:
+        return tariff
+    saved = np.fmax(periods.fallback_kw - periods.cooling_kw, 0) * periods.seconds * periods.control
+    price = np.average(tariff.prices(periods.at, zone), weights=saved if saved.any() else periods.seconds)
+    return tariff.model_copy(update={"price_per_kwh": float(price), "time_of_use": ()})
+
+
 def _history(args: argparse.Namespace, installation: Installation) -> Source:
     state_dir, site = installation.state_dir or DEFAULT_STATE_DIR, installation.site
-    periods = read_periods(state_dir, args.since, args.until)
+    span = span_of(args, installation.operator.zone)
+    periods = read_periods(state_dir, *span)
     if not periods.seconds.sum():
         raise CoolwardError(f"The history in {state_dir} has nothing for that time. Let the daemon run, or widen it.")
-    racks = read_racks(state_dir, args.since, args.until)
-    humidity = read_humidity(state_dir, args.since, args.until)
+    racks = read_racks(state_dir, *span)
+    humidity = read_humidity(state_dir, *span)
     return Source("history", site.name, periods, racks, site.limits.margin_c, site.cop, humidity)
 
 

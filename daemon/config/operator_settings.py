@@ -1,13 +1,17 @@
 """The site file's keys for the operator's side."""
 
 import ipaddress
+import math
 import re
 from typing import Self
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from coolward.plugins import Options, SitePath
+from coolward.daemon.config.local_time import Rate, ZoneName, local_minutes, zone_named
+from coolward.plugins import Array, Options, SitePath
 
 
 def is_loopback(host: str) -> bool:
@@ -85,6 +89,21 @@ class Tariff(Options):
     price_per_kwh: float | None = Field(None, ge=0, description="turns a saving into money")
     currency: str = Field("", max_length=12, description="shown beside money, such as EUR")
     co2_kg_per_kwh: float | None = Field(None, ge=0, le=5, description="turns a saving into CO2")
+    time_of_use: tuple[Rate, ...] = Field((), max_length=100, description="other prices; the first that fits applies")
+
+    @model_validator(mode="after")
+    def _a_price_for_every_hour(self) -> Self:
+        if self.time_of_use and self.price_per_kwh is None:
+            raise ValueError("beside `time_of_use`, give `price_per_kwh` for all other hours")
+        return self
+
+    def prices(self, at: Array, zone: ZoneInfo) -> Array:
+        """At each moment. They are NaN if the site gives none."""
+        if not self.time_of_use:
+            return np.full(len(at), math.nan if self.price_per_kwh is None else self.price_per_kwh)
+        local, rates = local_minutes(at, zone), self.time_of_use
+        prices = np.array([*(rate.price_per_kwh for rate in rates), self.price_per_kwh], float)
+        return np.asarray(prices[np.argmax([*(rate.applies(local) for rate in rates), np.ones(len(at))], axis=0)])
 
 
 class Trial(Options):
@@ -100,3 +119,8 @@ class OperatorSettings(Options):
     history: Retention = Field(default_factory=Retention)
     tariff: Tariff = Field(default_factory=Tariff)
     trial: Trial | None = None
+    time_zone: ZoneName | None = Field(None, description="such as Europe/Berlin; else this computer's own")
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return zone_named(self.time_zone)

@@ -1,10 +1,11 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
 import math
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -24,13 +25,13 @@ class Chart(NamedTuple):
     lines: dict[str, str]  # an SVG path under each label
 
 
-def render_page(findings: Findings, periods: Periods, pairs: Pairs | None) -> str:
+def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone: ZoneInfo) -> str:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {
         "number": number,
         "duration": duration,
-        "moment": partial(moment, local=findings.source == "history"),
+        "moment": partial(moment, zone=zone),
     }
 
     def across(at: Array) -> Array:
@@ -54,7 +55,7 @@ def render_page(findings: Findings, periods: Periods, pairs: Pairs | None) -> st
     else:
         energy = _chart("Power, kW", bins / _BINS, {"Cooling": binned(periods.cooling_kw)}, floor=0)
     template = environment.get_template("report.html.j2")
-    return template.render(report=findings, energy=energy, air=air, width=WIDTH, height=HEIGHT)
+    return template.render(report=findings, zone=zone.key, energy=energy, air=air, width=WIDTH, height=HEIGHT)
 
 
 def number(value: float, decimals: int = 0) -> str:
@@ -70,9 +71,8 @@ def duration(hours: float) -> str:
     return f"{number(hours * 60)} minutes" if 0 < hours < 1 else f"{number(hours, 1)} hours"
 
 
-def moment(at: float, *, local: bool) -> str:
-    """An export's times are shown as they were written."""
-    return f"{datetime.fromtimestamp(at, None if local else UTC):%Y-%m-%d %H:%M}"
+def moment(at: float, *, zone: ZoneInfo) -> str:
+    return f"{datetime.fromtimestamp(at, zone):%Y-%m-%d %H:%M}"
 
 
 def _chart(title: str, across: Array, lines: dict[str, Array], floor: float = math.inf) -> Chart | None:

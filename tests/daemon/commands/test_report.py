@@ -50,6 +50,19 @@ def trial(pairs, saving_kw):
         yield make_poll(SITE, 300 * step, arm=arm, block=block, it_kw=it_kw, cooling_kw=cooling_kw, inlet_c=inlet_c)
 
 
+def test_the_sites_zone_is_named_and_sets_the_span_and_the_price(report, tmp_path):
+    zone = "time_zone: Asia/Tokyo\ntariff: {price_per_kwh: 1, time_of_use: [{price_per_kwh: 5, hours: 18:00-19:00}]}\n"
+    (tmp_path / "site.yaml").write_text(f"state_dir: .\n{zone}{ONE_DEVICE}{ONE_CRAC}{ONE_RACK}")
+    record(tmp_path, [make_poll(SITE, 300 * step, cooling_kw=30.0) for step in range(1, 37)])  # from 17:00 in Tokyo
+    for words, price in (((), 3), (("--price-per-kwh", "2"), 2)):
+        found = report("-c", "site.yaml", "--json", "-o", "r.html", "--since", "2027-01-15T18:00", *words)
+        so_far = found["saving"]["so_far"]
+        assert so_far["money"]["value"] == pytest.approx(price * so_far["kwh"]["value"])
+    page = " ".join((tmp_path / "r.html").read_text().split())
+    assert "2027-01-15 18:00 to 2027-01-15 20:00 in Asia/Tokyo time" in page
+    assert "<thead><tr><th>Rack</th>" in page  # which a browser repeats on each printed sheet
+
+
 def test_a_trials_saving_in_energy_money_and_carbon(report, tmp_path):
     record(tmp_path, trial(8, 25))
     found = report("-c", "site.yaml", "--json", "-o", "r.html")

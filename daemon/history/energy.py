@@ -1,0 +1,97 @@
+"""Energy used and saved today, this week, month and year, by the site's own calendar and tariff."""
+
+import math
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from coolward.daemon.config.operator_settings import Tariff
+from coolward.daemon.history.store import reading
+from coolward.plugins import Array
+
+Span = Literal["today", "week", "month", "year"]
+Source = Literal["metered", "partly metered", "estimated"]
+
+_KW = {  # what each total is the sum of
+    "it": "it_kw",
+    "cooling": "cooling_kw",
+    "saved": "CASE mode WHEN 'control' THEN fallback_kw - cooling_kw ELSE 0 END",
+}
+_METERED = {"it": "it_metered", "cooling": "cooling_metered", "saved": "0"}
+_SETTLED_S = 3600  # a period that began this long ago is closed and stored
+
+
+class Energy(BaseModel):
+    kwh: float
+    source: Source
+    metered_kwh: float = Field(description="the part of `kwh` that a meter showed")
+    known_s: float = Field(description="the time for which it is known; the rest counts for nothing")
+    money: float | None = Field(description="at each moment's price")
+    co2_kg: float | None
+
+
+class EnergySpan(BaseModel):
+    since: float = Field(description="the midnight at which it began; a week begins on Monday")
+    recorded_s: float
+    it: Energy | None
+    cooling: Energy | None
+    saved: Energy | None = Field(description="against the fallback setpoints, in control mode only")
+
+
+class EnergyTotals:
+    """Adds up the year's settled periods once an hour, and only the latest for each request."""
+
+    def __init__(self, tariff: Tariff, zone: ZoneInfo) -> None:
+        self._tariff, self._zone = tariff, zone
+        self._settled: dict[tuple[float, ...], tuple[Array, Array]] = {}
+
+    def read(self, state_dir: Path, now: float) -> dict[Span, EnergySpan]:
+        starts = self._starts(datetime.fromtimestamp(now, self._zone).date())
+        since, settled = list(starts.values()), (now // _SETTLED_S - 1) * _SETTLED_S
+        if (key := (settled, *since)) not in self._settled:
+            self._settled = {key: self._sums(state_dir, since, min(since), settled)}
+        recorded_s, sums = map(np.add, self._settled[key], self._sums(state_dir, since, settled, now))
+        return {
+            span: EnergySpan(since=start, recorded_s=seconds, **dict(zip(_KW, map(self._energy, own), strict=True)))
+            for (span, start), seconds, own in zip(starts.items(), recorded_s, sums, strict=True)
+        }
+
+    def _starts(self, today: date) -> dict[Span, float]:
+        days: dict[Span, date] = {
+            "today": today,
+            "week": today - timedelta(today.weekday()),
+            "month": today.replace(day=1),
+            "year": today.replace(month=1, day=1),
+        }
+        return {span: datetime.combine(day, time(), self._zone).timestamp() for span, day in days.items()}
+
+    def _sums(self, state_dir: Path, starts: list[float], since: float, until: float) -> tuple[Array, Array]:
+        """For each start, the seconds recorded from then on, and what `_energy` takes for each total."""
+        columns = ["at", "seconds", *_KW.values(), *_METERED.values()]
+        with reading(state_dir) as db:
+            rows = db.execute(f"SELECT {', '.join(columns)} FROM periods WHERE at >= ? AND at < ?", [since, until])
+            table = np.fromiter(rows, np.dtype((float, len(columns)))).T
+        at, seconds, (kw, metered) = table[0], table[1], np.split(table[2:], 2)
+        kwh, known = np.nan_to_num(kw) * seconds / 3600, ~np.isnan(kw)
+        money = kwh * np.nan_to_num(self._tariff.prices(at, self._zone))
+        parts = np.stack([kwh, kwh * metered, seconds * known, seconds * known * metered, money], axis=1)
+        inside = at >= np.array(starts)[:, None]
+        return inside @ seconds, np.array([parts[..., span].sum(axis=2) for span in inside])
+
+    def _energy(self, sums: Array) -> Energy | None:
+        kwh, metered_kwh, known_s, metered_s, money = sums.tolist()
+        if not known_s:
+            return None
+        price, co2 = self._tariff.price_per_kwh, self._tariff.co2_kg_per_kwh
+        return Energy(
+            kwh=kwh,
+            source="metered" if math.isclose(metered_s, known_s) else "partly metered" if metered_s else "estimated",
+            metered_kwh=metered_kwh,
+            known_s=known_s,
+            money=None if price is None else money,
+            co2_kg=None if co2 is None else kwh * co2,
+        )
