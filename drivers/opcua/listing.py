@@ -1,0 +1,231 @@
+"""A server's variables, with their paths, units and states. The tree is browsed a level at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from asyncua import ua
+from asyncua.client.client import Client
+from asyncua.ua.attribute_ids import AttributeIds
+from asyncua.ua.object_ids import ObjectIds
+from asyncua.ua.status_codes import StatusCodes
+from asyncua.ua.uaerrors import UaStatusCodeError
+
+from coolward.drivers.opcua.config import OpcUaPoint, parse_node
+from coolward.drivers.opcua.session import Session, attribute
+from coolward.plugins import DeviceError
+from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
+from coolward.plugins.tables.cells import unit_named
+
+_BATCH = 100  # nodes in one browse
+_STEP = 200  # variables between two reports of progress
+_MOST_REFERENCES = 1000  # of one node in one reply; the rest follow
+_MOST_DEPTH = 32
+_ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description, AttributeIds.Value
+_CURRENT_WRITE = 2  # a bit of AccessLevel
+_PROPERTIES = {"EngineeringUnits", "EnumStrings", "EnumValues", "FalseState", "TrueState"}
+_NUMERIC = {*range(ObjectIds.Boolean, ObjectIds.Double + 1), *range(ObjectIds.Number, ObjectIds.Enumeration + 1)}
+# By their codes in UNECE Recommendation 20, since servers spell the symbols in many ways.
+_UNECE = {"CEL": "C", "FAH": "F", "KEL": "K", "WTT": "W", "KWT": "kW", "MAW": "MW", "SEC": "s", "PAL": "Pa"}
+_UNITS = {int.from_bytes(code.encode()): unit for code, unit in _UNECE.items()}
+
+
+class Variable(NamedTuple):
+    node: ua.NodeId
+    path: str
+    properties: Mapping[str, ua.NodeId]
+
+
+class Listing:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._batch = _BATCH
+        self._of_types: dict[ua.NodeId, dict[str, Any]] = {}  # an enumeration's texts belong to its data type
+
+    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
+        try:
+            top = parse_node(start or f"i={ObjectIds.ObjectsFolder}")
+        except ValueError as error:
+            raise DeviceError(f"--start {start}: {error}") from None
+        async with self._session.use() as client:
+            variables = await self._variables(client, self._session.resolve(top), progress)
+            found: list[FoundPoint | None] = []
+            while part := variables[len(found) : len(found) + _STEP]:
+                found += await self._found(client, part, _ATTRIBUTES)
+                progress(len(found), len(variables))
+        return [point for point in found if point]
+
+    async def describe(self, points: Sequence[OpcUaPoint]) -> list[FoundPoint]:
+        async with self._session.use() as client:
+            nodes = [self._session.resolve(parse_node(point.node)) for point in points]
+            children = await self._children(client, nodes)
+            variables = [Variable(node, "", _properties(own)) for node, own in zip(nodes, children, strict=True)]
+            return [found or FoundPoint({}) for found in await self._found(client, variables, _ATTRIBUTES[:2])]
+
+    async def _variables(self, client: Client, top: ua.NodeId, progress: Progress) -> list[Variable]:
+        """A node with two parents is listed once, by its shorter path. The server's own nodes are left out."""
+        [name] = await self._read(client, [attribute(top, AttributeIds.DisplayName)])
+        if name is None:
+            raise DeviceError(f"the server has no node {top.to_string()}")
+        level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top}, []
+        for _ in range(_MOST_DEPTH):
+            below = []
+            for first in range(0, len(level), _STEP):
+                part = level[first : first + _STEP]
+                all_children = await self._children(client, [node for node, _, _ in part])
+                for (node, path, is_variable), children in zip(part, all_children, strict=True):
+                    if is_variable:
+                        variables.append(Variable(node, path, _properties(children)))
+                    for child in children:
+                        own = _local(child.NodeId)
+                        if own and own.NamespaceIndex and own not in seen and not (is_variable and _is_property(child)):
+                            seen.add(own)
+                            name = child.DisplayName.Text or child.BrowseName.Name
+                            below.append((own, f"{path}/{name}".lstrip("/"), child.NodeClass == ua.NodeClass.Variable))
+                refuse_too_many(len(seen))
+                progress(len(seen), None)
+            if not (level := below):
+                return variables
+        raise DeviceError(f"its tree is over {_MOST_DEPTH} levels deep. List a branch with --start")
+
+    async def _children(self, client: Client, nodes: Sequence[ua.NodeId]) -> list[list[ua.ReferenceDescription]]:
+        children: list[list[ua.ReferenceDescription]] = []
+        while batch := nodes[len(children) : len(children) + self._batch]:
+            request = ua.BrowseParameters(
+                RequestedMaxReferencesPerNode=ua.UInt32(_MOST_REFERENCES), NodesToBrowse=list(map(_downwards, batch))
+            )
+            try:
+                results = await client.uaclient.browse(request)
+            except UaStatusCodeError:
+                if len(batch) == 1:
+                    raise
+                self._batch = len(batch) // 2  # a PLC takes few nodes at once, and has several ways to say so
+                continue
+            if len(results) != len(batch):
+                raise DeviceError(f"it sent {len(results)} results for {len(batch)} nodes")
+            complete = [await _all_references(client, result) for result in results]
+            for node, result, references in zip(batch, results, complete, strict=True):
+                if result.StatusCode.value == StatusCodes.BadNoContinuationPoints:
+                    if len(batch) == 1:
+                        raise DeviceError("other clients hold all its continuation points. Try again later")
+                    [references] = await self._children(client, [node])
+                children.append(references)
+        return children
+
+    async def _found(
+        self, client: Client, variables: Sequence[Variable], attributes: Sequence[AttributeIds]
+    ) -> list[FoundPoint | None]:
+        """None for a variable that holds no single number, such as a text or an array."""
+        wanted = [attribute(each.node, which) for each in variables for which in attributes]
+        values = iter(await self._read(client, wanted))
+        all_properties = await self._property_values(client, [each.properties for each in variables])
+        found = []
+        for variable, properties in zip(variables, all_properties, strict=True):
+            own = dict(zip(attributes, values, strict=False))
+            kind = own[AttributeIds.DataType]
+            if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
+                properties = await self._of_type(client, kind) | properties
+            found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
+        return found
+
+    async def _of_type(self, client: Client, kind: ua.NodeId) -> dict[str, Any]:
+        if kind not in self._of_types:
+            [children] = await self._children(client, [kind])
+            [self._of_types[kind]] = await self._property_values(client, [_properties(children)])
+        return self._of_types[kind]
+
+    async def _property_values(self, client: Client, owners: Sequence[Mapping[str, ua.NodeId]]) -> list[dict[str, Any]]:
+        values = iter(await self._read(client, [attribute(node) for own in owners for node in own.values()]))
+        return [dict(zip(own, values, strict=False)) for own in owners]
+
+    async def _read(self, client: Client, wanted: list[ua.ReadValueId]) -> list[Any]:
+        """None where the status is not good."""
+        results = [result async for result in self._session.read(client, wanted)]
+        return [each.to_python() if not each.StatusCode or each.StatusCode.is_good() else None for each in results]
+
+    def _spelt(self, node: ua.NodeId) -> str:
+        """By its namespace's URI, since the index may change when the server restarts."""
+        if not 0 < node.NamespaceIndex < len(self._session.namespaces):
+            return node.to_string()
+        uri = self._session.namespaces[node.NamespaceIndex].replace("%", "%25").replace(";", "%3B")
+        return f"nsu={uri};{ua.NodeId(node.Identifier).to_string()}"
+
+
+def _downwards(node: ua.NodeId) -> ua.BrowseDescription:
+    return ua.BrowseDescription(
+        NodeId=node,
+        BrowseDirection=ua.BrowseDirection.Forward,
+        ReferenceTypeId=ua.NodeId(ua.Int32(ObjectIds.HierarchicalReferences)),
+        IncludeSubtypes=True,
+        NodeClassMask=ua.UInt32(ua.NodeClass.Object | ua.NodeClass.Variable),
+        ResultMask=ua.UInt32(ua.BrowseResultMask.All),
+    )
+
+
+async def _all_references(client: Client, result: ua.BrowseResult) -> list[ua.ReferenceDescription]:
+    references = list(result.References or ())
+    while result.ContinuationPoint and result.References:
+        request = ua.BrowseNextParameters(False, [result.ContinuationPoint])
+        [result] = await client.uaclient.browse_next(request)
+        result.StatusCode.check()
+        references += result.References or ()
+        refuse_too_many(len(references))
+    return references
+
+
+def _local(node: ua.NodeId) -> ua.NodeId | None:
+    """None for a node of another server."""
+    return None if getattr(node, "ServerIndex", 0) else ua.NodeId(node.Identifier, node.NamespaceIndex)
+
+
+def _is_property(child: ua.ReferenceDescription) -> bool:
+    return bool(child.ReferenceTypeId.Identifier == ObjectIds.HasProperty)
+
+
+def _properties(children: Sequence[ua.ReferenceDescription]) -> dict[str, ua.NodeId]:
+    named = ((str(child.BrowseName.Name), _local(child.NodeId)) for child in children)
+    return {name: node for name, node in named if name in _PROPERTIES and node}
+
+
+def _summed_up(node: str, path: str, own: Mapping[AttributeIds, Any], properties: Mapping[str, Any]) -> FoundPoint | None:
+    value, access, kind = own.get(AttributeIds.Value), own[AttributeIds.AccessLevel], own[AttributeIds.DataType]
+    standard = kind.Identifier if isinstance(kind, ua.NodeId) and not kind.NamespaceIndex else None
+    if not (isinstance(value, int | float) or (value is None and standard in (None, *_NUMERIC))):
+        return None
+    unit = _unit(properties.get("EngineeringUnits"))
+    keys: dict[str, Any] = {"node": node}
+    if unit in ("F", "K", "W", "MW"):
+        keys["unit"] = unit
+    if standard in range(ObjectIds.SByte, ObjectIds.UInt64 + 1):
+        keys["integer"] = True
+    return FoundPoint(
+        keys=keys,
+        name=path,
+        description=_text(own.get(AttributeIds.Description)),
+        unit=unit,
+        value=math.nan if value is None else float(value),
+        states=_states(properties, standard == ObjectIds.Boolean or isinstance(value, bool)),
+        writable=bool(access & _CURRENT_WRITE) if isinstance(access, int) else None,
+    )
+
+
+def _unit(units: Any) -> str:
+    """The standard's structure or, on some servers, plain text."""
+    symbol = _text(getattr(units, "DisplayName", units))
+    if "rh" in symbol.lower():
+        return "%RH"
+    return _UNITS.get(getattr(units, "UnitId", 0)) or unit_named(symbol) or symbol
+
+
+def _states(properties: Mapping[str, Any], boolean: bool) -> dict[int, str]:
+    if boolean:
+        return {0: _text(properties.get("FalseState")), 1: _text(properties.get("TrueState"))}
+    if isinstance(values := properties.get("EnumValues"), list):
+        return {each.Value: _text(each.DisplayName) for each in values if isinstance(each, ua.EnumValueType)}
+    texts = properties.get("EnumStrings")
+    return {raw: text for raw, each in enumerate(texts if isinstance(texts, list) else ()) if (text := _text(each))}
+
+
+def _text(value: Any) -> str:
+    text = getattr(value, "Text", value)
+    return text.strip() if isinstance(text, str) else ""
