@@ -1,6 +1,7 @@
 # lazy_loader reads this file, and takes only relative imports.
 # ruff: noqa: I001, TID251, TID252
 from .base import Array as Array, Mask as Mask, Options as Options
+from .browsing import Browsing as Browsing, Describing as Describing, FoundPoint as FoundPoint, Progress as Progress
 from .catalogue import Kind as Kind, Quality as Quality, Signal as Signal
 from .driver import (
     DeviceConfig as DeviceConfig,

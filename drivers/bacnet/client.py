@@ -22,16 +22,18 @@ from coolward.plugins import DeviceError
 
 Tags = list[Tag]  # a property's value: one tag, or one for each item of an array
 
+ANY_DEVICE = 8 << 22 | 4194303  # stands for the device object of whichever device is asked
 _READ, _READ_MULTIPLE, _WRITE = 12, 14, 15
 _ACCEPTS_1476_BYTES = 5
 _ABOUT_THE_VALUE = (basetypes.ErrorClass.object, basetypes.ErrorClass.property)
-_OBJECT, _PROPERTY, _VALUE, _ERROR = 0, 2, 4, 5  # the context tags of a ReadAccessResult
+_OBJECT, _PROPERTY, _INDEX, _VALUE, _ERROR = 0, 2, 3, 4, 5  # the context tags of a ReadAccessResult
 _UNREADABLE = (errors.DecodingError, errors.RejectException, ValueError, RuntimeError)
 
 
 class Reference(NamedTuple):
     identifier: int
     property: int
+    item: int | None = None  # of an array, from 1; 0 is its length
 
 
 class Client:
@@ -44,10 +46,13 @@ class Client:
         """One property goes by ReadProperty, which every device has."""
         if len(references) == 1:
             tags = await self._ask(_READ, _read_request(references[0]))
-            named = Reference(*map(_number, tags[:2])) if len(tags) >= 4 else None
-            results: dict[Reference | None, Tags | str] = {named: tags[3:-1]}
+            parts = 2 if references[0].item is None else 3
+            named = Reference(*map(_number, tags[:parts])) if len(tags) >= parts + 2 else None
+            results: dict[Any, Tags | str] = {named: tags[parts + 1 : -1]}
         else:
             results = dict(_results(await self._ask(_READ_MULTIPLE, _multiple_request(tuple(references)))))
+        if references[0].identifier == ANY_DEVICE:  # it answers with its own instance
+            results = {named._replace(identifier=ANY_DEVICE): value for named, value in results.items() if named}
         try:
             return [results[reference] for reference in references]
         except KeyError:
@@ -109,7 +114,9 @@ class Client:
 
 @lru_cache(maxsize=2**15)
 def _read_request(reference: Reference) -> bytes:
-    request = apdu.ReadPropertyRequest(objectIdentifier=reference.identifier, propertyIdentifier=reference.property)
+    request = apdu.ReadPropertyRequest(
+        objectIdentifier=reference.identifier, propertyIdentifier=reference.property, propertyArrayIndex=reference.item
+    )
     return bytes(request.encode().pduData)
 
 
@@ -118,7 +125,10 @@ def _multiple_request(references: tuple[Reference, ...]) -> bytes:
     objects = [
         basetypes.ReadAccessSpecification(
             objectIdentifier=identifier,
-            listOfPropertyReferences=[basetypes.PropertyReference(propertyIdentifier=each.property) for each in group],
+            listOfPropertyReferences=[
+                basetypes.PropertyReference(propertyIdentifier=each.property, propertyArrayIndex=each.item)
+                for each in group
+            ],
         )
         for identifier, group in itertools.groupby(references, lambda reference: reference.identifier)
     ]
@@ -128,6 +138,7 @@ def _multiple_request(references: tuple[Reference, ...]) -> bytes:
 def _results(tags: Tags) -> Iterator[tuple[Reference, Tags | str]]:
     """Walks a ReadPropertyMultiple reply, which is eight times as fast as having the library build its objects."""
     identifier = property = depth = start = 0
+    item = None
     for place, tag in enumerate(tags):
         if tag.tag_class is TagClass.opening:
             depth += 1
@@ -136,11 +147,13 @@ def _results(tags: Tags) -> Iterator[tuple[Reference, Tags | str]]:
             depth -= 1
             if depth == 1 and tag.tag_number in (_VALUE, _ERROR):
                 inside = tags[start:place]
-                yield Reference(identifier, property), inside if tag.tag_number == _VALUE else _error(inside)
+                yield Reference(identifier, property, item), inside if tag.tag_number == _VALUE else _error(inside)
         elif depth == 0 and tag.tag_number == _OBJECT:
             identifier = _number(tag)
         elif depth == 1 and tag.tag_number == _PROPERTY:
-            property = _number(tag)
+            property, item = _number(tag), None
+        elif depth == 1 and tag.tag_number == _INDEX:
+            item = _number(tag)
 
 
 def _number(tag: Tag) -> int:

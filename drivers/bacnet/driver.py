@@ -11,10 +11,11 @@ from bacpypes3.primitivedata import Null
 
 from coolward.drivers.bacnet.client import Client, Reference, Tags
 from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
+from coolward.drivers.bacnet.listing import Listing
 from coolward.drivers.bacnet.objects import ABSENT, PRESENT_VALUE, PRIORITY_ARRAY, State, commands, number, references
 from coolward.drivers.common.batches import Batches, RefusedError
 from coolward.drivers.common.datagrams import Turns
-from coolward.plugins import DeviceError, OutrankedError, Reading
+from coolward.plugins import DeviceError, FoundPoint, OutrankedError, Progress, Reading
 
 # Properties whose reply fits one frame: 1,476 bytes on IP, and 480 on MS/TP, whose router would drop more.
 _BATCH, _ROUTED_BATCH = 128, 40
@@ -78,6 +79,12 @@ class BacnetLink:
             if self._priority in (await self._slots(point) or ()):
                 raise failure
         return True
+
+    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
+        return await Listing(self._client).browse(start, progress)
+
+    async def describe(self, points: Sequence[BacnetPoint]) -> list[FoundPoint]:
+        return await Listing(self._client).describe(points)
 
     async def close(self) -> None:
         await self._client.close()

@@ -101,7 +101,9 @@ def _device(start: str | None) -> int:
 def _point(place: int, item: Tags | str) -> BacnetPoint | None:
     """None for an object that holds no reading, such as a schedule or a trend log."""
     if isinstance(item, str) or len(item) != 1 or item[0].tag_number != TagNumber.objectIdentifier:
-        raise DeviceError(f"item {place} of its object list cannot be read: {item if isinstance(item, str) else 'junk'}")
+        raise DeviceError(
+            f"item {place} of its object list cannot be read: {item if isinstance(item, str) else 'junk'}"
+        )
     kind, instance = divmod(int.from_bytes(item[0].tag_data), _LAST_INSTANCE + 1)
     try:
         return BacnetPoint(object=f"{_type_name(kind)}:{instance}")

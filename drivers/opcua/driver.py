@@ -12,8 +12,9 @@ from asyncua.ua.attribute_ids import AttributeIds
 
 from coolward.drivers.common.numbers import nearest
 from coolward.drivers.opcua.config import Node, OpcUaDevice, OpcUaPoint, parse_node
+from coolward.drivers.opcua.listing import Listing
 from coolward.drivers.opcua.session import Session, attribute
-from coolward.plugins import DeviceError, Reading
+from coolward.plugins import DeviceError, FoundPoint, Progress, Reading
 
 T = TypeVar("T")
 
@@ -68,6 +69,12 @@ class OpcUaLink:
         if status.value & _NOT_GOOD:
             raise DeviceError(f"the server refuses to write {point.node}: {status.name}")
         return await self._read_back(node)
+
+    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
+        return await Listing(self._session).browse(start, progress)
+
+    async def describe(self, points: Sequence[OpcUaPoint]) -> list[FoundPoint]:
+        return await Listing(self._session).describe(points)
 
     async def close(self) -> None:
         if not self._closed:

@@ -187,7 +187,9 @@ def _properties(children: Sequence[ua.ReferenceDescription]) -> dict[str, ua.Nod
     return {name: node for name, node in named if name in _PROPERTIES and node}
 
 
-def _summed_up(node: str, path: str, own: Mapping[AttributeIds, Any], properties: Mapping[str, Any]) -> FoundPoint | None:
+def _summed_up(
+    node: str, path: str, own: Mapping[AttributeIds, Any], properties: Mapping[str, Any]
+) -> FoundPoint | None:
     value, access, kind = own.get(AttributeIds.Value), own[AttributeIds.AccessLevel], own[AttributeIds.DataType]
     standard = kind.Identifier if isinstance(kind, ua.NodeId) and not kind.NamespaceIndex else None
     if not (isinstance(value, int | float) or (value is None and standard in (None, *_NUMERIC))):

@@ -1,4 +1,4 @@
-"""One agent, and the only request that coolward ever sends it: a get."""
+"""One agent, and the only requests that coolward ever sends it: a get and, to list its points, a get-bulk."""
 
 import math
 import struct
@@ -34,8 +34,19 @@ class Agent:
         self._client: Client | None = None
 
     async def get(self, oids: Sequence[str]) -> list[Value | str]:
+        values = await self._values(oids)
+        if [str(oid) for oid, _ in values] != list(oids):
+            raise TooMuchError("the agent answers with something else than was asked for")
+        return [plain(value) for _, value in values]
+
+    async def after(self, oid: str, count: int) -> list[tuple[tuple[int, ...], Value | str]]:
+        """Up to `count` of the objects that follow an OID."""
+        values = await self._values([oid], count)
+        return [(tuple(oid), plain(value)) for oid, value in values if value.tagSet != v2c.EndOfMibView.tagSet]
+
+    async def _values(self, oids: Sequence[str], following: int = 0) -> list[Any]:
         try:
-            status, values = await self._ask(oids)
+            status, values = await self._ask(oids, following)
         except SilenceError as error:
             raise SilenceError(f"{error}; {_IF_SILENT[self._device.version]}") from None
         if status == _NOT_AUTHORISED:
@@ -44,24 +55,22 @@ class Agent:
         if status:
             refusal = TooMuchError if status == _TOO_BIG else RefusedError
             raise refusal(f"the agent reports {status.prettyPrint()}")
-        if [str(oid) for oid, _ in values] != list(oids):
-            raise TooMuchError("the agent answers with something else than was asked for")
-        return [plain(value) for _, value in values]
+        return values
 
     async def close(self) -> None:
         await self._channel.close()
 
-    async def _ask(self, oids: Sequence[str]) -> tuple[Any, list[Any]]:
+    async def _ask(self, oids: Sequence[str], following: int) -> tuple[Any, list[Any]]:
         # Forgotten after a failure, so that mended or renewed secrets need no restart.
         client, self._client = self._client, None
         if client:
             with suppress(OutOfStepError):  # a replaced agent is met afresh, in the same poll
-                reply, self._client = await client.get(oids), client
+                reply, self._client = await client.get(oids, following), client
                 return reply
         tables = await load_tables(self._device)
         await self._turns.take()
         client = Client(tables, self._channel)
-        reply, self._client = await client.get(oids), client
+        reply, self._client = await client.get(oids, following), client
         return reply
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from pysnmp.carrier.asyncio.dgram.udp import DOMAIN_NAME, UdpTransportAddress
 from pysnmp.carrier.base import AbstractTransport, AbstractTransportDispatcher
-from pysnmp.entity.rfc3413.cmdgen import GetCommandGenerator
+from pysnmp.entity.rfc3413.cmdgen import BulkCommandGeneratorSingleRun, GetCommandGenerator
 from pysnmp.proto.api import v2c
 
 from coolward.drivers.common.batches import RefusedError
@@ -51,10 +51,10 @@ class Client:
         self._engine.transport_dispatcher.register_transport(DOMAIN_NAME, self._outbox)
         self._outcome: tuple[Any, ...] = ()
 
-    async def get(self, oids: Sequence[str]) -> tuple[Any, list[Any]]:
-        """The reply's error status, and its OIDs with their values."""
+    async def get(self, oids: Sequence[str], following: int = 0) -> tuple[Any, list[Any]]:
+        """The reply's error status, and its OIDs with their values: those asked for, or so many `following`."""
         self._outcome = ()
-        await self._channel.ask(lambda: self._begin(oids), self._receive)
+        await self._channel.ask(lambda: self._begin(oids, following), self._receive)
         for _ in range(_MOST_MESSAGES):
             if self._outcome:
                 break
@@ -68,11 +68,15 @@ class Client:
             raise DeviceError(f"the agent {_REPORTS.get(name, 'refuses the request')}")
         return status, list(values)
 
-    def _begin(self, oids: Sequence[str]) -> bytes:
+    def _begin(self, oids: Sequence[str], following: int) -> bytes:
         def done(_engine: Any, _handle: Any, *outcome: Any) -> None:
             self._outcome = outcome
 
-        GetCommandGenerator().send_varbinds(self._engine, TARGET, None, b"", [(oid, v2c.null) for oid in oids], done)
+        wanted = [(oid, v2c.null) for oid in oids]
+        if following:
+            BulkCommandGeneratorSingleRun().send_varbinds(self._engine, TARGET, None, b"", 0, following, wanted, done)
+        else:
+            GetCommandGenerator().send_varbinds(self._engine, TARGET, None, b"", wanted, done)
         return self._outbox.message
 
     def _receive(self, datagram: bytes) -> bool | None:

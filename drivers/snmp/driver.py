@@ -7,9 +7,10 @@ import numpy as np
 
 from coolward.drivers.common.batches import Batches
 from coolward.drivers.common.datagrams import Turns
+from coolward.drivers.snmp import listing
 from coolward.drivers.snmp.agent import Agent, Value
 from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
-from coolward.plugins import DeviceError, Reading
+from coolward.plugins import DeviceError, FoundPoint, Progress, Reading
 
 _BATCH = 40  # objects whose reply fits one Ethernet frame
 # Such as `21.5`, `21.5 °C` or `41 %RH`. A degree sign in Latin-1 decodes as U+FFFD.
@@ -31,6 +32,13 @@ class SnmpLink:
 
     async def write(self, point: SnmpPoint, raw: float) -> float:
         raise DeviceError("coolward only reads over SNMP")
+
+    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
+        return await listing.browse(self._agent, start, progress)
+
+    async def describe(self, points: Sequence[SnmpPoint]) -> list[FoundPoint]:
+        """An agent says nothing of its objects, but MIBs number their states from 1 (RFC 2578, section 7.1.1)."""
+        return [FoundPoint({}, counts_from_one=True)] * len(points)
 
     async def close(self) -> None:
         await self._agent.close()

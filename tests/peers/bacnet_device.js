@@ -44,7 +44,19 @@ const find = ({ type, instance }) => objects.get(`${ObjectType[type].toLowerCase
 const present = (object) => object.slots?.find((slot) => slot !== null) ?? object.value;
 const failure = (errorClass, errorCode) => [{ value: { type: "BacnetError", errorClass, errorCode } }];
 
+const identified = (name) => ({ type: ObjectType[name.split(":")[0].toUpperCase().replaceAll("-", "_")], instance: Number(name.split(":")[1]) });
+let listed;
+
+// The device is instance 7. An old one does not know the instance that stands for any.
+function readDevice({ instance }, { id, index }) {
+  if (instance !== 7 && (habits.old || instance !== 4194303)) return failure(ErrorClass.OBJECT, ErrorCode.UNKNOWN_OBJECT);
+  if (id !== Property.OBJECT_LIST) return failure(ErrorClass.PROPERTY, ErrorCode.UNKNOWN_PROPERTY);
+  listed ??= ["device:7", ...objects.keys()].map((name) => ({ type: Tag.OBJECTIDENTIFIER, value: identified(name) }));
+  return index === 0 ? [{ type: Tag.UNSIGNED_INTEGER, value: listed.length }] : listed[index - 1] ? [listed[index - 1]] : listed;
+}
+
 function read(objectId, property) {
+  if (objectId.type === ObjectType.DEVICE) return readDevice(objectId, property);
   const object = find(objectId);
   if (!object) return failure(ErrorClass.OBJECT, ErrorCode.UNKNOWN_OBJECT);
   const tagged = (type, value) => (value === undefined ? undefined : [{ type, value }]);
@@ -54,6 +66,12 @@ function read(objectId, property) {
     [Property.STATUS_FLAGS]: () => tagged(Tag.BIT_STRING, { value: [object.flags ?? 0], bitsUsed: 4 }),
     [Property.RELIABILITY]: () => tagged(Tag.ENUMERATED, object.reliability),
     [Property.UNITS]: () => tagged(Tag.ENUMERATED, object.units),
+    [Property.OBJECT_NAME]: () => tagged(Tag.CHARACTER_STRING, object.name),
+    [Property.DESCRIPTION]: () => tagged(Tag.CHARACTER_STRING, object.description),
+    [Property.INACTIVE_TEXT]: () => tagged(Tag.CHARACTER_STRING, object.states?.[0]),
+    [Property.ACTIVE_TEXT]: () => tagged(Tag.CHARACTER_STRING, object.states?.[1]),
+    [Property.NUMBER_OF_STATES]: () => tagged(Tag.UNSIGNED_INTEGER, object.states?.length),
+    [Property.STATE_TEXT]: () => object.states?.map((value) => ({ type: Tag.CHARACTER_STRING, value })),
     [Property.PRIORITY_ARRAY]: () => object.slots?.map(typed),
   }[property.id]?.();
   return found ?? failure(ErrorClass.PROPERTY, ErrorCode.UNKNOWN_PROPERTY);
@@ -104,9 +122,11 @@ const calls = {
   stop: () => new Promise((done) => socket.close(done)),
   reset() {
     objects.clear();
+    listed = null;
     [habits, log] = [{}, []];
   },
   set(changes) {
+    listed = null;
     for (const [name, { commandable, ...keys }] of Object.entries(changes))
       objects.set(name, { ...objects.get(name), ...keys, ...(commandable && { slots: Array(16).fill(null) }) });
   },

@@ -66,6 +66,28 @@ const calls = {
       namespace.addVariable({ browseName: `P${n}`, nodeId: `s=P${n}`, dataType: "Float", value: { dataType: "Float", value: n / 4 } });
     }
   },
+  // Variables by their paths, as the standard's analog, two-state and multi-state items. Returns the top folder's id.
+  tree(uri, variables) {
+    const space = server.engine.addressSpace, namespace = space.registerNamespace(uri), folders = new Map();
+    const folderAt = (names) => {
+      const key = names.join("/");
+      if (key && !folders.has(key)) folders.set(key, namespace.addFolder(folderAt(names.slice(0, -1)), { browseName: names.at(-1) }));
+      return folders.get(key) ?? space.rootFolder.objects;
+    };
+    for (const [name, { value, type = "Double", unit, states, description, readOnly }] of Object.entries(variables)) {
+      const names = name.split("/"), accessLevel = readOnly ? "CurrentRead" : "CurrentRead | CurrentWrite";
+      const keys = { browseName: names.pop(), organizedBy: folderAt(names), nodeId: `s=${name}`, description, accessLevel };
+      const typed = { ...keys, dataType: type, value: { dataType: type, value } };
+      if (unit) namespace.addAnalogDataItem({ ...typed, engineeringUnits: ua.standardUnits[unit] ?? ua.makeEUInformation("", unit, unit), engineeringUnitsRange: { low: 0, high: 1e6 } });
+      else if (!states) namespace.addVariable(typed);
+      else if (type === "Boolean") namespace.addTwoStateDiscrete({ ...keys, falseState: states[0], trueState: states[1], value });
+      else namespace.addMultiStateDiscrete({ ...keys, enumStrings: states, value });
+    }
+    return [...folders.values()][0].nodeId.toString();
+  },
+  capBrowse(nodesPerBrowse) {
+    server.engine.serverCapabilities.operationLimits.maxNodesPerBrowse = nodesPerBrowse;
+  },
   set: (uri, name, keys) => Object.assign(nodes.get(`${uri} ${name}`), keys),
   cap(nodesPerRead) {
     server.engine.serverCapabilities.operationLimits.maxNodesPerRead = nodesPerRead;

@@ -21,7 +21,7 @@ class BacnetPeer:
     def device(self, **keys):
         return {"driver": "bacnet", "host": "127.0.0.1", "port": self.port, "timeout_s": 20, **keys}
 
-    def put(self, name, **keys):
+    def put(self, name, /, **keys):
         """Makes or changes an object, and returns its point."""
         self.call("set", {name: keys})
         return {"object": name}

@@ -1,0 +1,57 @@
+import pytest
+
+from coolward.drivers.opcua.config import OpcUaPoint
+from coolward.plugins import DeviceError
+
+TREE = {
+    "Hall/A01/Inlet": {"value": 70.5, "unit": "degree_fahrenheit", "description": "top", "readOnly": True},
+    "Hall/A01/Humidity": {"value": 41, "type": "Int16", "unit": "%RH"},
+    "Hall/A01/Label": {"value": "acme", "type": "String"},
+    "Hall/CRAH-1/Mode": {"value": 1, "states": ["Off", "On", "Standby"]},
+    "Hall/CRAH-1/Alarm": {"value": True, "type": "Boolean", "states": ["Alarm", "Normal"]},
+}
+
+
+def quietly(done, total):
+    pass
+
+
+async def test_each_kind_of_variable_is_listed_with_what_it_says(peer, uri, connect):
+    peer.start()
+    top = peer.call("tree", uri, TREE)
+    link = connect(peer.device())
+    found = {point.name: point for point in await link.browse(top, quietly)}
+    assert {name: (point.value, point.unit, point.states) for name, point in found.items()} == {
+        "Hall/A01/Inlet": (70.5, "F", {}),
+        "Hall/A01/Humidity": (41, "%RH", {}),
+        "Hall/CRAH-1/Mode": (1, "", {0: "Off", 1: "On", 2: "Standby"}),
+        "Hall/CRAH-1/Alarm": (1, "", {0: "Alarm", 1: "Normal"}),
+    }
+    inlet, humidity = found["Hall/A01/Inlet"], found["Hall/A01/Humidity"]
+    assert inlet.keys == {"node": f"nsu={uri};s=Hall/A01/Inlet", "unit": "F"}
+    assert (inlet.description, inlet.writable, humidity.writable, humidity.keys["integer"]) == (
+        "top",
+        False,
+        True,
+        True,
+    )
+    [described, absent] = await link.describe([OpcUaPoint(**inlet.keys), OpcUaPoint(node=f"nsu={uri};s=gone")])
+    assert (described.unit, described.writable, absent.unit, absent.writable) == ("F", False, "", None)
+
+
+async def test_a_wide_folder_on_a_server_that_takes_little_at_once(peer, uri, connect):
+    peer.start()
+    top = peer.call("tree", uri, {f"Wide/P{n}": {"value": n} for n in range(1100)})
+    peer.call("capBrowse", 30)
+    try:
+        found = await connect(peer.device()).browse(top, quietly)
+    finally:
+        peer.call("capBrowse", 0)
+    assert {point.name: point.value for point in found} == {f"Wide/P{n}": n for n in range(1100)}
+
+
+@pytest.mark.parametrize(("start", "message"), [("Hall", "not a node id"), ("ns=1;s=gone", "has no node")])
+async def test_a_wrong_start_is_named(peer, connect, start, message):
+    peer.start()
+    with pytest.raises(DeviceError, match=message):
+        await connect(peer.device()).browse(start, quietly)
