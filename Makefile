@@ -5,7 +5,8 @@ TORCH := torch==2.13.0
 .PHONY: demo test lint test-slow clean
 
 demo: .venv/runs
-	$(BIN)/coolward run --driver sim --room hall:40x4 --workload synthetic-swing --policy mpc:learn_hours=2
+	$(BIN)/coolward run --driver sim --room hall:40x4 --workload synthetic-swing --policy mpc:learn_hours=2 \
+		--hours 8760 --speed 600
 
 test: lint .venv/has-peers
 	$(BIN)/pytest -n 3 --dist worksteal

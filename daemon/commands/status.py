@@ -33,8 +33,9 @@ def _text(status: Status) -> str:
         )
     if status.max_inlet_c is not None and status.headroom_k is not None:
         side = "under" if status.headroom_k > 0 else "OVER"
+        hottest = f"{status.max_inlet_c:.1f} °C, at {status.hottest_rack}"
         closest = f"{abs(status.headroom_k):.1f} K {side} its redline"
-        lines.append(f"The hottest inlet is {status.max_inlet_c:.1f} °C, and the worst rack is {closest}.")
+        lines.append(f"The hottest inlet is {hottest}. The worst rack, {status.worst_rack}, is {closest}.")
     if status.reason:
         lines.append(f"Last proposal: {status.reason}")
     width = max(len(crac.name) for crac in status.cracs)

@@ -109,7 +109,7 @@ class Device:
             why = (
                 f"gave no answer within {self._deadline_s:g} s"
                 if isinstance(error, TimeoutError)
-                else f"failed: {error!r}"
+                else f"failed: {str(error) or 'it gave no cause'} ({type(error).__name__})"
             )
             raise DeviceError(f"its driver {why}") from error
 

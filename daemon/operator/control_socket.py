@@ -102,6 +102,11 @@ def _caller(writer: asyncio.StreamWriter) -> str:
         socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i")
     )
     _, uid, _ = struct.unpack("3i", credentials)
+    return command_line_user(uid)
+
+
+def command_line_user(uid: int) -> str:
+    """As the audit trail names them."""
     with suppress(KeyError):
         return f"{pwd.getpwuid(uid).pw_name} (command line)"
     return f"user {uid} (command line)"

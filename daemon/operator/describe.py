@@ -12,7 +12,7 @@ from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
 from coolward.daemon.operator.words import listed, setpoint_in_words
 from coolward.daemon.runtime.situation import Situation
-from coolward.plugins import Kind, Mask, Quality, Signal
+from coolward.plugins import Array, Kind, Mask, Quality, Signal, Site
 from coolward.plugins.catalogue import Equipment
 
 _IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM, *Kind)  # of a unit's status, or its alarms
@@ -53,6 +53,8 @@ def describe(
         summary=summary,
         racks_watched=int(watched.any(axis=1).sum()),
         racks_read=int(fresh.any(axis=1).sum()),
+        hottest_rack=_rack_with_least(site, -hottest_c),
+        worst_rack=_rack_with_least(site, site.redline_c - hottest_c),
         can_steer=can_steer,
         mutes=mutes,
     )
@@ -86,6 +88,10 @@ def unit_in_words(situation: Situation, unit: int) -> str:
 
 def _number(value: float) -> float | None:
     return round(float(value), 3) if math.isfinite(value) else None
+
+
+def _rack_with_least(site: Site, values: Array) -> str | None:
+    return None if np.isnan(values).all() else site.racks[np.nanargmin(values)].name
 
 
 def _fresh_inlets(situation: Situation) -> Mask:

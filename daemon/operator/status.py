@@ -61,6 +61,8 @@ class Status(BaseModel):
     summary: str = ""  # what `safety` rests on
     racks_watched: int = 0  # those that have an inlet which is not muted
     racks_read: int = 0  # of those, the ones that gave a good reading at their last poll
+    hottest_rack: str | None = None  # that of `max_inlet_c`
+    worst_rack: str | None = None  # that of `headroom_k`
     can_steer: int = 0  # the units that would follow the policy now
     mutes: dict[str, Order] = {}  # by sensor
 

@@ -10,6 +10,7 @@ import structlog
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
+from coolward.daemon.events import Steered
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.logs import AlarmLog, DecisionLog
 from coolward.daemon.policy.failover import Failover
@@ -40,6 +41,8 @@ class LiveDaemon:
         for number, event in ((signal.SIGTERM, self._stop), (signal.SIGINT, self._stop), (signal.SIGHUP, self._hangup)):
             loop.add_signal_handler(number, event.set)
         supervisor.subscribers.expect_services()
+        now = supervisor.situation()
+        self._audit(f"started in {now.mode} mode, with the policy {now.policy.chosen}")
         self._plan()
         work = [asyncio.create_task(job) for job in (self._stop.wait(), self._poll(), self._cycle(), self._attend())]
         try:
@@ -52,8 +55,13 @@ class LiveDaemon:
             await asyncio.gather(*work, return_exceptions=True)
             self._schedule.close()
             outcomes = await supervisor.stop()
+            held = ", ".join(name for name, fault in outcomes.items() if fault)
+            self._audit(f"stopped, and could not hand back {held}" if held else "stopped, with no unit left held")
             await self._services.aclose()
         return outcomes
+
+    def _audit(self, what: str) -> None:
+        self._supervisor.subscribers.tell(Steered(Clock().wall(), "coolward", what))
 
     def _plan(self) -> None:
         supervisor, site = self._supervisor, self._supervisor.installation.site

@@ -97,7 +97,11 @@ class Supervisor:
     async def set_policy(self, name: str, options: dict[str, Any], who: str, lasting: bool = True) -> None:
         async with self._swapping:
             choice = self.installation.policy.overridden(name, options)
-            await self._failover.swap(choice)
+            try:
+                await self._failover.swap(choice)
+            except CoolwardError as error:
+                self._steered(who, f"asked for the policy {name}, which was refused: {error}")
+                raise
             self._controller.decide_soon(afresh=True)
             self._steered(who, f"set the policy to {name}" + (f" with {options}" if options else ""))
             if lasting:

@@ -11,6 +11,7 @@ from coolward.policies.mpc.model.identifier import Identifier
 _BINDING_K = 0.15  # a rack with less slack than this is reported as a binding constraint
 _RACKS_IN_REASON, _RACKS_IN_DETAILS = 3, 20
 _UNITS_SHOWN, _LEAST_SHARE_SHOWN = 4, 0.05
+_GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
 
 
 def binding_racks(site: Site, slack_k: Array) -> list[str]:
@@ -36,4 +37,5 @@ def details(site: Site, identifier: Identifier, reserved: Mask, unprotected: Mas
         unsure_racks=int(np.count_nonzero(identifier.uncertainty)),
         unprotected_racks=[site.racks[rack].name for rack in np.flatnonzero(unprotected)],
     )
-    return vars(report) | {"reserve_racks": [site.racks[rack].name for rack in np.flatnonzero(reserved)]}
+    named = {"reserve_racks": reserved, "guessed_racks": identifier.uncertainty > _GUESSED_ABOVE}
+    return vars(report) | {key: [site.racks[rack].name for rack in np.flatnonzero(own)] for key, own in named.items()}

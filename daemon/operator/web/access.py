@@ -1,7 +1,6 @@
-"""Who may ask, and how often. Every request passes here first."""
+"""Who may ask, and how often. Every request passes here first, and leaves with its token's `holder` in its scope."""
 
 import asyncio
-import secrets
 import time
 from urllib.parse import urlsplit
 
@@ -11,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coolward.daemon.config.operator_settings import Http, is_loopback
 from coolward.daemon.operator.web.pace import give_way
+from coolward.daemon.operator.web.tokens import Holder, Tokens
 
 READS_PER_S = 50
 CHANGES_PER_S = 10
@@ -42,9 +42,9 @@ class _Allowance:
 
 
 class Access:
-    def __init__(self, app: ASGIApp, http: Http, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, http: Http, tokens: Tokens) -> None:
         self._app = app
-        self._token = token
+        self._tokens = tokens
         self._hosts = {host.lower() for host in (http.address[0], *http.hosts)}
         # Another name for a loopback address means a proxy, which brings the network with it.
         self._private = not is_loopback(http.address[0]) or bool(http.hosts)
@@ -68,8 +68,9 @@ class Access:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         changes = scope["method"] not in ("GET", "HEAD")
-        trusted = self._has_token(headers)
-        if not (self._strangers if not trusted else self._changes if changes else self._readers).take():
+        holder = scope["holder"] = self._holder(headers)
+        steers = holder is not None and holder.role == "steering"
+        if not (self._strangers if not holder else self._changes if changes and steers else self._readers).take():
             return _refuse(429, "Too many requests. Slow down.", {"Retry-After": "1"})
         if not self._is_known(host, scope["server"][0]):
             return _refuse(400, "This host name is not known. Add it to `http.hosts` in the site file.")
@@ -77,17 +78,17 @@ class Access:
             return _refuse(403, "Requests from other origins are refused.")
         # The page's own files hold nothing of the site, and it is the page that asks for the token.
         public = scope["path"] == "/" or scope["path"].startswith("/static/")
-        if trusted or not (changes or (self._private and not public)):
+        if holder and changes and not steers:
+            return _refuse(403, f"The token of {holder.name} is read-only.")
+        if holder or not (changes or (self._private and not public)):
             return None
-        if self._token is None:
+        if not self._tokens.exist():
             return _refuse(403, "The daemon has no token; its log says why. The command line still steers it.")
         return _refuse(401, "Send the token, as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
 
-    def _has_token(self, headers: Headers) -> bool:
+    def _holder(self, headers: Headers) -> Holder | None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if not self._token or scheme.lower() != "bearer":
-            return False
-        return secrets.compare_digest(given.strip().encode(), self._token.encode())
+        return self._tokens.holder_of(given.strip()) if scheme.lower() == "bearer" else None
 
     def _is_known(self, host: str, own_address: str) -> bool:
         try:

@@ -10,10 +10,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.types import ASGIApp
 
 from coolward.daemon.operator.web.access import Access
-from coolward.daemon.operator.web.api import reading_routes, steering_routes
 from coolward.daemon.operator.web.feed import Feed, UnavailableError
 from coolward.daemon.operator.web.metrics import Metrics
+from coolward.daemon.operator.web.routes import history, live, steering
 from coolward.daemon.operator.web.schemas import Problem
+from coolward.daemon.operator.web.tokens import Tokens
 from coolward.plugins import CoolwardError
 
 MAX_BODY_BYTES = 64 * 1024
@@ -23,8 +24,8 @@ _STATIC = Path(__file__).with_name("static")
 def build_app(feed: Feed, token: str | None) -> ASGIApp:
     # FastAPI's own pages of documentation load from the internet.
     app = FastAPI(title="coolward", version="1", docs_url=None, redoc_url=None, max_body_size=MAX_BODY_BYTES)
-    app.include_router(reading_routes(feed), prefix="/api")
-    app.include_router(steering_routes(feed), prefix="/api")
+    for part in (live, history, steering):
+        app.include_router(part.routes(feed), prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
     for kind in (CoolwardError, UnavailableError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
@@ -47,7 +48,7 @@ def build_app(feed: Feed, token: str | None) -> ASGIApp:
         """Prometheus's text format."""
         return Response(await collector.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    return Access(app, feed.installation.operator.http, token)
+    return Access(app, feed.installation.operator.http, Tokens(token, feed.installation.state_dir))
 
 
 async def _explain(_: Request, error: Exception) -> JSONResponse:

@@ -93,9 +93,14 @@ class Feed(Observer):
         return done.pop().result()
 
     async def steer(self, change: Callable[[Steering], Coroutine[Any, Any, T]]) -> T:
+        """`change` runs on the control loop, so nothing comes between what it checks and what it starts."""
+
+        async def run() -> T:
+            return await change(self._steering)
+
         try:
             # Shielded: a hand-back that has begun must finish, whatever becomes of the request.
-            return await asyncio.shield(self._on_control_loop(change(self._steering)))
+            return await asyncio.shield(self._on_control_loop(run()))
         finally:
             self._view = None
 

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 from coolward.daemon.config.installation import Mode
 from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.config.site_file.document import MAX_DEPTH
-from coolward.daemon.operator.status import Status
+from coolward.daemon.operator.status import Order, Status
+from coolward.daemon.operator.web.tokens import Holder
 from coolward.plugins import Options, Site
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
@@ -43,17 +44,23 @@ class ModeChange(Change):
     mode: Mode
 
 
-class HoldChange(Change):
+class OrderChange(Change):
+    seen: list[Order] | None = Field(
+        None, description="the holds or mutes that the client knows of; it is refused if it would end any other"
+    )
+
+
+class HoldChange(OrderChange):
     crac: Name
     reason: Words
     hours: float | None = Field(None, gt=0, le=24 * 366, description="null lasts until it is resumed")
 
 
-class ResumeChange(Change):
+class ResumeChange(OrderChange):
     crac: Name | None = Field(None, description="null resumes every unit")
 
 
-class UnmuteChange(Change):
+class UnmuteChange(OrderChange):
     sensor: Name = Field(description="a rack, RACK/N for one inlet, or a unit's sensor, such as crac-1/supply")
 
 
@@ -73,7 +80,9 @@ class HandedBack(BaseModel):
 class Hall(BaseModel):
     site: Site
     tariff: Tariff
+    time_zone: str
     unit_sensors: dict[str, list[str]] = Field(description="by unit, the names by which its sensors are muted")
+    filed_options: dict[str, list[str]] = Field(description="the site file's policy, and the names of its options")
 
 
 class Power(BaseModel):
@@ -90,11 +99,19 @@ class Doubt:  # not a model: a silent gateway makes thousands
     value: float | None
 
 
+class Reading(BaseModel):
+    name: str
+    value: float | None
+    unit: str
+    quality: Literal["good", "late", "suspect", "frozen", "stale", "bad", "muted"]
+
+
 class Live(BaseModel):
     """Lists follow the order of the site's racks, and are empty before the first poll."""
 
     edition: str = Field(description="changes when the site may have, as on a reload")
-    status: Status = Field(description="without `details.influence`, which is large")
+    signed_in: Holder | None = Field(description="whose token came with the request; the shared one has no name")
+    status: Status = Field(description="without `details.influence` and `details.guessed_racks`, which are large")
     healthy: bool = Field(description="whether the cycle is polling on time")
     faults: dict[str, str | None] = Field(description="why history or the webhook is failing")
     inlet_c: list[float | None] = Field(description="rack by rack, as many for each as its `inlets`")

@@ -13,7 +13,7 @@ from coolward.daemon.background import Background
 from coolward.daemon.config.operator_settings import is_loopback
 from coolward.daemon.operator.web.feed import Feed
 from coolward.daemon.operator.web.pace import PacedSelector
-from coolward.daemon.operator.web.token import kept_token, read_token
+from coolward.daemon.operator.web.tokens import kept_token, read_token
 from coolward.plugins import CoolwardError
 
 _log = structlog.get_logger()
@@ -72,7 +72,9 @@ class WebServer(Background):
                 return read_token(self._http.token_file)
             return kept_token(state_dir) if state_dir else None
         except (OSError, CoolwardError) as error:
-            _log.error("there is no token, so HTTP refuses every change. Mend this and reload", cause=str(error))
+            _log.error(
+                "there is no token to share, so only tokens by name can steer. Mend this and reload", cause=str(error)
+            )
             return None
 
     def _serve(self, token: str | None) -> None:

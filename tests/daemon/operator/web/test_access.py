@@ -10,6 +10,7 @@ import pytest
 from coolward.daemon.config.operator_settings import Http
 from coolward.daemon.operator.web import access, server
 from coolward.daemon.operator.web.app import MAX_BODY_BYTES
+from coolward.daemon.operator.web.tokens import Tokens
 from support.operator import make_installation
 from support.served import served
 from support.shared import missing_peer
@@ -62,7 +63,7 @@ def test_a_bad_address_shows_a_good_one(listen):
 
 def test_beyond_loopback_reading_needs_the_token_too():
     http = Http(listen="0.0.0.0:8750", tls={"certificate": "c", "key": "k"})
-    gate = access.Access(None, http, "t" * 16)
+    gate = access.Access(None, http, Tokens("t" * 16, None))
 
     def refusal(host, *headers):
         scope = {"method": "GET", "path": "/metrics", "server": ("192.0.2.1", 8750)}

@@ -72,6 +72,39 @@ def test_each_change_reaches_the_daemon_with_who_made_it(daemon, operator):
     ]
 
 
+@pytest.mark.parametrize(
+    ("order", "ending", "subject"),
+    [("hold", "resume", {"crac": "crac-1"}), ("mute", "unmute", {"sensor": "r1"})],
+)
+def test_an_order_that_the_client_has_not_seen_is_neither_replaced_nor_ended(daemon, operator, order, ending, subject):
+    operator.post(f"/api/{order}", json=subject | {"reason": "filters", "who": "ada"})
+    for path, body in ((order, subject | {"reason": "mine"}), (ending, subject)):
+        refusal = operator.post(f"/api/{path}", json=body | {"seen": []})
+        assert refusal.status_code == 409
+        assert re.search("ada .* has .*: filters", refusal.json()["detail"])
+    assert len(daemon.hall.orders) == 1
+    seen = [{"who": f"ada ({WHO})", "reason": "filters", "until": None}]
+    assert operator.post(f"/api/{ending}", json=subject | {"seen": seen}).status_code == 200
+
+
+def test_a_racks_sensors_history_and_timeline_by_any_name(tmp_path):
+    name = "hall 1/a?b&c #1"
+    site = make_site((name, "r1"))
+    with served(make_installation(tmp_path, site)) as daemon, daemon.client() as client:
+        daemon.hall.doubt(f"{name}/2", Quality.BAD, math.nan)
+        daemon.tell(make_poll(site, 10, inlet_c=math.nan), *(make_poll(site, 10 * n) for n in range(20, 22)))
+        daemon.tell(*(Steered(EPOCH + 0.25 + n, "me", f"muted {name}/2") for n in (0, 1, 10**9)))
+        sensors, series, first = (
+            client.get(f"/api/{path}", params={"of": name, "limit": 1}).json()
+            for path in ("sensors", "series", "timeline")
+        )
+        last = client.get("/api/timeline", params={"of": name, "before": first["older"]}).json()
+        assert client.get("/api/energy").json()["year"]["recorded_s"] == 30
+    assert [(sensor["value"], sensor["quality"]) for sensor in sensors] == [(22, "good"), (None, "bad"), (22, "good")]
+    assert series["lines"] == {"inlet": {"unit": "°C", "highest": [None, 22], "mean": [None, 22]}}
+    assert ([entry["id"] for entry in first["entries"] + last["entries"]], last["older"]) == ([2, 1], None)
+
+
 def test_a_mute_is_in_the_status_until_it_is_lifted(daemon, reader, operator):
     assert reader.get("/api/site").json()["unit_sensors"]["crac-2"] == ["crac-2/supply", "crac-2/return"]
     assert reader.post("/api/mute", json={"sensor": "r1", "reason": "moved"}).status_code == 401
@@ -116,7 +149,10 @@ def test_bad_requests_are_refused_with_a_cause(daemon, operator):
     ]:
         reply = operator.post(f"/api/{path}", content=body, headers={"Content-Type": "application/json"})
         assert (reply.status_code, bool(reply.json()["detail"])) == (status, True), body[:60]
-    for path in ("trend?hours=0", "trend?hours=nan", "history/layouts", f"history/writes?before={10**30}"):
+    for path in (
+        *("trend?hours=0", "trend?hours=nan", "history/layouts", f"history/writes?before={10**30}", "series"),
+        *("series?of=r1&until=nan", "timeline?before=1_2", "timeline?trail=layouts", "timeline?since=inf", "sensors"),
+    ):
         assert operator.get(f"/api/{path}").status_code == 422
     assert daemon.hall.orders == []
 

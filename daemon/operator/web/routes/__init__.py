@@ -1,0 +1,1 @@
+"""The JSON API. A route's docstring is its description in OpenAPI."""

@@ -1,0 +1,21 @@
+from coolward.daemon.history.timeline import Filter, read_timeline
+from support.live_site import WARM
+
+
+def test_the_timeline_has_the_start_the_policys_reason_a_refusal_an_override_and_the_stop(live):
+    live.start_warm()
+    assert live.http("/api/policy", name="mcp", who="ada").status_code == 409
+    assert "The worst rack, a0" in live.command("status").stdout
+    live.units.set("holding", 0, WARM[0] - 15)
+    live.alarm("override")
+    assert live.stop() == 0
+
+    def said(trail, key):
+        return [entry[key] for entry in reversed(read_timeline(live.state_dir, Filter([trail]), None, 1000).entries)]
+
+    started, refused, stopped = said("changes", "what")
+    assert started == "started in control mode, with the policy reckless"
+    assert refused.startswith("asked for the policy mcp, which was refused")
+    assert stopped == "stopped, with no unit left held"
+    assert {reason.partition(":")[0] for reason in said("writes", "reason")} == {"reckless", "release"}
+    assert any("It now has supply 19.5 °C" in happened for happened in said("alarms", "happened"))
