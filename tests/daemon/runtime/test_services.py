@@ -114,7 +114,8 @@ def test_a_real_daemon_is_handed_back_over_http_after_a_reload(tmp_path):
             assert unit.get("holding", 0) == 180
             process.terminate()
             assert process.wait(60) == 0
-    assert [entry["who"] for entry in read_trail(tmp_path / "state", "changes", None, 2)] == [
+    assert [entry["who"] for entry in read_trail(tmp_path / "state", "changes", None, 3)] == [
+        "coolward",
         "HTTP from 127.0.0.1",
         "SIGHUP",
     ]
