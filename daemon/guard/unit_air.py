@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coolward.daemon.guard import return_control
+from coolward.daemon.guard.return_control import Effort
 from coolward.plugins import Array, Mask, Site, Snapshot
 
 LAGGING_K, RECOVERED_K = 3.0, 2.0  # warmer than its air should be by now
@@ -20,6 +22,7 @@ class UnitAir(NamedTuple):
     level_c: Array | float = math.nan  # where that air has lately been at its coolest
     peak_k: Array | float = 0.0  # the highest rise over that level…
     swing_k: Array | float = 0.0  # …that has passed by itself, as when a compressor cycles
+    effort: Effort = Effort()
     too_warm: Mask | bool = False
 
 
@@ -32,14 +35,15 @@ def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> U
     expected_c = setpoint_c + np.maximum(before.expected_c - setpoint_c, 0) * kept
     afresh = np.isnan(expected_c) | ~snapshot.running
     expected_c = np.where(afresh, np.maximum(air_c, setpoint_c), expected_c)
-    # Return air warms slowly. Sooner than that, a unit without cooling supplies air as warm as it wants back.
-    uncooled = site.on_return & (snapshot.supply_c > expected_c) & (air_c > expected_c)
+    effort = return_control.follow(before.effort, snapshot, seconds) if site.on_return.any() else before.effort
 
     level_c = np.fmin(air_c + (before.level_c - air_c) * math.exp(-intervals / LEVEL_INTERVALS), air_c)
     level_c = np.where(afresh, air_c, np.maximum(level_c, setpoint_c))
-    rise_k = np.fmax(air_c - level_c, 0)
+    rise_k = np.where(site.on_return, effort.unexplained_k, np.fmax(air_c - level_c, 0))
     peak_k = np.maximum(before.peak_k * math.exp(-intervals / SWING_INTERVALS), rise_k)
     swing_k = np.where(rise_k <= peak_k / 2, peak_k, before.swing_k)
-    rising = ~site.on_return & (rise_k > RISING_K + np.maximum(swing_k - RISING_K / 2, 0))  # a return follows the load
+    rising = rise_k > RISING_K + np.maximum(swing_k - RISING_K / 2, 0)
+    # A unit without cooling supplies air as warm as it wants back. So does one that cycles, between its runs.
+    uncooled = site.on_return & (np.minimum(snapshot.supply_c, air_c) > expected_c) & (swing_k < RISING_K)
     lagging = air_c - expected_c > np.where(before.too_warm, RECOVERED_K, LAGGING_K)
-    return UnitAir(expected_c, level_c, peak_k, swing_k, lagging | uncooled | rising)
+    return UnitAir(expected_c, level_c, peak_k, swing_k, effort, lagging | uncooled | rising)

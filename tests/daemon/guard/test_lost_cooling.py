@@ -21,3 +21,14 @@ def test_lost_chilled_water_is_critical_for_every_unit_within_two_minutes(room, 
     assert sorted((alarm.subject, alarm.severity) for alarm in alarms.raised) == [
         (f"crac{unit}", "critical") for unit in range(1, 5)
     ]
+
+
+@pytest.mark.parametrize("policy", ["fixed", "trim-respond", "mpc"])
+def test_it_is_critical_within_two_minutes_under_return_control_too(policy):
+    plant, alarms = open_room("hall:20x4+return", 3, Registry()), Alarms()
+    scenario = "chilled-water-loss:at_h=1:for_h=1"
+    run = Run(plant, site_of(plant.layout, "hall"), open_trace(None), 3, 3600 + 120, scenario=scenario)
+    started_at = run.clock.wall()
+    asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms]))
+    assert {(alarm.code, alarm.severity) for alarm in alarms.raised} == {("not-following", "critical")}
+    assert min(alarm.since for alarm in alarms.raised) > started_at + 3600

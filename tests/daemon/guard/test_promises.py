@@ -534,11 +534,42 @@ class TestUnits:
     )
     def test_a_unit_on_return_air_is_judged_by_that_air_and_by_a_supply_as_warm(self, supply_c, return_c, failing):
         rig = Rig(site(controls_on="return"), supply_c=24)
-        rig.readings["return_offset_k"] = np.full(2, 8.0)
+        rig.readings = {"return_offset_k": np.full(2, 8.0), "supply_c": np.full(2, float(supply_c))}
         rig.poll()
-        rig.readings |= {"supply_c": np.full(2, supply_c), "return_c": np.full(2, return_c)}
+        rig.readings["return_c"] = np.full(2, return_c)
         rig.polls(2, 30)
         assert bool(rig.state.room.failing) == failing
+
+    @pytest.mark.parametrize(
+        ("first", "rise_k", "failing"),
+        [
+            ({}, 1.1, False),
+            ({}, 1.6, True),
+            ({"return_c": 23.3}, 2.5, False),
+            ({"return_c": 23.3}, 6, True),
+            ({"fan_pct": 80}, 2.5, False),
+            ({"supply_c": 17, "fan_pct": 80}, 2.5, True),
+        ],
+    )
+    def test_a_unit_on_return_air_may_warm_its_supply_only_for_a_cause(self, first, rise_k, failing):
+        rig = Rig(site(controls_on="return"), supply_c=24, fan_pct=60)
+        usual = {"return_offset_k": np.full(2, 8.0), "supply_c": np.full(2, 16.0), "return_c": np.full(2, 24.1)}
+        rig.readings |= usual
+        rig.poll()
+        rig.live[F][:] = first.get("fan_pct", 60)
+        rig.readings |= {name: np.full(2, float(value)) for name, value in first.items() if name != "fan_pct"}
+        rig.polls(6)
+        rig.readings |= usual | {"supply_c": np.full(2, 16 + rise_k)}
+        rig.polls(3)
+        assert bool(rig.state.room.failing) == failing
+
+    def test_a_compressor_that_cycles_on_return_air_is_a_failure_only_the_first_time(self):
+        rig, failed = Rig(site(controls_on="return"), supply_c=24), []
+        rig.permit(control=())
+        for supply_c, return_c in [(14.0, 23.8), (24.4, 24.5)] * 3:
+            rig.readings = {"supply_c": np.full(2, supply_c), "return_c": np.full(2, return_c)}
+            failed.append(any(bool(rig.state.room.failing) for _ in range(24) if rig.poll() is not None))
+        assert failed == [False, True, False, False, False, False]
 
     def test_ignored_cooling_brings_the_fallback(self):
         rig = Rig()
