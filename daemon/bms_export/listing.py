@@ -7,8 +7,8 @@ from typing import TextIO
 
 import numpy as np
 
-from coolward.daemon.bms_export.export import Trend
 from coolward.daemon.bms_export.mapping import COLUMNS
+from coolward.daemon.bms_export.trend import Trend, one_at_a_time
 from coolward.plugins import CoolwardError
 from coolward.plugins.tables import safe_text
 
@@ -21,11 +21,12 @@ def write_listing(trends: Iterable[Trend], file: TextIO) -> None:
 
 
 def _seen(trend: Trend) -> list[object]:
+    order = np.argsort(trend.at, kind="stable")
     try:
-        values = trend.values()
+        values = one_at_a_time([trend], trend.at[order], order, trend.values())
     except CoolwardError as error:
         return [0, *[""] * 5, safe_text(str(error))]
-    at, values = trend.at[~np.isnan(values)], values[~np.isnan(values)]
+    at, values = trend.at[order][~np.isnan(values)], values[~np.isnan(values)]
     if not values.size:
         return [0]
     span = (f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}" for seconds in (at.min(), at.max()))

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from coolward.daemon.bms_export.export import Trend
+from coolward.daemon.bms_export.trend import Trend
 from coolward.plugins import CoolwardError, Kind, Signal
 from coolward.plugins.catalogue import Point
 from coolward.plugins.loader import choices
@@ -35,13 +36,14 @@ _PLAIN_NAMES: dict[Point, str] = {
     Signal.CRAC_POWER: r"(cra[ch].*)_kw",
     Signal.RACK_POWER: r"(.+)_kw",
 }
+_NO_RACK = re.compile("total|chiller|pump|tower|cool|fan|ups|main|building|site")
 
 
 class Mapped(NamedTuple):
     parts: list[Trend]  # one point, from each file that has it
     owner: str
     signal: Point
-    unit: str | None
+    unit: str | None = None  # the mapping's, which goes over each part's own
 
 
 def map_trends(trends: Sequence[Trend], mapping: Path | None) -> list[Mapped]:
@@ -50,7 +52,7 @@ def map_trends(trends: Sequence[Trend], mapping: Path | None) -> list[Mapped]:
         if any(other.table.path == trend.table.path for other in points[trend.names[0]]):
             raise CoolwardError(f"{trend.table.path} has two columns named '{trend.names[0]}'. Rename or delete one.")
         points[trend.names[0]].append(trend)
-    mapped = list(_by_name(points) if mapping is None else _by_file(points, mapping))
+    mapped = _without_plant(list(_by_name(points))) if mapping is None else list(_by_file(points, mapping))
     if not any(each.signal is Signal.INLET for each in mapped):
         raise CoolwardError(
             f"None of the export's {len(points)} points is known to be a rack's inlet. Run `coolward report EXPORT "
@@ -60,12 +62,24 @@ def map_trends(trends: Sequence[Trend], mapping: Path | None) -> list[Mapped]:
 
 
 def _by_name(points: dict[str, list[Trend]]) -> Iterator[Mapped]:
-    for name, parts in points.items():
-        words = re.sub(r"[^\w-]+", "_", name.lower().replace("%", "pct")).strip("_")
-        for signal, pattern in _PLAIN_NAMES.items():
-            if match := re.fullmatch(pattern, words):
-                yield Mapped(parts, match[1], signal, parts[0].unit)
+    for parts in points.values():
+        names = [re.sub(r"[^\w-]+", "_", name.lower().replace("%", "pct")).strip("_") for name in parts[0].names]
+        if parts[0].unit in ("C", "F", "%"):  # given apart from the name
+            names += [f"{name}_{name_key(parts[0].unit)}" for name in names]
+        for name, (signal, pattern) in product(names, _PLAIN_NAMES.items()):
+            if match := re.fullmatch(pattern, name):
+                yield Mapped(parts, match[1], signal)
                 break
+
+
+def _without_plant(mapped: list[Mapped]) -> list[Mapped]:
+    """A name like chiller_kw or total_kw is no rack's, and must not add to the IT load."""
+    racks = {each.owner for each in mapped if each.signal is Signal.INLET}
+    return [
+        each
+        for each in mapped
+        if each.signal is not Signal.RACK_POWER or each.owner in racks or not _NO_RACK.search(each.owner)
+    ]
 
 
 def _by_file(points: dict[str, list[Trend]], path: Path) -> Iterator[Mapped]:
@@ -92,5 +106,5 @@ def _by_file(points: dict[str, list[Trend]], path: Path) -> Iterator[Mapped]:
         if whose != "hall" and signal is not Signal.INLET and (rack or crac, signal) in taken:
             raise table.error(row, "signal", f"is given twice for {rack or crac}. Keep one")
         taken.add((rack or crac, signal))
-        parts = points[names.pop()]
-        yield Mapped(parts, rack or crac, signal, (unit_named(unit) or unit) if unit else parts[0].unit)
+        parts = points[next(iter(names))]
+        yield Mapped(parts, rack or crac, signal, unit_named(unit) or unit or None)

@@ -9,8 +9,9 @@ from typing import get_args
 
 import numpy as np
 
-from coolward.daemon.bms_export.export import read_export
+from coolward.daemon.bms_export.export import read_exports
 from coolward.daemon.bms_export.mapping import Mapped, map_trends
+from coolward.daemon.bms_export.trend import Trend, one_at_a_time
 from coolward.plugins import Array, CoolwardError, Kind, PointConfig, Signal
 from coolward.plugins.catalogue import Point
 from coolward.plugins.tables import DateOrder
@@ -33,10 +34,12 @@ class Recording:
             return None
         return np.column_stack([own[name][0] if name in own else np.full(len(self.at), np.nan) for name in owners])
 
+    def each(self, signal: Point) -> list[Array]:
+        return [values for own in self.values.get(signal, {}).values() for values in own]
+
     def columns(self, signal: Point) -> Array:
         """Times × all the points of this signal."""
-        found = [values for own in self.values.get(signal, {}).values() for values in own]
-        return np.array(found).reshape(-1, len(self.at)).T
+        return np.array(self.each(signal)).reshape(-1, len(self.at)).T
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_recording(exports: Sequence[Path], mapping: Path | None, order: DateOrder | None) -> Recording:
-    mapped = map_trends([trend for path in exports for trend in read_export(path, order)], mapping)
+    mapped = map_trends(read_exports(exports, order), mapping)
     clocks = _clocks(mapped)
     inlet_clocks = [clock for point, clock in zip(mapped, clocks, strict=True) if point.signal is Signal.INLET]
     ticks, step_s = _common_ticks(inlet_clocks, MAX_VALUES // len(mapped))
@@ -54,7 +57,8 @@ def read_recording(exports: Sequence[Path], mapping: Path | None, order: DateOrd
         latest = np.searchsorted(clock.at, ticks, "right") - 1
         is_setting = point.signal in (Kind.TEMPERATURE, Kind.FAN)
         fresh = (latest >= 0) & (is_setting | (ticks - clock.at[latest] <= max(_HOLD_S, 2 * clock.usual_step_s)))
-        readings = np.where(fresh, _readings(point)[clock.order[latest]], np.nan)
+        read = np.concatenate([_readings(part, point) for part in point.parts])
+        readings = np.where(fresh, one_at_a_time(point.parts, clock.at, clock.order, read)[latest], np.nan)
         values[point.signal].setdefault(point.owner, []).append(readings)
     return Recording(ticks, step_s, dict(values))
 
@@ -86,17 +90,19 @@ def _common_ticks(clocks: Sequence[_Clock], most: int) -> tuple[Array, float]:
     return ticks, step_s
 
 
-def _readings(point: Mapped) -> Array:
-    name, units = f"{point.parts[0].table.path}: {point.parts[0].names[0]}", point.signal.spec.quantity.units
+def _readings(part: Trend, point: Mapped) -> Array:
+    name, unit, units = f"{part.table.path}: {part.names[0]}", point.unit or part.unit, point.signal.spec.quantity.units
     remedy = "Give its `unit` in the mapping (`--points`), or map another point."
-    if point.unit not in (None, *units):
-        raise CoolwardError(f"{name} is in {point.unit}, not {' or '.join(units)}. {remedy}")
-    conversion = PointConfig.model_validate({"unit": point.unit})
-    values = (np.concatenate([part.values() for part in point.parts]) * conversion.gain + conversion.zero).round(5)
+    if unit not in (None, *units):
+        raise CoolwardError(f"{name} is in {unit}, not {' or '.join(units)}. {remedy}")
+    conversion = PointConfig.model_validate({"unit": unit})
+    values = (part.values() * conversion.gain + conversion.zero).round(5)
     low, high = point.signal.spec.plausible
     usual = float(np.median(known)) if (known := values[~np.isnan(values)]).size else np.nan
-    if usual > (_SURELY_FAHRENHEIT if "F" in units else high) and point.unit != "F":
+    if usual > (_SURELY_FAHRENHEIT if "F" in units else high) and unit != "F":
         raise CoolwardError(f"{name} is mostly near {usual:g}, too high for {units[0].replace('W', 'kW')}. {remedy}")
+    if usual < 0 and unit in ("F", "K") and not point.unit:  # as when a name ends in Row F
+        raise CoolwardError(f"{name} is taken to be in {unit}, and is then mostly near {usual:.0f} °C. {remedy}")
     if point.signal is Kind.FAN and 0 < known.max(initial=0) <= 1:
         raise CoolwardError(f"{name} is never over 1, so it is no speed in percent. Map the fan's speed, or none.")
     return np.where((values >= low) & (values <= high), values, np.nan)

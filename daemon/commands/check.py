@@ -72,6 +72,8 @@ def _print_table(installation: Installation, findings: list[Finding]) -> None:
         rows.append((finding.point.name, device, point.location, raw, value, finding.quality + note))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    if installation.point_lists:
+        print("", *installation.point_lists, sep="\n")
     counts = ", ".join(f"{count} {quality}" for quality, count in Counter(each.quality for each in findings).items())
     print(
         f"\n{installation.site.name}, in {installation.mode} mode. Points: {counts}. Nothing was written.", flush=True
@@ -101,4 +103,5 @@ def _as_json(installation: Installation, findings: list[Finding]) -> dict[str, A
                 "cures": finding.cures,
             }
         )
+    result["point_lists"] = [each._asdict() | {"file": str(each.file)} for each in installation.point_lists]
     return result

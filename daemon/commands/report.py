@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from coolward.daemon.bms_export import recording
-from coolward.daemon.bms_export.export import read_export
+from coolward.daemon.bms_export.export import read_exports
 from coolward.daemon.bms_export.listing import write_listing
 from coolward.daemon.commands.export import add_span, span_of
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
@@ -48,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _check_arguments(args)
     if args.list_points:
-        write_listing([trend for path in args.exports for trend in read_export(path, args.date_order)], sys.stdout)
+        write_listing(read_exports(args.exports, args.date_order), sys.stdout)
         return 0
     installation = load_site(args.site, args.registry) if args.site else None
     tariff = _tariff(args, installation)

@@ -26,6 +26,19 @@ class PolicyChoice(NamedTuple):
         return PolicyChoice(name, self.options | options if name == self.name else options, self.folder)
 
 
+class PointListRead(NamedTuple):
+    file: Path
+    rows_read: int
+    lines_passed_over: tuple[int, ...]  # titles, units, repeated headers and totals
+    sheets_passed_over: tuple[str, ...]
+
+    def __str__(self) -> str:
+        lines, sheets = self.lines_passed_over, ", ".join(self.sheets_passed_over)
+        which = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}{' and more' * (len(lines) > 10)})"
+        said = f"{self.file}: {self.rows_read} rows read, {len(lines)} passed over{which * bool(lines)}."
+        return f"{said} Sheets not read: {sheets}." if sheets else said
+
+
 @dataclass(frozen=True)
 class Installation:
     site: Site
@@ -36,3 +49,4 @@ class Installation:
     state_dir: Path | None = None  # None: nothing is stored
     operator: OperatorSettings = field(default_factory=OperatorSettings)
     simulated: str | None = None  # shown to people: the room and load of a dry run
+    point_lists: tuple[PointListRead, ...] = field(default=(), compare=False)

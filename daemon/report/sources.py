@@ -1,7 +1,8 @@
 """What a report is made from: the daemon's history, or a trend export put in the same form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -29,8 +30,8 @@ def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tupl
     at, inlets = recording.at, recording.values[Signal.INLET]
     steps_s = np.diff(at, append=at[-1] + recording.step_s)
     seconds = np.where(steps_s > _GAP_STEPS * recording.step_s, recording.step_s, steps_s)
-    inlet_c = recording.columns(Signal.INLET)
-    rack_c = np.column_stack([np.fmax.reduce(own) for own in inlets.values()])
+    inlet_c = recording.each(Signal.INLET)
+    rack_c = np.column_stack([reduce(np.fmax, own) for own in inlets.values()])
     over, seen = rack_c > [redlines_c[name] for name in inlets], ~np.isnan(rack_c)
     it_kw = _total(recording, Signal.IT_POWER, Signal.RACK_POWER, len(inlets))
     units = {name for signal in (Signal.SUPPLY, Signal.CRAC_POWER) for name in recording.values.get(signal, ())}
@@ -50,12 +51,12 @@ def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tupl
         cooling_kw=cooling_kw,
         cooling_metered=np.isfinite(cooling_kw),
         fallback_kw=unknown,
-        supply_c=_mean(recording.columns(supply)),
-        fan_pct=_mean(recording.columns(Kind.FAN)),
-        mean_inlet_c=_mean(inlet_c),
+        supply_c=_mean(at, recording.each(supply)),
+        fan_pct=_mean(at, recording.each(Kind.FAN)),
+        mean_inlet_c=_mean(at, inlet_c),
         max_inlet_c=np.fmax.reduce(rack_c, axis=1),
-        excess_k=_mean(np.maximum(inlet_c - RECOMMENDED_C[1], 0)),
-        shortfall_k=_mean(np.maximum(RECOMMENDED_C[0] - inlet_c, 0)),
+        excess_k=_mean(at, (np.maximum(each - RECOMMENDED_C[1], 0) for each in inlet_c)),
+        shortfall_k=_mean(at, (np.maximum(RECOMMENDED_C[0] - each, 0) for each in inlet_c)),
         over_s=seconds * over.any(axis=1),
         blind_s=seconds * ~seen.all(axis=1),
     )
@@ -73,6 +74,12 @@ def _total(recording: Recording, meter: Signal, parts: Signal, wanted: int) -> A
     return values.sum(axis=1) if whole else np.full(len(values), np.nan)
 
 
-def _mean(values: Array) -> Array:
+def _mean(at: Array, points: Iterable[Array]) -> Array:
+    """Point by point, since a copy of them all would not fit beside a large export."""
+    total, count = np.zeros((2, len(at)))
+    for values in points:
+        known = np.isfinite(values)
+        total += np.where(known, values, 0)
+        count += known
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(values, axis=1) / np.isfinite(values).sum(axis=1))
+        return np.asarray(total / count)

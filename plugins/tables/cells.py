@@ -5,19 +5,21 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from coolward.plugins.tables.times import is_time
+
 _MISSING = re.compile(r"|-+|\?+|nan|#?n/?a|null|none|no ?data|data loss|bad|offline|#[a-z/0]+[!?]", re.IGNORECASE)
-_VALUE = re.compile(r"[-+−(]?[.,]?\d")
+_NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\)?(?:(?<=\s)\S{1,8}|\D{0,6})")
 
 _SPELLINGS = {
-    "C": "c degc celsius",
-    "F": "f degf fahrenheit",
+    "C": "c celsius centigrade",
+    "F": "f fahrenheit",
     "K": "k kelvin",
-    "%": "% pct percent %rh rh",
+    "%": "% pct percent %rh rh percentrelativehumidity",
     "W": "w watt watts",
-    "kW": "kw",
-    "MW": "mw",
+    "kW": "kw kilowatt kilowatts",
+    "MW": "mw megawatt megawatts",
     "Wh": "wh",
-    "kWh": "kwh",
+    "kWh": "kwh kilowatthours",
     "MWh": "mwh",
     "kVA": "kva",
     "kVAR": "kvar",
@@ -29,6 +31,7 @@ _SPELLINGS = {
     "min": "min mins minute minutes",
     "h": "h hr hour hours",
 }
+_DEGREES = "°|degrees?|deg|grad"
 _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 
 _QUANTITY = re.compile(r"([-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?) ?(\D*)")
@@ -53,14 +56,32 @@ def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell) is not None
 
 
+def is_number(cell: str) -> bool:
+    """With or without a unit, known or not."""
+    return len(cell) < 60 and _NUMBER.fullmatch(cell) is not None
+
+
 def is_value(cell: str) -> bool:
-    """Whether it starts as a number or a date does."""
-    return _VALUE.match(cell) is not None
+    return is_number(cell) or is_time(cell)
 
 
 def unit_named(text: str) -> str | None:
-    """Our spelling of a unit such as "[°F]" or "deg C"."""
-    return _UNITS.get(re.sub(r"[\s°º()\[\]]", "", unicodedata.normalize("NFKC", text.replace("º", "")).casefold()))
+    """Our spelling of a unit such as "[°F]", "deg C" or "degrees-fahrenheit"."""
+    return _UNITS.get(re.sub(rf"{_DEGREES}|[-\s_.()\[\]]", "", _plain(text)))
+
+
+def unit_in(name: str) -> str | None:
+    """The unit in a column's name: in degrees anywhere, or alone in brackets or after a comma, or its last word."""
+    name = _plain(name)
+    degrees = re.findall(rf"(?:°|(?<![^\W_])(?:{_DEGREES}))[-\s_.]*[^\W\d_]+|fahrenheit|celsius", name)
+    parts = re.split(r"[()\[\],]", name)[1:]
+    ending = re.findall(r"(?<![^\s_])[^\s_]+$|%$", name)
+    units = map(unit_named, (*degrees, *reversed(parts), *ending))
+    return next((unit for unit in units if unit not in (None, "A", "V")), None)  # "Rack A" is not in amperes
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.replace("º", "°").replace("˚", "°")).casefold()
 
 
 def split_quantity(cell: str) -> tuple[str, str | None]:

@@ -1,75 +1,113 @@
-"""From a file to rows of text, each with its line number."""
+"""From a file to its sheets: rows of text, each with its line number."""
 
 import csv
 import io
+import math
 import re
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from coolward.plugins.errors import CoolwardError
-from coolward.plugins.tables.cells import is_value
 
 MAX_BYTES = 128 * 2**20  # also of a workbook once it is unpacked
 MAX_CELLS = 20_000_000
+MAX_WORKBOOK_CELLS = 8_000_000  # the workbook's reader takes 32 bytes for each, empty or not
 MAX_ROWS = 3_000_000
 MAX_COLUMNS = 200_000
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table|meta|style|head)", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 _START_CHARS = 2**20
 _SAMPLE_CHARS = 4000
+_END = "\0"  # a last line, which a quote that is never closed swallows
 
 Row = tuple[int, list[str]]
 
 
-def too_large(path: Path) -> CoolwardError:
+class Sheet(NamedTuple):
+    name: str  # empty for a text file
+    most_rows: int
+    rows: Iterator[Row]
+
+
+def too_large(path: Path | str, smaller: int = 1) -> CoolwardError:
     return CoolwardError(
-        f"{path} is too large: the limits are {MAX_BYTES >> 20} MiB unpacked, {MAX_ROWS:,} rows, "
-        f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Save a shorter period, or fewer columns."
+        f"{path} is too large: the limits are {MAX_BYTES // smaller >> 20} MiB unpacked, {MAX_ROWS:,} rows, "
+        f"{MAX_COLUMNS:,} columns and {MAX_CELLS // smaller:,} cells, or {MAX_WORKBOOK_CELLS // smaller:,} in a "
+        "workbook. Save fewer rows or columns."
     )
 
 
-def read_rows(path: Path, sheet: str | None) -> Iterator[Row]:
+def open_sheets(path: Path, name: str | None, smaller: int) -> list[Callable[[], Sheet]]:
+    """The sheet of that name, or all that are visible. Each is loaded when called, so that one is held at a time."""
+    most = MAX_BYTES // smaller
     try:
         with path.open("rb") as file:
             # A pipe has no size until it is read.
-            if path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-                raise too_large(path)
+            if path.stat().st_size > most or len(content := file.read(most + 1)) > most:
+                raise too_large(path, smaller)
     except OSError as error:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    if content and path.suffix.lower() in WORKBOOKS:
-        return _sheet_rows(path, content, sheet)
-    return _text_rows(path, content)
+    if content.startswith(_WORKBOOK_STARTS):  # whatever its name: a BMS may call its text .xls
+        return _workbook_sheets(path, content, name, smaller)
+    return [partial(_text_sheet, path, as_utf8(path, content), smaller)]
 
 
-def _text_rows(path: Path, content: bytes) -> Iterator[Row]:
-    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-    line = 1
+def as_utf8(path: Path, content: bytes) -> bytes:
+    from charset_normalizer import from_bytes
+
+    # Left to itself, the library takes ° for Chinese, and now and then prefers Windows-1252 for sound UTF-8.
+    matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    if match is None or b"\0" in (text := match.output()):
+        raise CoolwardError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text
+
+
+def _text_sheet(path: Path, content: bytes, smaller: int) -> Sheet:
+    if _MARKUP.match(content):
+        raise CoolwardError(f"{path} is a web page or XML. Open it in a spreadsheet, and save it as CSV or .xlsx.")
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
+    separator = _separator(text.read(_START_CHARS))
+    ends = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
+    if ends > MAX_ROWS or content.count(separator.encode()) > MAX_CELLS // smaller:
+        raise too_large(path, smaller)
+    text.seek(0)
+    return Sheet("", ends + 1, _text_rows(path, text, separator))
+
+
+def _text_rows(path: Path, text: Iterator[str], separator: str) -> Iterator[Row]:
+    reader, line = csv.reader(chain(text, [_END]), delimiter=separator, skipinitialspace=True), 1
     try:
-        if b"\0" in content:
-            raise UnicodeError
-        separator = _separator(text.read(_START_CHARS))
-        if max(content.count(b"\n"), content.count(b"\r")) > MAX_ROWS or content.count(separator.encode()) > MAX_CELLS:
-            raise too_large(path)
-        text.seek(0)
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         for cells in reader:
             if len(cells) > MAX_COLUMNS:
                 raise too_large(path)
-            if cells and cells[-1].endswith("\n") and cells[-1].count("\n") > 1:
+            if reader.line_num > line and _swallows_rows(cells, separator):
                 raise csv.Error("a quote is never closed")
-            yield line, cells
+            if cells != [_END]:
+                yield line, cells
             line = reader.line_num + 1
-    except UnicodeError as error:
-        raise CoolwardError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as .xlsx.") from error
     except csv.Error as error:
         raise CoolwardError(f"{path}, line {line}: {error}. Look there for a stray quote.") from error
 
 
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """A cell may have several lines, but not ones that are shaped like the table's rows."""
+    return cells[-1].endswith(_END) or any(
+        cell.count(separator) == cell.count("\n") * (len(cells) - 1) > 0
+        and cell.rpartition("\n")[2].count(separator) == column
+        for column, cell in enumerate(cells)
+    )
+
+
 def _separator(start: str) -> str:
-    if told := re.match(r'"?sep=(.)', start):
+    if told := re.match(r'"?sep=([^"\n])', start):
         return told[1]
     lines = [line for line in start.split("\n") if line.strip()]
     if len(start) == _START_CHARS and len(lines) > 1:
@@ -88,58 +126,54 @@ def _separator(start: str) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[-1]
 
 
-def _sheet_rows(path: Path, content: bytes, name: str | None) -> Iterator[Row]:
+def _unreadable(path: Path, error: Exception) -> CoolwardError:
+    return CoolwardError(f"{path} is not a readable workbook ({error}). Save it again, with no password.")
+
+
+def _workbook_sheets(path: Path, content: bytes, name: str | None, smaller: int) -> list[Callable[[], Sheet]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        _check_unpacked(path, content)
+        _check_unpacked(path, content, smaller)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        if name is not None and name not in book.sheet_names:
-            raise CoolwardError(f"{path} has no sheet '{name}'. Its sheets are: {', '.join(book.sheet_names)}.")
-        names = [name] if name else visible
-        sheet = _data_sheet(path, [book.get_sheet_by_name(each, load_merged_cells=False) for each in names])
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise CoolwardError(f"{path} is not a readable workbook ({error}). Save it again, with no password.") from error
-    if sheet is not None:
-        for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
-            yield line, [_as_text(cell) for cell in cells]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise _unreadable(path, error) from error
+    if name is not None and name not in book.sheet_names:
+        raise CoolwardError(f"{path} has no sheet '{name}'. Its sheets are: {', '.join(book.sheet_names)}.")
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    return [partial(_workbook_sheet, path, book, each) for each in ([name] if name else visible)]
 
 
-def _check_unpacked(path: Path, content: bytes) -> None:
+def _workbook_sheet(path: Path, book: Any, name: str) -> Sheet:
+    from python_calamine import CalamineError
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    except CalamineError as error:
+        raise _unreadable(path, error) from error
+    rows = enumerate(sheet.iter_rows() if sheet.height else (), 1)
+    return Sheet(name, sheet.height, ((line, [_as_text(cell) for cell in cells]) for line, cells in rows))
+
+
+def _check_unpacked(path: Path, content: bytes, smaller: int) -> None:
     """The reader sets aside memory for a sheet's whole rectangle, so one far-off cell could use it all up."""
-    if not zipfile.is_zipfile(io.BytesIO(content)):
+    if not content.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise too_large(path)
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES // smaller:
+            raise too_large(path, smaller)
         for member in archive.namelist():
             if member.startswith("xl/worksheets/"):
                 xml = archive.read(member)
-                letters = set(re.findall(rb'<c [^>]*?r="([A-Z]{1,3})\d+"[^>]*(?<!/)>', xml))
+                letters = {cell[1] for cell in re.finditer(rb'<c [^>]*?r="([A-Z]{1,3})\d+"[^>]*(?<!/)>', xml)}
                 columns = max((_column_number(each) for each in letters), default=0)
                 rows = max(map(int, re.findall(rb'<row [^>]*?r="(\d{1,9})"[^>]*(?<!/)>', xml)), default=0)
-                if rows * columns > MAX_CELLS:
-                    raise too_large(path)
+                if rows * columns > MAX_WORKBOOK_CELLS // smaller:
+                    raise too_large(path, smaller)
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _data_sheet(path: Path, sheets: list[Any]) -> Any:
-    """The sheet with the most numbers near its top: the others are notes."""
-    values = {
-        sheet.name: sum(is_value(_as_text(cell)) for row in sheet.to_python(nrows=50) for cell in row)
-        for sheet in sheets
-    }
-    ranked = sorted(sheets, key=lambda sheet: (-values[sheet.name], -sheet.height * sheet.width))
-    if len(ranked) > 1 and values[ranked[1].name] > max(5, values[ranked[0].name] / 2):
-        raise CoolwardError(
-            f"{path} has tables on the sheets '{ranked[0].name}' and '{ranked[1].name}'. "
-            "Save the one that you mean as a file of its own."
-        )
-    return ranked[0] if ranked else None
 
 
 def _as_text(cell: object) -> str:

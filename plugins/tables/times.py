@@ -13,10 +13,14 @@ _MONTHS = (
     "jul juil lug|aug aoû ago|sep set|oct okt ott out|nov|dec déc dez dic"
 )
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split("|"), 1) for name in names.split()}
-_DATE = re.compile(r"(?:[^\W\d]{3,},? )?(\d{1,4}|[^\W\d]{3,})[-/. ]+(\d{1,2}|[^\W\d]{3,})[-/., ]+(\d{1,4})")
+_WORD = r"[^\W\d_]{3,}"
+_DATE = re.compile(
+    rf"(?:{_WORD}[.,]? )?(\d{{1,4}}|{_WORD})(?:st|nd|rd|th)?(?:[-/. ]+|(?={_WORD}))"
+    rf"(\d{{1,2}}|{_WORD})(?:st|nd|rd|th)?(?:[-/., ]+|(?<!\d))(\d{{1,4}})\.?"
+)
 _CLOCK = re.compile(
-    r"(?:^|[T, ]{1,9})(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:\s?([AP])\.?M\b\.?)?"
-    r" ?(?:(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?|([A-Z]{1,5}))?$",
+    r"(?:^|[T,_ ]{1,9})(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+(?![-/.\d]))?))?(?:\s?([AP])\.?M\b\.?)?"
+    rf" ?(?:(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)? ?(?:(?!{'|'.join(_MONTH_NUMBERS)})([A-Z]{{1,5}}))?(?:$|[, ]+|(?<= ))",
     re.IGNORECASE,
 )
 PACKED_STAMP = re.compile(r"(20\d\d)([01]\d)([0-3]\d)(?:T?(\d\d)(\d\d)(\d\d)?Z?)?")
@@ -36,6 +40,7 @@ def unpack_stamp(text: str) -> str:
 
 
 def split_stamp(text: str) -> Stamp:
+    """The time of day may stand before the date, after it, or before the year."""
     clock = _CLOCK.search(text)
     if not clock:
         return Stamp(text, 0, False)
@@ -45,8 +50,18 @@ def split_stamp(text: str) -> Stamp:
         raise ValueError(text)
     hours = int(hour) % 12 + 12 * (half.upper() == "P") if half else int(hour)
     offset_s = int(f"{sign}1") * (int(zone_hours or 0) * 3600 + int(zone_minutes or 0) * 60)
-    summer = bool(zone and _SUMMER_ZONE.fullmatch(zone))
-    return Stamp(text[: clock.start()], hours * 3600 + int(minute) * 60 + seconds - offset_s, summer)
+    summer = bool(zone and not sign and _SUMMER_ZONE.fullmatch(zone))
+    day = f"{text[: clock.start()]} {text[clock.end() :]}".strip()
+    return Stamp(day, hours * 3600 + int(minute) * 60 + seconds - offset_s, summer)
+
+
+def is_time(text: str) -> bool:
+    """A date, a time of day, or both."""
+    try:
+        day = split_stamp(text).date if 0 < len(text) < 60 else "?"
+    except ValueError:
+        return False
+    return not day or any(midnight_s(day, order) is not None for order in ("dmy", "mdy"))
 
 
 @lru_cache(4096)

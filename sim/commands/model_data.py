@@ -23,7 +23,7 @@ def read(args: argparse.Namespace) -> tuple[Samples, bool]:
     """Also whether the cases are a trend in time."""
     if not 0 <= args.seed < 2**32:
         raise CoolwardError(f"--seed {args.seed} is out of range. Give one from 0 to {2**32 - 1}.")
-    table = None if args.points else read_table(args.data)
+    table = None if args.points else read_table(args.data, readings=True)
     if table is None or not is_data_set(table) or table.find("time", "timestamp", "date", "date time") is not None:
         return usable(read_trend_samples([args.data], args.points, args.date_order)), True
     samples = usable(read_samples(table))

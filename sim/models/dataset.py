@@ -111,7 +111,7 @@ def _stem(name: str) -> str:
 
 class _Sheet:
     def __init__(self, source: Path | Table) -> None:
-        self.table = source if isinstance(source, Table) else read_table(source)
+        self.table = source if isinstance(source, Table) else read_table(source, readings=True)
         self._stems = [_stem(name) for name in self.table.names]
         self._places: dict[str, list[int]] = {}
         for place, stem in enumerate(self._stems):

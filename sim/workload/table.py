@@ -17,7 +17,7 @@ _NOT_THE_RACKS = re.compile("mem|disk|net|crac|crah|cool|fan|chill|humid|temp|fa
 
 
 def read_load_table(path: Path) -> Series:
-    table = read_table(path)
+    table = read_table(path, readings=True)
     time_columns = _time_columns(table)
     times_s = table.elapsed_s(*time_columns) if time_columns else np.arange(len(table), dtype=float) * SAMPLE_S
     order = np.argsort(times_s, kind="stable")

@@ -20,10 +20,20 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 @pytest.fixture
 def read(tmp_path):
     def read(text, **options):
-        (tmp_path / "t.csv").write_bytes(text.encode())
+        (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
         return read_table(tmp_path / "t.csv", **options)
 
     return read
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
 
 
 def assert_clean(table):
@@ -49,6 +59,9 @@ def assert_clean(table):
         CLEAN.replace("22.5", "22.5 °C"),
         CLEAN.replace("inlet_c", "inlet_c\n,-,-"),
         CLEAN + "Total,1236,20.25\nMax:,1234.5,22.5\n",
+        CLEAN.replace("inlet_c", "Inlet (°C)").encode("cp1252"),
+        CLEAN.replace("inlet_c", "Inlet (°C)").replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n2026-03-15", "\n time , rack_kw,inlet_c,\n2026-03-15") + "-----,-----\n",
         f"```csv\n{CLEAN}```\n",
         CLEAN.replace("\n2026-03-15", "\ntime,rack_kw,inlet_c\n2026-03-15"),
     ],
@@ -62,6 +75,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
     [
         *("%d/%m/%y %H:%M", "%m/%d/%Y %I:%M:%S %p", "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M CST", '"%B %d, %Y %H:%M"'),
         *("%FT%TZ", "%Y%m%d%H%M", "%Y%m%dT%H%M%SZ"),
+        *("%H:%M:%S %d/%b/%Y", '"%I:%M %p %b %d, %Y"', "%a %b %d %H:%M:%S UTC %Y", "%d%b%Y %H:%M", "%F_%H:%M"),
+        *("%H:%M CET %d.%m.%Y", "%F %T +0000 UTC", '"%A, %dth %B %Y %H:%M"'),
     ],
 )
 def test_dates(read, form):
@@ -96,12 +111,15 @@ def test_two_fitting_date_orders_are_a_question(read):
     [
         ("", "is empty"),
         ("a,b\n", "no rows"),
-        ("a;b\n1,5;2\0\n", "not UTF-8 text"),
+        ("a;b\n1,5;2\0\n", "is not text"),
         ("a,b\n1,2\n\n3,about 4\n", "line 4, b: 'about 4' is not a number"),
         ("a,b\n1,2\n3,inf\n", "line 3, b: 'inf' is not a number"),
         ("a,b\n1,n/a\n", "line 2, b: 'n/a' is missing"),
         ("a,b\n1,2,5\n", "line 2: there are 3 cells"),
         ('a,b\n1,"2\n3,4\n5,6\n', "line 2: a quote is never closed"),
+        ('a,b\n1,"2\n3,4', "line 2: a quote is never closed"),
+        ('a,b,c\n1,2,"19 inch\n3,4,x\n5,6,7" tall\n', "line 2: a quote is never closed"),
+        ("<html><table><tr><td>b", "is a web page"),
         ('a,b\n1,"1,234"\n', "decimal comma or a thousands comma"),
         ("a,b\n1,2 kW\n1,2 W\n", "line 3, b: '2 W' is in another unit"),
         ("a,b,b\n1,2,3\n", "2 columns named 'b'"),
@@ -156,11 +174,83 @@ def test_limits(read, monkeypatch, limit):
         read(CLEAN)
 
 
-@pytest.mark.parametrize(("name", "message"), [("t.csv", "not UTF-8"), ("t.xlsx", "not a readable workbook")])
-def test_other_bytes(tmp_path, name, message):
-    (tmp_path / name).write_bytes(b"a,b\n1,\xb0\n")
-    with pytest.raises(CoolwardError, match=message):
-        read_table(tmp_path / name)
+def test_a_file_is_known_by_its_bytes(tmp_path):
+    (tmp_path / "t.xls").write_text(CLEAN)
+    assert_clean(read_table(tmp_path / "t.xls"))
+    workbook(tmp_path / "t.csv", data=[line.split(",") for line in CLEAN.splitlines()])
+    assert_clean(read_table(tmp_path / "t.csv"))
+    (tmp_path / "t.xlsx").write_bytes((tmp_path / "t.csv").read_bytes()[:-100])
+    with pytest.raises(CoolwardError, match="not a readable workbook"):
+        read_table(tmp_path / "t.xlsx")
+
+
+@settings(max_examples=100)
+@given(st.text("aø ü°✓温Сµ€", min_size=1, max_size=12).filter(str.strip))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, name):
+    path = tmp_path_factory.getbasetemp() / "name.csv"
+    path.write_text(f"time,x{name}\n1,2\n", encoding="utf-8")
+    assert read_table(path).names[1] == f"x{name}".strip()
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [
+        *(("Temp, °F (S/N: 1)", "F"), ("Inlet (deg F) top", "F"), ("Inlet degF avg", "F"), ("Row F (°C)", "C")),
+        *(("Inlet [℉] #2", "F"), ("RH, % (S/N: 1)", "%"), ("Load (kW) feed A", "kW"), ("inlet_deg_f_2", "F")),
+        *(("Rack F top", None), ("Degraded", None), ("Inlet (top)", None)),
+    ],
+)
+def test_a_unit_anywhere_in_a_name(read, name, unit):
+    assert read(f'x,"{name}"\n1,2\n').unit(1) == unit
+
+
+def test_a_unit_that_first_shows_after_an_outage(read):
+    assert read("x,t\n" + "1,No Data\n" * 50 + "1,44.6 °F\n").unit("t") == "F"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a01,A,AI1,°C", "a02,A,AI2,°C"],
+        ["A,A,,°C", "C,A,,°C"],
+        ["a01,A,AI1,", "Max,A,AI2,"],
+        ["a01,A,1,", "Min,,2,"],
+        ["a01,,AI1,", "a02,A,AI2,°C", "a03,1,2,3"],
+        ['a01,A,AI1,"top, left\nof the door"', "Total,A,AI2,"],
+    ],
+)
+def test_no_row_of_a_list_is_dropped(read, rows):
+    table = read("\n".join(["rack,row,object,unit", *rows]), expect=["rack", "row"])
+    assert (table.text("rack"), table.passed_over) == ([row.split(",")[0] for row in rows], ())
+
+
+def test_a_fuller_header_further_down_does_not_make_a_title_of_the_rows_above_it(read):
+    table = read(
+        "rack,object,notes\na01,AI1,\ncrac,signal,object\nc1,supply,AI2\n", expect=["rack", "crac", "signal", "object"]
+    )
+    assert table.text("rack") == ["a01", "crac", "c1"]
+
+
+def test_the_rows_that_are_passed_over_are_told(read):
+    table = read("Hall A\n\nrack,input\n,(wire)\na,1\nrack,input\nb,2\nTotal,3\n", expect=["rack", "input"])
+    assert (table.lines.tolist(), table.passed_over) == ([5, 7], (1, 4, 6, 8))
+
+
+TREND = [["Time", "Inlet"], *([MOMENTS[0] + dt.timedelta(minutes=minute), 22] for minute in range(12))]
+LOOKUP = [["Name", "Low", "High", "Gain", "Since"], *([f"p{n}", 1, 2, 3, dt.date(2020, 1, 1)] for n in range(60))]
+
+
+def test_the_sheet_that_is_sought_wins_over_a_larger_one(tmp_path):
+    points = [["Rack", "Object"], ["a01", "AI1"]]
+    path = workbook(tmp_path / "t.xlsx", lookup=LOOKUP, trend=TREND, points=points, empty=[])
+    table = read_table(path, readings=True)
+    assert (table.names, set(table.other_sheets)) == (("Time", "Inlet"), {"lookup", "points"})
+    assert read_table(path, expect=["rack", "object"]).text("rack") == ["a01"]
+
+
+def test_a_table_that_goes_on_in_another_sheet_is_not_cut_short(tmp_path):
+    with pytest.raises(CoolwardError, match="tables on the sheets 'march' and 'april'"):
+        read_table(workbook(tmp_path / "t.xlsx", march=TREND + TREND[1:] * 9, april=TREND), readings=True)
 
 
 @settings(max_examples=150)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from coolward.plugins import CoolwardError
+from coolward.plugins.tables.files import as_utf8
 
 MAX_BYTES = 16 * 2**20
 MAX_VALUES = 1_000_000  # with each alias counted at its full size
@@ -79,6 +80,7 @@ def read_document(path: Path) -> tuple[Block, list[tuple[Place, str]]]:
         raise CoolwardError(f"{path} is over {MAX_BYTES >> 20} MiB. Check that it is the right file.")
     if content.count(b",") + content.count(b"\n") > MAX_VALUES:
         raise CoolwardError(f"{path} has more than {MAX_VALUES:,} values. Split the site into halls.")
+    content = as_utf8(path, content)
     reader = _Reader(str(path), yaml.parse(content, yaml.CSafeLoader))
     try:
         return reader.document(), reader.repeats

@@ -39,7 +39,7 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     devices = Devices(sections["devices"], registry, problems)
     profiles = Profiles(devices, registry, problems)
     points = Points(devices, profiles, problems)
-    add_point_lists(top, sections, devices, problems)
+    point_lists = add_point_lists(top, sections, devices, problems)
     _check_counts(sections, problems)
 
     redline_c = (keys.limits if keys else Limits()).redline_c
@@ -77,7 +77,7 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
         cop=keys.cop or DX_COP,
         server_fans=keys.server_fans,
     )
-    return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator)
+    return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator, point_lists=point_lists)
 
 
 def _section(top: Block, name: str, problems: Problems) -> Block:

@@ -2,14 +2,24 @@
 
 import difflib
 import re
+from collections import Counter
 from functools import cache
 from typing import Any, get_args
 
 from pydantic import BaseModel
 
+from coolward.daemon.config.installation import PointListRead
 from coolward.daemon.config.site_file.devices import Devices
 from coolward.daemon.config.site_file.document import Block, Place, scalar
-from coolward.daemon.config.site_file.keys import CRAC_POINTS, HALL_KEYS, MAX_POINTS, SETPOINT_KEYS, PointListKeys
+from coolward.daemon.config.site_file.keys import (
+    CRAC_POINTS,
+    HALL_KEYS,
+    MAX_POINTS,
+    SETPOINT_KEYS,
+    OwnCracKeys,
+    OwnRackKeys,
+    PointListKeys,
+)
 from coolward.daemon.config.site_file.points import Typed
 from coolward.daemon.config.site_file.problems import Problems, keys_of
 from coolward.plugins import CoolwardError, Driver
@@ -25,7 +35,8 @@ _SIGNALS = {
     "hall": list(_OF_HALL),
 }
 _PER_INLET = [signal.spec.key for signal in Equipment.RACK.points if signal.spec.per_inlet]
-_OF_OWNER = ("row", "redline_c", "humidity_min_pct", "humidity_max_pct", "control", "fan_kw", "airflow_m3s")
+_NOT_OF_OWNER = ("device", "profile", "report_every_s", "heartbeat", "return_setpoint")
+_OF_OWNER = [key for key in dict.fromkeys(keys_of(OwnRackKeys) + keys_of(OwnCracKeys)) if key not in _NOT_OF_OWNER]
 _OWN_COLUMNS = ("rack", "crac", "signal", "device", "profile", "table", "address", *_OF_OWNER)
 _OTHER_NAMES = {
     "rack": "cabinet rackname rackid",
@@ -38,46 +49,61 @@ _OTHER_NAMES = {
     "unit": "units",
     "unit_id": "slave slaveid",
     "node": "nodeid",
+    "control": "controlled",
 }
 _MEANINGS = {other: key for key, others in _OTHER_NAMES.items() for other in others.split()}
+_SWITCHES = dict.fromkeys(("yes", "y", "on", "1"), True) | dict.fromkeys(("no", "n", "off", "0"), False)
+_SMALLER = 4  # than other tables, since the daemon reads these itself, also while it controls the hall
+
+Given = dict[tuple[str, str, str], tuple[Any, Place]]  # by section, owner and key
 
 
-def add_point_lists(top: Block, sections: dict[str, Block], devices: Devices, problems: Problems) -> None:
+def add_point_lists(
+    top: Block, sections: dict[str, Block], devices: Devices, problems: Problems
+) -> tuple[PointListRead, ...]:
+    read, given = [], Given()
     for typed in Typed.under(top, "point_lists", "").each():
         block = typed.value if isinstance(typed.value, Block) else Block(typed.place, {"file": typed.value})
         if keys := problems.validate(PointListKeys, block, "point_lists"):
             try:
-                _PointList(keys, sections, devices, problems).add_rows()
+                read.append(_PointList(keys, sections, devices, problems, given).add_rows())
+                if sum(each.rows_read for each in read) > MAX_POINTS:
+                    raise CoolwardError(f"the lists have over {MAX_POINTS:,} rows. Split the site into halls.")
             except CoolwardError as error:
                 problems.add(block.place, "point_lists", str(error))
                 problems.raise_any()  # the rest would only complain of what the list was to give
+    return tuple(read)
 
 
 class _PointList:
-    def __init__(self, keys: PointListKeys, sections: dict[str, Block], devices: Devices, problems: Problems) -> None:
-        self._table = read_table(keys.file, expect=(*_OWN_COLUMNS, *_MEANINGS), sheet=keys.sheet)
+    def __init__(
+        self, keys: PointListKeys, sections: dict[str, Block], devices: Devices, problems: Problems, given: Given
+    ) -> None:
+        self._table = read_table(keys.file, expect=(*_OWN_COLUMNS, *_MEANINGS), sheet=keys.sheet, smaller=_SMALLER)
         self._device = keys.device
         self._sections = sections
         self._devices = devices
         self._problems = problems
+        self._given = given
         self._listed: dict[tuple[str, str], Place] = {}
 
-    def add_rows(self) -> None:
+    def add_rows(self) -> PointListRead:
         table = self._table
         if len(table) > MAX_POINTS:
             raise CoolwardError(f"{table.path} has over {MAX_POINTS:,} rows. List only the points that coolward uses.")
-        columns = [_MEANINGS.get(name_key(name), name) for name in table.names]
-        keys = [name_key(column) for column in columns]
+        keys = [name_key(_MEANINGS.get(name_key(name), name)) for name in table.names]
         if not {"rack", "crac", "signal"} & set(keys):
             raise CoolwardError(f"{table.path} has no column rack, crac or signal. Name its columns in the first row.")
-        if twice := [name for name, key in zip(table.names, keys, strict=True) if keys.count(key) > 1]:
-            raise CoolwardError(f"{table.path}: the columns {' and '.join(twice)} say the same thing. Keep one.")
-        for line, cells in zip(table.lines.tolist(), table.cells.tolist(), strict=True):
+        counts = Counter(keys)
+        if twice := [name for name, key in zip(table.names, keys, strict=True) if counts[key] > 1]:
+            raise CoolwardError(f"{table.path}: the columns {' and '.join(twice[:9])} say the same thing. Keep one.")
+        for line, cells in zip(table.lines.tolist(), table.cells, strict=True):
             place = Place(str(table.path), line)
             try:
-                self._add({key: cell for key, cell in zip(keys, cells, strict=True) if cell}, place)
+                self._add({key: cell for key, cell in zip(keys, cells.tolist(), strict=True) if cell}, place)
             except ValueError as error:
                 self._problems.add(place, "", str(error))
+        return PointListRead(table.path, len(table), table.passed_over, table.other_sheets)
 
     def _add(self, row: dict[str, str], place: Place) -> None:
         device = self._devices.named_by(Block(place, {"device": row.get("device", self._device)}), "")
@@ -96,22 +122,33 @@ class _PointList:
         name = row.get("rack") or row["crac"]
         owner = self._own(self._sections[section], name, place)
         for key in _OF_OWNER:
-            if name_key(key) in row and key not in owner:
-                owner.put(key, row[key] if key == "row" else _value(row[name_key(key)]), place)
+            if cell := row.get(name_key(key)):
+                value = _owners_value(key, cell)
+                self._agree((section, name, key), value, place)
+                if key not in owner:
+                    owner.put(key, value, place)
         if "signal" not in row and "profile" in row:
             self._once(name, "profile", place)
             for key in ("device", "profile"):
                 owner.put(key, point[key], place)
             return None
-        return self._add_to(owner, name, _signal(row, section), point, many=section == "racks")
+        return self._add_to(owner, section, name, _signal(row, section), point)
 
-    def _add_to(self, owner: Block, name: str, signal: str, point: Block, *, many: bool) -> None:
+    def _add_to(self, owner: Block, section: str, name: str, signal: str, point: Block) -> None:
         key = "inlets" if signal == "inlet" else signal
-        if many and key in _PER_INLET:
+        if section == "racks" and key in _PER_INLET:
             return _append(owner, key, point)
         self._once(name, signal, point.place)
+        for its_key, value in point.items():  # another list may give the same point
+            self._agree((section, name, f"{signal} {its_key}"), value, point.place)
         typed = owner.get(key)
         return owner.put(key, typed.over(point) if isinstance(typed, Block) else point, point.place)
+
+    def _agree(self, what: tuple[str, str, str], value: Any, place: Place) -> None:
+        first, first_place = self._given.setdefault(what, (value, place))
+        if first != value:
+            _, name, key = what
+            raise ValueError(f"{name} has {key} {value} here, and {first} in {first_place}. Make them agree.")
 
     def _once(self, name: str, signal: str, place: Place) -> None:
         if (first := self._listed.setdefault((name, signal), place)) != place:
@@ -136,12 +173,26 @@ class _PointList:
 
 @cache
 def _near_miss(columns: tuple[str, ...], driver: type[Driver]) -> tuple[str, str] | None:
-    known = {name_key(key): key for key in (*keys_of(driver.Point), "unit_id", "device", "signal", "redline_c")}
-    taken = {*known, *_OWN_COLUMNS, *_fields(driver.Device)}
+    known = {
+        name_key(key): key for key in (*keys_of(driver.Point), "unit_id", "device", "signal", "redline_c", "control")
+    }
+    taken = {*known, *map(name_key, _OWN_COLUMNS), *_fields(driver.Device), "controller"}
     for column in columns:
         if column not in taken and (close := difflib.get_close_matches(column, known, 1, 0.8)):
             return column, known[close[0]]
     return None
+
+
+def _owners_value(key: str, cell: str) -> Any:
+    if key == "control":
+        return _SWITCHES.get(cell.lower(), scalar(cell))
+    if key == "at_m":
+        return [
+            _value(part)
+            for part in re.split(r"\s*;\s*|,?\s+" if " " in cell or ";" in cell else ",", cell.strip("[]() "))
+        ]
+    field = OwnRackKeys.model_fields.get(key) or OwnCracKeys.model_fields[key]
+    return _typed_as(key, field.annotation, cell)
 
 
 def _append(owner: Block, key: str, point: Block) -> None:

@@ -127,6 +127,111 @@ def test_a_setpoint_logged_on_change_holds_and_a_sensor_does_not(tmp_path):
     assert np.isnan(recording.columns(Signal.SUPPLY)[:, 0]).tolist() == [False] * 5 + [True] * 7
 
 
+@pytest.fixture
+def points(tmp_path):
+    def points(text):
+        (tmp_path / "t.csv").write_text(text.replace("@", "2026-03-14 10:0"), encoding="utf-8")
+        return {trend.names[0]: (trend.values().tolist(), trend.unit) for trend in read_export(tmp_path / "t.csv")}
+
+    return points
+
+
+@pytest.fixture
+def inlets(tmp_path):
+    def inlets(*texts):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text.replace("@", "2026-03-14 10:0"), encoding="utf-8")
+        racks = read_recording(paths, None, None).values[Signal.INLET]
+        return {rack: own[0].tolist() for rack, own in racks.items()}
+
+    return inlets
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Series;Time;Value\nhot;@0;29\ncold;@0;19\nhot;@5;30\ncold;@5;20", ["hot", "cold"]),
+        ("Messstelle,Time,Wert\nhot,@0,29\ncold,@1,19\nhot,@5,30\ncold,@6,20", ["hot", "cold"]),
+        ("Time,Name,Where,Value\n@0,T,hot,29\n@0,T,cold,19\n@5,T,hot,30\n@5,T,cold,20", ["T hot", "T cold"]),
+        ("ID,Time,Channel,Value\n1,@0,7,29\n2,@0,8,19\n3,@5,7,30\n4,@5,8,20", ["7", "8"]),
+        ("Time,Rack,Inlet\n@0,a,29\n@1,a,30\n@5,b,19\n@6,b,20", ["a Inlet", "b Inlet"]),
+        ("Time,Tag,Value,Mode\n@0,a,29,day\n@0,b,19,day\n@5,a,30,day\n@5,b,20,day", ["a", "b"]),
+        ("a,,b,\nTime,Value,Time,Value\n@0,29,@1,19\n@5,30,@6,20", ["a Value", "b Value"]),
+        (",a,b\nTime,Inlet,Inlet\n@0,29,19\n@5,30,20", ["a Inlet", "b Inlet"]),
+        ("Time,a,a\n,top,low\nText,Mean,Mean\n@0,29,19\n@5,30,20", ["a top Mean", "a low Mean"]),
+        ("Point,a,b\nDescription,Top of it,Foot of it\nTimestamp,,\n@0,29,19\n@5,30,20", ["a", "b"]),
+        ("Stamped,a,b\n00:00:00 21/Mar/2026,29,19\n00:05:00 21/Mar/2026,30,20\nAverage,29.5,19.5", ["a", "b"]),
+    ],
+)
+def test_series_are_told_apart(points, text, names):
+    found = points(text)
+    assert [found[name][0] for name in names] == [[29, 30], [19, 20]]
+
+
+def test_a_column_that_seldom_changes_does_not_split_a_point(points):
+    rows = [f"@{minute},a,{minute},{'day' if minute < 4 else 'night'}" for minute in range(8)]
+    assert points("\n".join(["Time,Tag,Value,Mode", *rows])) == {"a": (list(range(8)), None)}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Time,a_inlet_c\n@0,29\n@0,19\n"],
+        ["Time,Tag,Value,Note\n@0,a_inlet_c,29,\n@0,a_inlet_c,19,door\n"],
+        ["Time,a_inlet_c\n@0,29\n", "Time,a_inlet_c\n@0,19\n"],
+        ["Time,a_inlet_c\n" + "".join(f"2026-11-01 01:0{n},29\n2026-11-01 01:0{n},19\n" for n in range(5))],
+    ],
+)
+def test_two_values_at_one_time_are_refused(inlets, texts):
+    with pytest.raises(CoolwardError, match=r"a_inlet_c has two values at one time: in .*0.csv, line 2 and in"):
+        inlets(*texts)
+
+
+def test_exports_may_overlap_and_differ_in_their_unit(inlets):
+    first, second = "Time,a_inlet\n,°C\n@0,20\n@5,25\n@6,26\n", "Time,a_inlet\n,°F\n@5,77\n@6,\n@7,44.6\n"
+    assert inlets(first, second) == {"a": [20, 25, 26, 7]}
+
+
+def test_the_hour_that_comes_twice_keeps_its_hotter_reading(inlets):
+    rows = zip((0, 1, 1, 2, 3), (20, 29, 21, 22, 23), strict=True)
+    text = "Time,a_inlet_c\n" + "".join(f"2026-11-01 0{hour}:00,{value}\n" for hour, value in rows)
+    assert inlets(text) == {"a": [20, 29, 22, 23]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Time,"T, °F (S/N: 1)"\n@0,44.6',
+        "Time,T,Unit\n@0,44.6,deg F",
+        "Time,Units,Tag,Value\n@0,,T,\n@1,degrees-fahrenheit,T,44.6",
+        "TOA5,logger,CR1000\nTIMESTAMP,RECORD,T\nTS,RN,Deg F\n,,Avg\n@0,1,44.6",
+    ],
+)
+def test_fahrenheit_is_seen_wherever_it_is_stated(points, text):
+    values, unit = next(found for name, found in points(text).items() if name[0] == "T")
+    assert (values[-1], unit) == (44.6, "F")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Time,Tag,Value,Unit\n@0,a_inlet_c,20,°C\n@1,a_inlet_c,44,°F", "is in C and F"),
+        ("Time,a inlet row F\n@0,22", "is taken to be in F"),
+        ("Time,a_inlet_c,Time,b_inlet_c\n@0,20,@0,20\n@1,20,,35", "line 3, b_inlet_c: '35' has no time"),
+    ],
+)
+def test_what_cannot_be_read_rightly_is_refused(inlets, text, message):
+    with pytest.raises(CoolwardError, match=message):
+        inlets(text)
+
+
+def test_the_plant_is_not_counted_as_a_rack(tmp_path):
+    rows = [["Time", "a_inlet_c", "a_kw", "b_kw", "Chiller (kW)", "total_kw"], [TIMES[0], 22, 5, 6, 70, 81]]
+    recording = read_recording([save(tmp_path / "t.csv", rows)], None, None)
+    assert list(recording.values[Signal.RACK_POWER]) == ["a", "b"]
+
+
 def test_real_metasys():
     trends = read_export(shared("data/bms-exports/metasys.csv"))
     assert sum(np.isfinite(trend.values()).sum() for trend in trends) == 599

@@ -98,3 +98,53 @@ def test_a_racks_humidity_and_its_wireless_points_go_with_its_inlet(load, tmp_pa
     inputs = load(ONE_DEVICE + ONE_CRAC + "point_lists: racks.csv").wiring.inputs
     found = {point.name: point.address.point.input for point in inputs if point.name.startswith("a01")}
     assert found == {"a01 inlet 1": 1, "a01 humidity 1": 2, "a01 age 1": 3, "a01 link 1": 4, "a01 battery 1": 5}
+
+
+UNIT = "rack,crac,signal,input,control,fan_kw\na01,,,1,,\n,c1,supply,2,{}\n,c1,return,3,{}\n"
+
+
+@pytest.mark.parametrize(("first", "second"), [("true,", "false,"), ("no,", "YES,"), (",5", ",7")])
+def test_rows_that_disagree_on_their_owner(refusal, listed, first, second):
+    listed(UNIT.format(first, second))
+    message = refusal(SITE)
+    assert "line 4: c1 has" in message and "points.csv, line 3. Make them agree" in message
+
+
+@pytest.mark.parametrize(("first", "second"), [("No,5", "FALSE,5.0"), (",", "0,5")])
+def test_rows_that_agree_on_their_owner(load, listed, first, second):
+    listed(UNIT.format(first, second))
+    [crac] = load(SITE).site.cracs
+    assert (crac.control, crac.fan_kw) == (False, 5)
+
+
+def test_two_lists_that_disagree_on_a_point(refusal, listed, tmp_path):
+    listed(UNIT.format(",", ","))
+    (tmp_path / "more.csv").write_text("crac,signal,input\nc1,supply,9\n")
+    assert "c1 has supply input 9 here, and 2 in" in refusal(SITE.replace("points.csv", "[points.csv, more.csv]"))
+
+
+def test_a_misspelt_control_column_is_not_passed_over(refusal, listed):
+    listed(UNIT.format("no,", "no,").replace("control", "contorl"))
+    assert "has a column 'contorl'. Name it control" in refusal(SITE)
+
+
+@pytest.mark.parametrize("place", ['"1.8, 2.4"', "1.8 2.4", '"1,8; 2,4"', '"[1.8,2.4]"'])
+def test_every_key_of_a_rack_may_be_a_column(load, listed, place):
+    listed(f"rack,input,tenant,allowable_c,at_m\na01,1,007,30,{place}\n")
+    [rack] = load(SITE).site.racks
+    assert (rack.tenant, rack.allowable_c, rack.at_m) == ("007", 30, (1.8, 2.4))
+
+
+def test_the_rows_read_and_passed_over_are_counted(load, listed, tmp_path):
+    listed(AS_KEPT)
+    assert [str(each) for each in load(SITE).point_lists] == [
+        f"{tmp_path}/points.csv: 3 rows read, 1 passed over (line 1)."
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_a_site_file_and_its_list_as_windows_saves_them(load, tmp_path, encoding):
+    (tmp_path / "points.csv").write_text("rack,input,unit\nSüd-1,1,°F\n", encoding)
+    hall = load(f"name: Kühlung\n{SITE}".encode(encoding))
+    assert (hall.site.name, hall.site.racks[0].name) == ("Kühlung", "Süd-1")
+    assert hall.wiring.inputs[0].address.point.unit == "F"
