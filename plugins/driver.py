@@ -2,9 +2,9 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
@@ -86,9 +86,18 @@ class PointConfig(Options):
 
     @property
     def location(self) -> str:
-        """The address alone, for people. Two setpoints of a device cannot share one."""
+        """The address alone, for people."""
         address = self.model_dump(exclude=set(PointConfig.model_fields), exclude_unset=True)
         return " ".join(f"{key} {value}" for key, value in address.items())
+
+    @property
+    def footprint(self) -> Collection[object]:
+        """The parts of the device that a write changes. No two setpoints may share one."""
+        return [self.location]
+
+    def as_state(self) -> Self:
+        """The point as a setpoint or a status, which may rightly stand unchanged for months."""
+        return self
 
     @property
     def writable(self) -> bool:
@@ -122,6 +131,15 @@ class Relinquishing(Protocol):
 
     async def relinquish(self, point: Any) -> bool:
         """Returns False for a point that keeps only its last value: release then writes the fallback."""
+
+
+@runtime_checkable
+class Sharing(Protocol):
+    """A link that waits for its turn on a line, and so may take that many times longer before it counts as stuck."""
+
+    @property
+    def sharers(self) -> int:
+        """The links on its line, itself included."""
 
 
 class Driver(Protocol):

@@ -96,6 +96,7 @@ class SetpointKeys(Keys):
     fallback: float
     resolution: float | None = Field(None, gt=0)
     readback: Points = None
+    group_wide: bool = False
 
 
 def _setpoint_keys(kind: Kind) -> type[SetpointKeys]:

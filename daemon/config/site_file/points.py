@@ -65,6 +65,12 @@ class Points:
             self._inputs.append(Input(name, kind, unit, address))
         if keys is None or address is None:
             return None
+        if keys.group_wide and typed.owner.get("control", True) is not False:
+            complaint = (
+                "a write to it moves every unit of the group, whatever their own ranges. Give the unit "
+                "`control: false` or, if it is alone in its group, give the setpoint `group_wide: false`."
+            )
+            self._problems.add(typed.place, typed.where, complaint)
         self._outputs[unit, kind] = address
         try:
             return _knob(keys, address.point, kind)
@@ -85,11 +91,12 @@ class Points:
 
     def wiring(self) -> Wiring:
         devices = self._devices.configs()
-        first: dict[tuple[str, str], Typed] = {}
+        first: dict[tuple[str, object], Typed] = {}
         for (device, point), typed in self._written:
             # Two names may stand for one device.
             same = devices[device].location if device in devices else device
-            if (other := first.setdefault((same, point.location), typed)) is not typed:
+            users = [first.setdefault((same, part), typed) for part in point.footprint]
+            if other := next((user for user in users if user is not typed), None):
                 complaint = (
                     f"{other.where} is written to {point.location} of that device too. Give each its own address."
                 )
@@ -123,7 +130,7 @@ class Points:
             return None
         if point.on_when and (units or not signal):
             self._problems.add(block.at("on_when"), where, "on_when is only for a status or an interlock. Delete it.")
-        return Address(device, point)
+        return Address(device, point if units and not isinstance(signal, Kind) else point.as_state())
 
     def _written_address(self, block: Block, typed: Typed, signal: Point | None, others: list[str]) -> Address | None:
         address = self._address(block, typed.where, signal, others)
