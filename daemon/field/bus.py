@@ -25,6 +25,7 @@ from coolward.plugins import (
     Registry,
     Relinquishing,
 )
+from coolward.plugins.driver import Sharing
 
 T = TypeVar("T")
 
@@ -57,6 +58,7 @@ class Device:
     def __init__(self, drivers: Drivers, config: DeviceConfig, points: Sequence[PointConfig]) -> None:
         self.link: Link = drivers[config.driver].link(config, points)
         self.ranks_writers = isinstance(self.link, Relinquishing)
+        self._sharing = self.link if isinstance(self.link, Sharing) else None
         self._deadline_s = max(_STUCK_TIMEOUTS * config.timeout_s, _STUCK_AT_LEAST_S)
         self._gain = np.array([point.gain for point in points])
         self._zero = np.array([point.zero for point in points])
@@ -100,14 +102,15 @@ class Device:
         return isinstance(self.link, Relinquishing) and await self._call(self.link.relinquish(point))
 
     async def _call(self, request: Awaitable[T]) -> T:
+        deadline_s = self._deadline_s * (max(self._sharing.sharers, 1) if self._sharing else 1)
         try:
-            async with asyncio.timeout(self._deadline_s):
+            async with asyncio.timeout(deadline_s):
                 return await request
         except DeviceError:
             raise
         except Exception as error:
             why = (
-                f"gave no answer within {self._deadline_s:g} s"
+                f"gave no answer within {deadline_s:g} s"
                 if isinstance(error, TimeoutError)
                 else f"failed: {str(error) or 'it gave no cause'} ({type(error).__name__})"
             )

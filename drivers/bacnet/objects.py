@@ -5,14 +5,13 @@ import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
 from bacpypes3 import primitivedata
 from bacpypes3.basetypes import EngineeringUnits, PropertyIdentifier, Reliability
 from bacpypes3.primitivedata import TagClass, TagNumber
 
 from coolward.drivers.bacnet.client import Reference, Tags
 from coolward.drivers.bacnet.config import BacnetPoint
-from coolward.drivers.common.numbers import nearest
+from coolward.drivers.common.numbers import is_sentinel, nearest
 from coolward.plugins import DeviceError, PointConfig
 from coolward.plugins.driver import Unit
 
@@ -91,9 +90,7 @@ class State(NamedTuple):
     def raw(self) -> float:
         """The value as if the object were in °C or kW, which is what a point with no `unit` expects."""
         raw, (gain, zero) = number(self.value), self._conversion()
-        if self.point.invalid and np.float32(raw) in np.array(self.point.invalid, np.float32):
-            return raw
-        return raw * gain + zero
+        return raw if is_sentinel(self.point, raw) else raw * gain + zero
 
     def encode(self, raw: float) -> Any:
         """The reverse of `raw`, in the type that the object holds."""

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from coolward.plugins import DeviceError
+from coolward.plugins import DeviceError, PointConfig
 
 
 @cache
@@ -23,3 +23,8 @@ def nearest(raw: float, dtype: str, location: str) -> float:
         raise DeviceError(f"{raw:g} does not fit the {dtype} at {location}")
     held: float = np.array(value, dtype).item()
     return held
+
+
+def is_sentinel(point: PointConfig, raw: float) -> bool:
+    """Whether it is listed under `invalid`. As float32, in which a device holds a value such as -999.9."""
+    return bool(point.invalid) and np.float32(raw) in np.array(point.invalid, np.float32)

@@ -1,17 +1,21 @@
 """The site-file keys of a Modbus device and of its points."""
 
+import re
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from coolward.drivers.common.numbers import limits
+from coolward.drivers.common.scales import Meaning, require_both
+from coolward.drivers.modbus.bit_fields import BitField
 from coolward.plugins import DeviceConfig, PointConfig, SitePath
 
 Table = Literal["input", "holding", "coil", "discrete"]
 Type = Literal["int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
 Order = Literal["big", "little"]
 WireAddress = Annotated[int, Field(ge=0)]
+BitNumber = Annotated[int, Field(ge=0)]
 
 TABLES: tuple[Table, ...] = get_args(Table)
 BIT_TABLES = ("coil", "discrete")
@@ -26,7 +30,7 @@ class ModbusDevice(DeviceConfig):
         "tcp", description="`rtu` for a gateway that passes serial frames as they are"
     )
     serial: SitePath | None = Field(None, description="a serial port, in place of `host`")
-    baud: int = Field(9600, ge=300, le=4_000_000, description="the serial port's speed")
+    baud: int = Field(9600, ge=300, le=4_000_000, description="the speed of the serial port, or of the gateway's line")
     parity: Literal["none", "even", "odd"] = Field("none", description="the serial port's parity")
     stop_bits: int = Field(1, ge=1, le=2, description="the serial port's stop bits")
     unit_id: int = Field(1, ge=0, le=255, description="the device's address on its line")
@@ -71,8 +75,24 @@ class ModbusPoint(PointConfig):
     type: Type = Field("uint16", description="how the registers hold the number")
     word_order: Order = Field("big", description="`little` if the low register comes first")
     byte_order: Order = Field("big", description="`little` if the two bytes of each register are swapped")
-    bit: int | None = Field(None, ge=0, le=15, description="one bit of a status register; 0 is the lowest")
+    bit: int | None = Field(None, ge=0, le=15, description="one bit of a register; 0 is the lowest")
+    bits: tuple[BitNumber, BitNumber] | None = Field(None, description="a field's first and last bit, such as [8, 15]")
     write_function: int | None = Field(None, description="6 or 16; unless given, whichever the device takes")
+    scale_at: WireAddress | None = Field(None, le=0xFFFF, description="the register that holds this reading's scale")
+    scale_is: Meaning | None = Field(None, description="what the number at `scale_at` is")
+    scale_table: Literal["input", "holding"] | None = Field(None, description="unless given, the reading's own")
+    scale_type: Type | None = Field(None, description="unless given, int16 for an exponent and otherwise uint16")
+
+    @field_validator("bits", mode="before")
+    @classmethod
+    def _as_manuals_write_it(cls, bits: object) -> object:
+        if isinstance(bits, list | tuple) and len(bits) == 1:
+            [bits] = bits
+        if isinstance(bits, str):
+            bits = re.split(r"\s*(?:[-\u2013:]|\.\.+)\s*", bits.strip())
+        if bits is not None and not (isinstance(bits, list | tuple) and len(bits) == 2):
+            raise ValueError("give the field's first and last bit, as in [8, 15]")
+        return bits
 
     @model_validator(mode="after")
     def _one_address(self) -> Self:
@@ -92,6 +112,25 @@ class ModbusPoint(PointConfig):
             raise ValueError(f"function 6 would write half of a {self.type}; leave out `write_function`")
         return self
 
+    @model_validator(mode="after")
+    def _one_field(self) -> Self:
+        if self.bits and (self.bit is not None or self.table in BIT_TABLES or not self.whole or self.words > 2):
+            raise ValueError("`bits` picks from an integer of one or two registers, and takes the place of `bit`")
+        if self.bits and max(self.bits) >= 16 * self.words:
+            raise ValueError(f"the bits of a {self.type} are 0 to {16 * self.words - 1}")
+        return self
+
+    @model_validator(mode="after")
+    def _whole_scale(self) -> Self:
+        require_both(self.scale_at, self.scale_is)
+        if self.scale_at is None and (self.scale_table or self.scale_type):
+            raise ValueError("give the scale's register under `scale_at`")
+        if self.scale_at is not None and (self.table in BIT_TABLES or self.bit is not None):
+            raise ValueError("a single bit has no scale; leave out `scale_at`")
+        if self.scale_at is not None and self.scale_at + _WORDS[self.scale_type or "int16"] > 0x10000:
+            raise ValueError("the scale runs past the last register, 65535")
+        return self
+
     @property
     def table(self) -> Table:
         return next(table for table in TABLES if getattr(self, table) is not None)
@@ -106,15 +145,43 @@ class ModbusPoint(PointConfig):
 
     @property
     def location(self) -> str:
-        return f"{self.table} {self.address}" + ("" if self.bit is None else f" bit {self.bit}")
+        part = (
+            f" bits {min(self.bits)}-{max(self.bits)}" if self.bits else "" if self.bit is None else f" bit {self.bit}"
+        )
+        return f"{self.table} {self.address}{part}"
+
+    @property
+    def footprint(self) -> list[tuple[Table, int, int]]:
+        """Its bits, as they lie in the registers."""
+        lowest, width, _ = self.field or (0, 16 * self.words, False)
+        registers = range(self.address, self.address + self.words)[:: -1 if self.word_order == "big" else 1]
+        swap = 8 if self.byte_order == "little" else 0
+        return [(self.table, registers[bit // 16], bit % 16 ^ swap) for bit in range(lowest, lowest + width)]
+
+    @property
+    def field(self) -> BitField | None:
+        if self.bits:
+            return BitField(min(self.bits), max(self.bits) - min(self.bits) + 1, self.type.startswith("int"))
+        return None if self.bit is None else BitField(self.bit, 1, signed=False)
+
+    @property
+    def container(self) -> "ModbusPoint":
+        """The whole number of which this point is a field."""
+        return self.model_copy(update={"bit": None, "bits": None, "type": f"uint{16 * self.words}"})
+
+    @property
+    def scale_point(self) -> "ModbusPoint":
+        held_as = self.scale_type or ("int16" if self.scale_is == "exponent" else "uint16")
+        orders = {"word_order": self.word_order, "byte_order": self.byte_order}
+        return ModbusPoint.model_validate({self.scale_table or self.table: self.scale_at, "type": held_as, **orders})
 
     @property
     def held_as(self) -> str:
-        return "bool" if self.table in BIT_TABLES or self.bit is not None else self.type
+        return "bool" if self.table in BIT_TABLES else self.type
 
     @property
     def raw_range(self) -> tuple[float, float]:
-        return limits(self.held_as)
+        return self.field.limits if self.field else limits(self.held_as)
 
     @property
     def whole(self) -> bool:
@@ -122,7 +189,7 @@ class ModbusPoint(PointConfig):
 
     @property
     def writable(self) -> bool:
-        return self.table in ("holding", "coil") and self.bit is None
+        return self.table in ("holding", "coil") and self.scale_at is None
 
     def alternatives(self) -> dict[str, "ModbusPoint"]:
         table, address = self.table, self.address

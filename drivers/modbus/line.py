@@ -1,28 +1,22 @@
-"""A connection that several units share: whose turn it is, and which request a reply answers.
-
-Requests go out one at a time, writes first. One that takes far longer than its unit usually does gives way to the
-other units, and goes on waiting beside them. A unit that has fallen silent is asked last, and less and less often.
-"""
+"""A connection that several units share: one transaction at a time, and which request a reply answers."""
 
 import asyncio
 import math
-from collections import defaultdict
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from time import monotonic
 
+from coolward.drivers.common.rota import WRITE, Rota, Station
 from coolward.drivers.modbus.config import ModbusDevice
+from coolward.drivers.modbus.echo import Echo
 from coolward.drivers.modbus.wire import EXCEPTION, Connection, Request
 from coolward.plugins import DeviceError
 
-_LONGEST_REST_S = 15  # so that a unit is read within 30 s of its return
 _LATEST_REPLY_S = 20  # past its timeout
-_DEAF_S = 15  # a connection that has heard nothing for this long is reopened, even with requests under way
-_PATIENCE_TCP_S, _PATIENCE_RTU_S = 0.05, 0.25  # the least; on RTU, a request that talks over a reply spoils both
-_PATIENCE_WRITE_S = 0.5  # before a poll talks over it: a controller may store the value before it answers
 _GATEWAY_FAULTS = {0x0A: "the gateway has no path to it", 0x0B: "it does not answer the gateway"}
-_BITS_PER_BYTE = 11
-_FIRST, _SECOND = -2, -1  # the turns of a write and of one to a silent unit; a poll's turn is the time that it asked
+_ANY_UNIT = (0, 255)  # a Modbus TCP device that is no gateway may answer as either
+_HANG_UP_S = 0.05  # after its last reply, a device that hangs up has usually done so
+_CLOSED = "the link is closed"
 
 
 class LostError(DeviceError):
@@ -34,135 +28,129 @@ class _Exchange:
     device: ModbusDevice
     request: Request
     reply: asyncio.Future[bytes]
-    turn: float  # the lowest goes first
-    probe: bool  # a poll of a silent unit
+    transaction: int
+    deadline: float
     marker: bool  # any reply from its unit will do
-    transaction: int = 0
-    sent_at: float = 0
-    deadline: float = 0
+    stranger: int | None = None  # another unit, which answered in its place
 
 
-@dataclass(slots=True)
-class _Unit:
+@dataclass(slots=True, eq=False)
+class _Unit(Station):
     unanswered: list[_Exchange] = field(default_factory=list)  # oldest first; a gateway can deliver after a reconnect
-    slowest_s: float = 0.08
-    silences: int = 0
-    rests_until: float = 0
-    why_silent: str = ""
 
     def may_answer_late(self, request: Request) -> bool:
         """Whether a reply that would fit `request` is still owed to an earlier one."""
         long_ago = monotonic() - _LATEST_REPLY_S
-        self.unanswered = [old for old in self.unanswered if old.sent_at + old.device.timeout_s > long_ago]
-        return any(old.request.reply_head == request.reply_head and old.reply.done() for old in self.unanswered)
+        self.unanswered = [old for old in self.unanswered if old.deadline > long_ago]
+        return any(old.request.reply_head == request.reply_head for old in self.unanswered)
+
+    def answered_by(self, transaction: int, reply: bytes) -> _Exchange | None:
+        """A unit answers in order, so nothing older is owed any more."""
+        for index, exchange in enumerate(self.unanswered):
+            if transaction in (0, exchange.transaction) and exchange.request.fits(reply):
+                del self.unanswered[: index + 1]
+                return exchange
+        return None
 
 
 class Line:
     def __init__(self, device: ModbusDevice) -> None:
         self.device = device
         self.links = 0
-        self._byte_s = _BITS_PER_BYTE / device.baud if device.serial else 0
-        self._units: dict[int, _Unit] = defaultdict(_Unit)
-        self._waiting: list[_Exchange] = []
-        self._flying: dict[int, _Exchange] = {}  # by unit id
+        self.echo = Echo() if device.rtu else None
+        self._rota = Rota()
+        self._units: dict[int, _Unit] = {}
         self._connection: Connection | None = None
-        self._opening: asyncio.Task[None] | None = None
-        self._wake: asyncio.TimerHandle | None = None
+        self._current: _Exchange | None = None
         self._watch: asyncio.TimerHandle | None = None
         self._watch_at = math.inf
         self._transaction = 0
         self._numbered = False  # whether replies carry their request's transaction id
-        self._heard_at = 0.0
+        self._failed_to_connect = -math.inf, ""  # when, and why
+        self._lasts: float = 1  # the replies that a connection is trusted for
+        self._hangs_up = False  # whether the device has been seen to, after that many
 
-    def ask(self, device: ModbusDevice, request: Request, urgent: bool = False) -> Awaitable[bytes]:
+    def join(self, unit_id: int) -> None:
+        self._units.setdefault(unit_id, _Unit())
+        self._rota.stations = len(self._units)
+        self.links += 1
+
+    def leave(self) -> None:
+        self.links -= 1
+        if not self.links:
+            self._drop(_CLOSED)
+            self._watch_until(math.inf)
+
+    def ask(self, device: ModbusDevice, request: Request, turn: float, last_try: bool = False) -> Awaitable[bytes]:
         """The reply, which may be a refusal. The request is sent once."""
-        unit = self._units[request.unit_id]
-        if unit.silences and not urgent and monotonic() < unit.rests_until:
-            raise DeviceError(unit.why_silent)
-        if unit.unanswered:
-            return self._ask_in_step(unit, device, request, urgent)
-        return self._queue(device, request, urgent)
+        unit, connection = self._units[request.unit_id], self._connection
+        prompt = not (unit.unanswered or self.echo or device.pause_s)
+        if prompt and connection and connection.replies < self._lasts and self._rota.take(unit):
+            return self._send(connection, device, request, marker=False)  # the usual case, which sets a poll's cost
+        return self._ask_in_turn(unit, device, request, turn, last_try)
 
-    def close(self) -> None:
-        if self._opening:
-            self._opening.cancel()
-        self._fail_waiting("the link is closed")
-        self._drop("the link is closed")
-        self._watch_until(math.inf)
+    async def _ask_in_turn(
+        self, unit: _Unit, device: ModbusDevice, request: Request, turn: float, last_try: bool
+    ) -> bytes:
+        """Without transaction ids, a late reply would pass for this one. Once the unit has answered a read of another
+        size, the late reply has come or never will."""
+        while True:
+            asked_at = monotonic()
+            await self._rota.wait(unit, turn)
+            try:
+                connection = await self._ready(device, asked_at, last_try or turn == WRITE)
+            except BaseException:
+                self._rota.release()
+                raise
+            if not (unit.may_answer_late(request) and request.unlike and not self._numbered):
+                return await self._send(connection, device, request, marker=False)
+            await self._send(connection, device, request.unlike(), marker=True)
 
-    async def _ask_in_step(self, unit: _Unit, device: ModbusDevice, request: Request, urgent: bool) -> bytes:
-        """Without transaction ids, a late reply would pass for this one. A unit answers in order, so once it has
-        answered a read of another size, the late reply has come or never will."""
-        while unit.may_answer_late(request) and request.unlike and not self._numbered:
-            await self._queue(device, request.unlike(), urgent, marker=True)
-        return await self._queue(device, request, urgent)
-
-    def _queue(
-        self, device: ModbusDevice, request: Request, urgent: bool, marker: bool = False
-    ) -> asyncio.Future[bytes]:
-        loop = asyncio.get_running_loop()
-        silent = self._units[request.unit_id].silences > 0
-        # A probe is put back by a time, not to the very end, where a busy line would starve it.
-        turn = (_SECOND if silent else _FIRST) if urgent else monotonic() + silent * device.timeout_s
-        exchange = _Exchange(device, request, loop.create_future(), turn, silent and not urgent, marker)
-        if self._connection and not (self._waiting or self._flying or silent or device.pause_s or self._byte_s):
-            self._send(self._connection, exchange)  # the usual case, which decides what a poll costs
-            return exchange.reply
-        self._waiting.append(exchange)
-        if exchange.probe:
-            loop.call_soon(self._advance)  # after the neighbours that are polled in the same instant
-        else:
-            self._advance()
-        return exchange.reply
-
-    def _advance(self) -> None:
-        """Send the next request, or arrange to when its time comes."""
-        if self._wake:
-            self._wake.cancel()
-        self._wake = None
-        self._waiting = [exchange for exchange in self._waiting if not exchange.reply.done()]
-        flying = self._flying
-        ready = [e for e in self._waiting if e.request.unit_id not in flying and not (e.probe and flying)]
-        if not ready or self._opening:
-            return
-        loop = asyncio.get_running_loop()
+    async def _ready(self, device: ModbusDevice, asked_at: float, must_arrive: bool) -> Connection:
+        """A read may try a connection that the device is about to close, which shows whether it still does."""
+        if must_arrive and self._connection and self._connection.replies >= self._lasts:
+            await asyncio.sleep(self._connection.heard_at + _HANG_UP_S - monotonic())
+            if self._hangs_up:
+                self._drop(_CLOSED)
+        if self._connection:
+            await self._connection.fall_quiet(device)
         if not self._connection:
-            self._opening = loop.create_task(self._open())
-            return
-        exchange = min(ready, key=lambda waiting: waiting.turn)
-        due = self._heard_at + max(exchange.device.pause_s, 3.5 * self._byte_s)
-        if flying:
-            if self._connection.partial:  # a reply is on its way in; its end or its timeout leads back here
-                return
-            due = max(due, *(self._gives_way_at(other, to=exchange) for other in flying.values()))
-        if due > monotonic():
-            self._wake = loop.call_later(due - monotonic(), self._advance)
-            return
-        self._waiting.remove(exchange)
-        self._send(self._connection, exchange)
-        if self._waiting:
-            self._advance()
+            self._connection = connection = await self._connect(device, asked_at)
+            await connection.fall_quiet(device)
+        if not self._connection:
+            raise LostError(f"lost {device.where}: it closed the connection")
+        return self._connection
 
-    def _gives_way_at(self, exchange: _Exchange, to: _Exchange) -> float:
-        least_s = _PATIENCE_RTU_S if self.device.rtu else _PATIENCE_TCP_S
-        if exchange.turn == _FIRST and to.turn > _SECOND:
-            least_s = _PATIENCE_WRITE_S
-        patience_s = max(least_s, 3 * self._units[exchange.request.unit_id].slowest_s, exchange.device.pause_s)
-        return exchange.sent_at + patience_s + self._wire_s(exchange.request)
+    async def _connect(self, device: ModbusDevice, asked_at: float) -> Connection:
+        """Those who wait for an attempt share its failure, so that a dead gateway costs them one timeout in all."""
+        failed_at, why = self._failed_to_connect
+        if failed_at > asked_at or not self.links:
+            raise DeviceError(why if self.links else _CLOSED)
+        connection = Connection(device, self.echo, self._hear, self._lose)
+        try:
+            await connection.open()
+            if not self.links:
+                raise DeviceError(_CLOSED)
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, DeviceError):
+                self._failed_to_connect = monotonic(), str(error)
+            raise
+        return connection
 
-    def _wire_s(self, request: Request) -> float:
-        return (len(request.body) + request.reply_size + 4) * self._byte_s
-
-    def _send(self, connection: Connection, exchange: _Exchange) -> None:
-        request = exchange.request
-        self._flying[request.unit_id] = exchange
-        self._units[request.unit_id].unanswered.append(exchange)
-        self._transaction = exchange.transaction = self._transaction % 0xFFFF + 1
-        exchange.sent_at = monotonic()
-        exchange.deadline = exchange.sent_at + exchange.device.timeout_s + (self._byte_s and self._wire_s(request))
-        if exchange.deadline < self._watch_at:
-            self._watch_until(exchange.deadline)
-        connection.send(exchange.transaction, request.body)
+    def _send(
+        self, connection: Connection, device: ModbusDevice, request: Request, marker: bool
+    ) -> asyncio.Future[bytes]:
+        """The line stays taken until the reply or the timeout, even if the asker gives up."""
+        self._transaction = self._transaction % 0xFFFF + 1
+        deadline = monotonic() + device.timeout_s + request.wire_bits / device.baud
+        reply = asyncio.get_running_loop().create_future()
+        self._current = _Exchange(device, request, reply, self._transaction, deadline, marker)
+        self._units[request.unit_id].unanswered.append(self._current)
+        if deadline < self._watch_at:
+            self._watch_until(deadline)
+        connection.send(self._transaction, request)
+        return reply
 
     def _watch_until(self, deadline: float) -> None:
         """One timer for the line: one for each request is a large part of a poll's cost."""
@@ -172,81 +160,72 @@ class Line:
         if deadline < math.inf:
             self._watch = asyncio.get_running_loop().call_later(deadline - monotonic(), self._time_out)
 
-    async def _open(self) -> None:
-        connection = Connection(self.device, self._hear, self._drop)
-        try:
-            await connection.open()
-            self._connection, self._heard_at = connection, monotonic()
-        except DeviceError as error:
-            self._fail_waiting(str(error))
-        finally:
-            self._opening = None
-            if not self._connection:
-                connection.close()
-        self._advance()
-
     def _hear(self, transaction: int, reply: bytes) -> None:
-        self._heard_at = now = monotonic()
-        self._numbered = transaction != 0
-        unit, current = self._units[reply[0]], self._flying.get(reply[0])
-        answered = None
-        for index, exchange in enumerate(unit.unanswered):
-            if transaction in (0, exchange.transaction) and exchange.request.fits(reply):
-                answered = exchange
-                del unit.unanswered[: index + 1]
-                break
-        if current and answered and (answered is current or current.marker):
-            if reply[1] & EXCEPTION and reply[2] in _GATEWAY_FAULTS:
-                self._fall_silent(current, _GATEWAY_FAULTS[reply[2]])
-            else:
-                unit.silences, unit.slowest_s = 0, max(now - current.sent_at, 0.9 * unit.slowest_s)
-                self._finish(current, reply)
-        elif current and not answered and transaction in (0, current.transaction):
+        self._numbered, current = transaction != 0, self._current
+        if self._connection and self._connection.replies > self._lasts:
+            self._lasts = math.inf
+        if current and transaction == current.transaction and reply[0] in _ANY_UNIT:
+            reply = current.request.body[:1] + reply[1:]
+        unit = self._units.get(reply[0])
+        answered = unit.answered_by(transaction, reply) if unit else None
+        if not current or not (answered or transaction in (0, current.transaction)):
+            return
+        if not unit or reply[0] != current.request.unit_id:
+            current.stranger = current.stranger if answered else reply[0]
+        elif not answered:
             self._finish(current, DeviceError(f"{_name(current)} sent a reply that does not fit the request"))
-        if self._waiting:  # after the asker has had the chance to queue its next request
-            asyncio.get_running_loop().call_soon(self._advance)
+        elif answered is current or current.marker:
+            self._take_reply(unit, current, reply)
+
+    def _take_reply(self, unit: _Unit, exchange: _Exchange, reply: bytes) -> None:
+        if self.echo:
+            self.echo.note_reply()
+        if reply[1] & EXCEPTION and reply[2] in _GATEWAY_FAULTS:
+            self._fall_silent(exchange, _GATEWAY_FAULTS[reply[2]])
+        else:
+            self._rota.note_answer(unit)
+            self._finish(exchange, reply)
 
     def _time_out(self) -> None:
-        overdue = [exchange for exchange in self._flying.values() if exchange.deadline <= monotonic()]
-        for exchange in overdue:
-            self._fall_silent(exchange, f"no reply in {exchange.device.timeout_s:g} s")
-        self._watch_until(min((exchange.deadline for exchange in self._flying.values()), default=math.inf))
-        deaf = monotonic() > self._heard_at + _DEAF_S
-        if overdue and self._connection and (not self._flying or self._connection.partial or deaf):
-            if self.device.serial:
-                self._connection.partial = b""
-            else:
-                self._drop(f"{self.device.where} stopped answering")  # it may be half open, or out of step
-        self._advance()
+        current = self._current
+        if current and current.deadline > monotonic():
+            self._watch_until(current.deadline)
+            return
+        self._watch_until(math.inf)
+        if current:
+            why = f"no reply in {current.device.timeout_s:g} s"
+            if current.stranger is not None:
+                why += f", but unit {current.stranger} answered; if that is this device, give it as `unit_id`"
+            self._fall_silent(current, why)
+            if not self.device.serial:
+                self._drop(why)  # it may be half open, or out of step
 
     def _fall_silent(self, exchange: _Exchange, why: str) -> None:
-        unit = self._units[exchange.request.unit_id]
-        unit.silences, unit.slowest_s, unit.why_silent = unit.silences + 1, 0, f"{_name(exchange)}: {why}"
-        rest_s = min(exchange.device.timeout_s * (unit.silences - 1), _LONGEST_REST_S)
-        unit.rests_until = monotonic() + rest_s if self.links > 1 else 0
-        self._finish(exchange, DeviceError(unit.why_silent))
+        why = f"{_name(exchange)}: {why}"
+        self._rota.note_silence(self._units[exchange.request.unit_id], why, exchange.device.timeout_s)
+        self._finish(exchange, DeviceError(why))
 
     def _finish(self, exchange: _Exchange, outcome: bytes | DeviceError) -> None:
-        del self._flying[exchange.request.unit_id]
-        if exchange.reply.done():
-            return
-        if isinstance(outcome, bytes):
+        self._current = None
+        if exchange.reply.cancelled():
+            pass
+        elif isinstance(outcome, bytes):
             exchange.reply.set_result(outcome)
         else:
             exchange.reply.set_exception(outcome)
+        self._rota.release()
+
+    def _lose(self, why: str) -> None:
+        if self._connection and self._connection.replies and not self.device.serial:
+            self._lasts, self._hangs_up = self._connection.replies, True
+        self._drop(why)
 
     def _drop(self, why: str) -> None:
         if self._connection:
             self._connection.close()
         self._connection = None
-        for exchange in list(self._flying.values()):
-            self._finish(exchange, LostError(why))
-        self._advance()
-
-    def _fail_waiting(self, why: str) -> None:
-        for exchange in self._waiting:
-            if not exchange.reply.done():
-                exchange.reply.set_exception(DeviceError(why))
+        if self._current:
+            self._finish(self._current, LostError(why))
 
 
 def _name(exchange: _Exchange) -> str:

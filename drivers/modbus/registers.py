@@ -65,7 +65,7 @@ class Image:
             (np.dtype(name).newbyteorder(">"), np.array(list(found)), np.array(list(found.values())).ravel())
             for name, found in places.items()
         ]
-        self._flags = [(index, point.bit) for index, point in enumerate(points) if point.bit is not None]
+        self._fields = [(index, field) for index, point in enumerate(points) if (field := point.field)]
 
     def store(self, block: Block, data: bytes) -> None:
         if block.table in BIT_TABLES:
@@ -78,8 +78,8 @@ class Image:
         with np.errstate(invalid="ignore"):  # widening a signalling NaN
             for dtype, points, places in self._types:
                 raw[points] = self._array[places].view(dtype)
-        for index, bit in self._flags:
-            raw[index] = int(raw[index]) >> bit & 1
+        for index, field in self._fields:
+            raw[index] = field.value_in(int(raw[index]))
         return raw
 
 

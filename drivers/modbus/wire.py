@@ -5,9 +5,11 @@ request, and it spends more time unpacking registers than the rest of a poll tak
 """
 
 import asyncio
+import errno
 import logging
 import termios
 from collections.abc import Callable, Sequence
+from time import monotonic
 from typing import NamedTuple, cast
 
 from pymodbus.framer.base import FramerRTU, FramerSocket
@@ -16,6 +18,7 @@ from pymodbus.transport.serialtransport import create_serial_connection
 
 from coolward.drivers.common.reasons import reason
 from coolward.drivers.modbus.config import BIT_TABLES, ModbusDevice, Table
+from coolward.drivers.modbus.echo import Echo
 from coolward.plugins import DeviceError
 
 logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # it logs each byte of line noise
@@ -29,6 +32,16 @@ _READS: dict[Table, type[pdu.PDUreadCoils | pdu.PDUreadHoldingRegisters]] = {
 _REGISTER_WRITES = {6: pdu.PDUwriteSingleRegister, 16: pdu.PDUwriteMultipleRegisters}
 EXCEPTION = 0x80  # added to the function code of a refusal
 
+_BITS_PER_BYTE, _LONGEST_FRAME, _CHECKSUM = 11, 256, 2
+_GAP_BYTES, _LEAST_GAP_S = 3.5, 0.00175  # between two RTU frames, by the standard
+_BURST_BYTES, _BURST_S = 32, 0.05  # an adapter hands a frame over in bursts, with at most this between them
+_TURNAROUND_NOISE = b"\x00\xff"  # what a line with no bias resistors shows as a sender lets go of it
+_SERIAL_CURES = {
+    errno.EACCES: "add the user to the port's group, usually dialout",
+    errno.EPERM: "the service may not open this kind of device; install the unit of `coolward sample unit` again",
+    errno.EAGAIN: "another program, or a running coolward, has the port",
+}
+
 
 class Request(NamedTuple):
     """A body, like a reply's, is the unit id, the function code and the data."""
@@ -38,6 +51,11 @@ class Request(NamedTuple):
     reply_head: bytes  # how the right reply starts: with its byte count, or with the echo of a write
     reply_size: int
     unlike: Callable[[], "Request"] | None = None  # makes a read whose reply cannot be taken for this read's
+
+    @property
+    def wire_bits(self) -> int:
+        """Of the request and its reply, on a serial line."""
+        return (len(self.body) + self.reply_size + 2 * _CHECKSUM) * _BITS_PER_BYTE
 
     def fits(self, reply: bytes) -> bool:
         if len(reply) == self.reply_size and reply.startswith(self.reply_head):
@@ -66,14 +84,21 @@ class Connection(asyncio.BufferedProtocol):
     """A socket or serial port. It reports each reply with its transaction id, which is 0 if it has none."""
 
     def __init__(
-        self, device: ModbusDevice, on_reply: Callable[[int, bytes], None], on_lost: Callable[[str], None]
+        self,
+        device: ModbusDevice,
+        echo: Echo | None,
+        on_reply: Callable[[int, bytes], None],
+        on_lost: Callable[[str], None],
     ) -> None:
         self._device, self._on_reply, self._on_lost = device, on_reply, on_lost
-        self._rtu = device.rtu
+        self._rtu, self._echo = device.rtu, echo
         self._framer = (FramerRTU if device.rtu else FramerSocket)(False, None)
         self._transport: asyncio.Transport | None = None
         self._inbox = bytearray(1024)  # or asyncio would allocate 256 KiB for each reply
-        self.partial = b""  # the start of a frame
+        self._partial = b""  # the start of a frame
+        self._noise = b""
+        self.heard_at = 0.0  # its last byte, of a reply or not
+        self.replies = 0
 
     async def open(self) -> None:
         device, loop = self._device, asyncio.get_running_loop()
@@ -88,12 +113,31 @@ class Connection(asyncio.BufferedProtocol):
                 else:
                     self._transport, _ = await loop.create_connection(lambda: self, cast(str, device.host), device.port)
         except (OSError, ValueError, termios.error) as error:
-            raise DeviceError(f"cannot connect to {device.where}: {reason(error)}") from error
+            cure = _SERIAL_CURES.get(getattr(error, "errno", 0)) if device.serial else None
+            raise DeviceError(
+                f"cannot connect to {device.where}: {reason(error)}" + (f"; {cure}" if cure else "")
+            ) from error
+        self.heard_at = monotonic()
 
-    def send(self, transaction: int, body: bytes) -> None:
+    async def fall_quiet(self, device: ModbusDevice) -> None:
+        """Waits for the gap between frames, and for the end of a late reply. Endless noise is talked over."""
+        byte_s = _BITS_PER_BYTE / device.baud
+        gap_s = max(device.pause_s, max(_GAP_BYTES * byte_s, _LEAST_GAP_S) if self._rtu else 0)
+        mid_frame_s = max(gap_s, _BURST_S + _BURST_BYTES * byte_s if self._rtu else 0)
+        latest = monotonic() + _LONGEST_FRAME * byte_s + mid_frame_s
+        while True:
+            quiet_at = self.heard_at + (mid_frame_s if len(self._partial) > _CHECKSUM else gap_s)
+            if (wait_s := min(quiet_at, latest) - monotonic()) <= 0:
+                return
+            await asyncio.sleep(wait_s)
+
+    def send(self, transaction: int, request: Request) -> None:
         if self._transport:
-            self.partial = b""
-            self._transport.write(self._framer.intern_encode(body, transaction))
+            frame, self._partial = self._framer.intern_encode(request.body, transaction), b""
+            if self._echo:
+                self._noise = _TURNAROUND_NOISE.replace(frame[:1], b"")
+                self._echo.expect(frame, same_as_reply=request.body == request.reply_head)
+            self._transport.write(frame)
 
     def close(self) -> None:
         transport, self._transport = self._transport, None
@@ -107,7 +151,12 @@ class Connection(asyncio.BufferedProtocol):
         self.data_received(self._inbox[:nbytes])
 
     def data_received(self, data: bytes | bytearray) -> None:
-        rest, replies = self.partial + data, []
+        rest, replies, self.heard_at = self._partial + data, [], monotonic()
+        if self._echo:
+            rest = self._echo.remove_from(rest).lstrip(self._noise)
+            if self._echo.may_be_arriving(rest):
+                self._partial = rest
+                return
         while rest:
             used, _, transaction, body = self._framer.intern_decode(rest)
             if not used:
@@ -118,7 +167,8 @@ class Connection(asyncio.BufferedProtocol):
                 self._on_lost(f"{self._device.where} sent something other than Modbus TCP")
                 return
             rest = rest[used:]
-        self.partial = rest[-self._framer.MAX_SIZE :]
+        self._partial = rest[-self._framer.MAX_SIZE :]
+        self.replies += len(replies)
         for transaction, body in replies:
             self._on_reply(transaction, body)
 

@@ -99,7 +99,7 @@ async def test_a_spoilt_reply_fails_its_poll_and_never_becomes_a_reading(server,
 
 
 async def test_a_unit_that_is_always_one_reply_behind_gives_no_wrong_reading(server, connect):
-    link = connect(server.device(timeout_s=0.05), *TWO_BLOCKS)
+    link = connect(server.device(timeout_s=0.05, baud=115_200), *TWO_BLOCKS)
     server.fail("slow", seconds=0.125)
     for _ in range(12):
         with contextlib.suppress(DeviceError):
@@ -139,16 +139,52 @@ async def test_a_gateways_exception_means_that_the_unit_is_down(server, connect,
     assert len(server.requests) == 1
 
 
-async def test_dead_units_hold_up_neither_a_neighbour_nor_a_write(server, connect):
-    dead = [asyncio.create_task(connect(server.device(unit, timeout_s=60), {"input": 0}).read()) for unit in (8, 9)]
+@pytest.mark.parametrize("server", ["tcp", "serial"], indirect=True)
+async def test_dead_units_cost_a_hot_reading_and_its_write_one_timeout_in_all(server, connect):
+    """The dead are polled and written without a pause, as in an emergency."""
+
+    async def pester(link):
+        while True:
+            await asyncio.gather(link.read(), link.write(SETPOINT, 160), return_exceptions=True)
+
+    well, *dead = (connect(server.device(unit, timeout_s=SHORT_S), *TWO_BLOCKS) for unit in (1, 7, 8, 9))
+    await asyncio.gather(well.read(), *(link.read() for link in dead), return_exceptions=True)
+    server.requests.clear()
+    pestering = [asyncio.create_task(pester(link)) for link in dead]
     await asyncio.to_thread(wait_until, lambda: server.requests)
-    link = connect(server.device(timeout_s=60), *TWO_BLOCKS)
-    assert await link.write(SETPOINT, 200) == 200
-    assert (await link.read()).raw.tolist() == VALUES
-    assert not any(read.done() for read in dead)
-    assert server.connections <= 1
-    for read in dead:
-        read.cancel()
+    assert (await well.read()).raw.tolist() == VALUES
+    await asyncio.sleep(0.02)  # the guard's turn
+    assert await well.write(SETPOINT, 200) == 200
+    assert [request.unit for request in server.requests][1:] == [1] * 4
+    for task in pestering:
+        task.cancel()
+
+
+@pytest.mark.slow
+async def test_a_line_that_is_never_idle_still_finds_a_unit_that_returns(serve, connect):
+    async def keep_busy():
+        while True:
+            await well.read()
+
+    server = serve()
+    server.set("input", 0, 10)
+    well, dead = (connect(server.device(unit, timeout_s=SHORT_S), {"input": 0}) for unit in (1, 2))
+    with pytest.raises(DeviceError):
+        await dead.read()
+    busy = asyncio.create_task(keep_busy())
+    server.set("input", 0, 11, unit=2)
+    assert await first_reading(dead) == [11]
+    busy.cancel()
+
+
+async def test_units_wait_for_one_attempt_to_connect(serve, connect, monkeypatch):
+    server, attempts, loop = serve(), [], asyncio.get_running_loop()
+    server.stop()
+    connect_really = loop.create_connection
+    monkeypatch.setattr(loop, "create_connection", lambda *to: attempts.append(to) or connect_really(*to))
+    reads = (connect(server.device(unit), {"input": 0}).read() for unit in range(1, 10))
+    assert all("refused" in str(error) for error in await asyncio.gather(*reads, return_exceptions=True))
+    assert len(attempts) == 1
 
 
 async def test_a_silent_unit_is_asked_last_and_seldom_until_it_returns(server, connect):
@@ -174,7 +210,7 @@ async def test_a_write_goes_before_the_polls_that_wait(serve, connect):
         server.set("holding", 0, 180, unit=unit)
     links = [connect(server.device(unit), {"holding": 0}) for unit in range(1, 21)]
     await asyncio.gather(*(link.read() for link in links), links[-1].write(SETPOINT, 200))
-    assert [request[:2] for request in server.requests[:2]] == [(20, 6), (20, 3)]
+    assert [request[:2] for request in server.requests[:3]] == [(1, 3), (20, 6), (20, 3)]
     assert server.connections == 1
 
 
@@ -192,14 +228,14 @@ async def test_a_write_acknowledged_but_not_applied_returns_the_old_value(server
 
 @pytest.mark.parametrize("kind", ["drop-ack", "wrong", "late"])
 async def test_a_write_applied_but_not_acknowledged_is_confirmed_and_not_repeated(server, connect, kind):
-    server.fail(kind, times=1)
+    server.fail(kind, functions=[6], times=1)
     assert await connect(server.device(timeout_s=0.6)).write(SETPOINT, 200) == 200
     assert len(server.writes) == 1
 
 
 @pytest.mark.parametrize("kind", ["silence", "exception"])
 async def test_a_write_that_is_lost_or_refused_is_an_error(server, connect, kind):
-    server.fail(kind, times=1)
+    server.fail(kind, functions=[6], times=1)
     with pytest.raises(DeviceError):
         await connect(server.device(timeout_s=SHORT_S)).write(SETPOINT, 200)
     assert len(server.writes) == 1
@@ -221,7 +257,7 @@ async def test_random_faults_give_no_wrong_reading_and_leak_nothing(server, conn
 
     dice = random.Random(1)
     kinds = sorted(FAULTS.keys() - {"wrong-unit"} - ({"reset", "half-open"} if server.path else set()))
-    links = [connect(server.device(unit, timeout_s=0.03), *TWO_BLOCKS) for unit in (1, 2)]
+    links = [connect(server.device(unit, timeout_s=0.03, baud=115_200), *TWO_BLOCKS) for unit in (1, 2)]
     before, good = open_files(), 0
     for _ in range(120):
         if dice.random() < 0.3:

@@ -123,7 +123,10 @@ async def test_a_device_without_function_6_gets_16_from_then_on(serve, connect):
         ({"holding": 0}, -1),
         ({"coil": 0}, 2),
         ({"input": 0}, 1),
-        ({"holding": 0, "bit": 3}, 1),
+        ({"holding": 0, "bit": 3}, 2),
+        ({"holding": 0, "bits": [8, 15]}, 256),
+        ({"holding": 0, "bits": [0, 7], "type": "int16"}, 128),
+        ({"holding": 0, "scale_at": 1, "scale_is": "exponent"}, 1),
     ],
 )
 async def test_what_a_point_cannot_hold_is_never_sent(serve, connect, point, raw):
@@ -136,5 +139,5 @@ async def test_what_a_point_cannot_hold_is_never_sent(serve, connect, point, raw
 async def test_devices_on_one_line_must_agree(serve, connect):
     server = serve("serial")
     connect(server.device(1))
-    with pytest.raises(CoolwardError, match="same framing, baud"):
+    with pytest.raises(CoolwardError, match="same baud"):
         connect(server.device(2, baud=19200))

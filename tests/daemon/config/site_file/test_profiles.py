@@ -25,7 +25,9 @@ def test_each_profile_is_valid_and_says_where_it_is_from(registry, name):
     assert not repeats
     assert profile["source"].endswith("Untested on hardware.")
     for point in profile["points"].values():
-        assert registry.load("drivers", profile["driver"]).Point(**point.without("readback", "every_s", "values"))
+        assert registry.load("drivers", profile["driver"]).Point(
+            **point.without("readback", "every_s", "values", "group_wide")
+        )
 
 
 def test_a_unit_takes_only_the_setpoints_that_it_is_given_a_range_for(load):
@@ -47,6 +49,29 @@ def test_the_site_goes_over_the_profile(load):
     assert (units[Signal.SUPPLY], units[Signal.RETURN]) == ("C", "F")
     assert hall.wiring.devices["gw"].timeout_s == 4
     assert hall.site.cracs[0].temperature.resolution == pytest.approx(1 / 18)
+
+
+def test_a_setpoint_that_moves_a_whole_group_is_not_written_unless_the_unit_is_alone(load, refusal):
+    assert "moves every unit of the group" in refusal(unit(f"profile: apc-inrow-rc, supply_setpoint: {RANGE}"))
+    assert "moves every unit" in refusal(unit(f"supply_setpoint: {{profile: apc-inrow-rc, {RANGE[1:]}"))
+    assert not load(unit(f"profile: apc-inrow-rc, control: false, supply_setpoint: {RANGE}")).site.cracs[0].control
+    assert load(unit(f"profile: apc-inrow-rc, supply_setpoint: {{group_wide: false, {RANGE[1:]}")).site.cracs[0].control
+
+
+@pytest.mark.parametrize(
+    ("supply", "fan", "overlap"),
+    [
+        ("holding: 0, bits: [8, 15]", "holding: 0, bits: [0, 7]", False),
+        ("holding: 0, bits: [8, 15]", "holding: 0, bits: [0, 8]", True),
+        ("holding: 0, bits: [8, 15]", "holding: 0", True),
+        ("holding: 0, type: int32", "holding: 1", True),
+        ("holding: 0, type: int32, bits: [16, 31]", "holding: 1", False),
+    ],
+)
+def test_two_setpoints_share_no_bit(load, refusal, supply, fan, overlap):
+    fan_range = "min_pct: 40, max_pct: 100, fallback_pct: 100"
+    site = unit(f"supply_setpoint: {{{supply}, {RANGE[1:]}, fan_setpoint: {{{fan}, {fan_range}}}")
+    assert "its own address" in refusal(site) if overlap else len(load(site).wiring.outputs) == 2
 
 
 def test_a_users_own_profile_and_its_mistakes(load, refusal, tmp_path):
