@@ -4,8 +4,8 @@ bacpypes3 does the coding. Its application is left out, because that repeats wri
 """
 
 import itertools
-import random
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,8 +16,10 @@ from bacpypes3.pdu import PDU, RemoteStation
 from bacpypes3.primitivedata import Tag, TagClass, TagList
 
 from coolward.drivers.bacnet.config import BacnetDevice
+from coolward.drivers.bacnet.nodes import Node
 from coolward.drivers.common.batches import RefusedError, TooMuchError
-from coolward.drivers.common.datagrams import Channel, Turns
+from coolward.drivers.common.datagrams import Channel, SilenceError, Turns
+from coolward.drivers.common.rota import WRITE, Rota, Station
 from coolward.plugins import DeviceError
 
 Tags = list[Tag]  # a property's value: one tag, or one for each item of an array
@@ -37,10 +39,24 @@ class Reference(NamedTuple):
 
 
 class Client:
-    def __init__(self, device: BacnetDevice, turns: Turns) -> None:
-        self._channel = Channel(device.host, device.port, device.timeout_s, turns)
+    def __init__(self, device: BacnetDevice, node: Node, turns: Turns) -> None:
+        self._channel = Channel(device.host, device.port, device.timeout_s, turns, fixed_port=node.fixed_port)
         self._station = RemoteStation(device.network, device.station) if device.network else None
-        self._invoke_ids = itertools.count(random.randrange(256))
+        self._invoke_ids, self._timeout_s = node.invoke_ids, device.timeout_s
+        self.trunk = node.trunks[device.network] if device.network else Rota()
+        self.trunk.stations += 1
+        self._on_trunk = Station()
+        self.poll_began = 0.0
+        self._writes = 0  # under way
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """The reads that a write needs go first on the trunk too."""
+        self._writes += 1
+        try:
+            yield
+        finally:
+            self._writes -= 1
 
     async def read(self, references: Sequence[Reference]) -> list[Tags | str]:
         """One property goes by ReadProperty, which every device has."""
@@ -71,12 +87,7 @@ class Client:
         await self._channel.close()
 
     async def _ask(self, service: int, body: bytes) -> Tags:
-        invoke_id = next(self._invoke_ids) % 256
-        reply, tags = await self._channel.ask(
-            lambda: self._wrap(service, invoke_id, body),
-            lambda datagram: self._unwrap(datagram, service, invoke_id),
-            sends=1 if service == _WRITE else 2,
-        )
+        reply, tags = await self._exchange(service, body)
         if isinstance(reply, apdu.ErrorPDU) and len(tags) >= 2:
             refusal = RefusedError if _number(tags[0]) in _ABOUT_THE_VALUE else TooMuchError
             raise refusal(_error(tags))
@@ -85,6 +96,24 @@ class Client:
         if not isinstance(reply, apdu.SimpleAckPDU if service == _WRITE else apdu.ComplexAckPDU):
             raise TooMuchError("the reply makes no sense")
         return tags
+
+    async def _exchange(self, service: int, body: bytes) -> tuple[Any, Tags]:
+        await self.trunk.wait(self._on_trunk, WRITE if self._writes else self.poll_began)
+        invoke_id = next(self._invoke_ids) % 256
+        try:
+            answer = await self._channel.ask(
+                lambda: self._wrap(service, invoke_id, body),
+                lambda datagram: self._unwrap(datagram, service, invoke_id),
+                sends=1 if service == _WRITE else 2,
+            )
+            self.trunk.note_answer(self._on_trunk)
+        except SilenceError as error:
+            why = f"{self._station} behind {error}" if self._station else str(error)
+            self.trunk.note_silence(self._on_trunk, why, self._timeout_s)
+            raise SilenceError(why) from None
+        finally:
+            self.trunk.release()
+        return answer
 
     def _wrap(self, service: int, invoke_id: int, body: bytes) -> bytes:
         request = apdu.ConfirmedRequestPDU(service, invoke_id, body)
@@ -100,7 +129,8 @@ class Client:
             if LPCI.decode(data).bvlciFunction != LPCI.originalUnicastNPDU:
                 return None
             packet = NPDU.decode(data)
-            if packet.npduNetMessage == NPDU.rejectMessageToNetwork and self._station:
+            rejected = packet.npduNetMessage == NPDU.rejectMessageToNetwork
+            if rejected and self._station and int.from_bytes(packet.pduData[1:3]) == self._station.addrNet:
                 raise DeviceError(f"the router {self._channel.name} cannot reach {self._station}")
             if packet.npduNetMessage is not None or (self._station and str(packet.npduSADR) != str(self._station)):
                 return None

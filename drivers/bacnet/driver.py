@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from bacpypes3.primitivedata import Null
 from coolward.drivers.bacnet.client import Client, Reference, Tags
 from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
 from coolward.drivers.bacnet.listing import Listing
+from coolward.drivers.bacnet.nodes import Node
 from coolward.drivers.bacnet.objects import ABSENT, PRESENT_VALUE, PRIORITY_ARRAY, State, commands, number, references
 from coolward.drivers.common.batches import Batches, RefusedError
 from coolward.drivers.common.datagrams import Turns
@@ -23,15 +25,20 @@ _JUDGED_AT_ONCE = 160  # points; more would stall the loop, and keep more replie
 
 
 class BacnetLink:
-    def __init__(self, device: BacnetDevice, points: Sequence[BacnetPoint], turns: Turns) -> None:
-        self._client = Client(device, turns)
+    def __init__(self, device: BacnetDevice, points: Sequence[BacnetPoint], node: Node, turns: Turns) -> None:
+        self._client = Client(device, node, turns)
         self._batches = Batches[Reference, Tags](self._client.read, _ROUTED_BATCH if device.network else _BATCH)
         self._priority = device.priority
         self._points = points
         self._turns = turns
         self._written: set[str] = set()
 
+    @property
+    def sharers(self) -> int:
+        return self._client.trunk.stations
+
     async def read(self) -> Reading:
+        self._client.poll_began = monotonic()
         raw, faults = np.full(len(self._points), np.nan), {}
         for start in range(0, len(self._points), _JUDGED_AT_ONCE):
             await self._turns.take()
@@ -46,6 +53,23 @@ class BacnetLink:
         return Reading(raw, faults)
 
     async def write(self, point: BacnetPoint, raw: float) -> float:
+        with self._client.writing():
+            return await self._write(point, raw)
+
+    async def relinquish(self, point: BacnetPoint) -> bool:
+        with self._client.writing():
+            return await self._relinquish(point)
+
+    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
+        return await Listing(self._client).browse(start, progress)
+
+    async def describe(self, points: Sequence[BacnetPoint]) -> list[FoundPoint]:
+        return await Listing(self._client).describe(points)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _write(self, point: BacnetPoint, raw: float) -> float:
         self._written.add(point.object)
         [before], slots = await self._states([point]), await self._slots(point)
         await self._yield_to_others(before, slots)
@@ -67,7 +91,7 @@ class BacnetLink:
             raise unacknowledged
         return math.nan if after.fault() else after.raw()
 
-    async def relinquish(self, point: BacnetPoint) -> bool:
+    async def _relinquish(self, point: BacnetPoint) -> bool:
         if (slots := await self._slots(point)) is None:
             return False
         if self._priority in slots:
@@ -79,15 +103,6 @@ class BacnetLink:
             if self._priority in (await self._slots(point) or ()):
                 raise failure
         return True
-
-    async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
-        return await Listing(self._client).browse(start, progress)
-
-    async def describe(self, points: Sequence[BacnetPoint]) -> list[FoundPoint]:
-        return await Listing(self._client).describe(points)
-
-    async def close(self) -> None:
-        await self._client.close()
 
     async def _states(self, points: Sequence[BacnetPoint]) -> list[State]:
         wanted = [references(point) for point in points]
@@ -128,6 +143,8 @@ class BacnetDriver:
 
     def __init__(self) -> None:
         self._turns = Turns()
+        self._nodes: dict[tuple[str, int], Node] = {}
 
     def link(self, device: BacnetDevice, points: Sequence[BacnetPoint]) -> BacnetLink:
-        return BacnetLink(device, points, self._turns)
+        node = self._nodes.setdefault((device.host, device.port), Node(device.port))
+        return BacnetLink(device, points, node, self._turns)

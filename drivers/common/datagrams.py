@@ -5,17 +5,18 @@ import ipaddress
 import re
 import socket
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Annotated, TypeVar
+from contextlib import ExitStack, suppress
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator
 
+from coolward.drivers.common.ports import FixedPort, Inbox, Port
 from coolward.drivers.common.reasons import reason
 from coolward.plugins import DeviceError
 
 T = TypeVar("T")
 
-_LARGEST = 65535
+_MOST_WAITING = 256  # datagrams; a flood is dropped
 _NAME = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?")
 
 
@@ -50,15 +51,25 @@ class Turns:
 
 
 class Channel:
-    """The socket is connected, so the kernel lets it reach and hear that one device, and no broadcast address."""
+    """Its sockets are connected, so the kernel lets them reach and hear that one device, and no broadcast address."""
 
-    def __init__(self, host: str, port: int, timeout_s: float, turns: Turns, *, any_port: bool = False) -> None:
+    def __init__(
+        self,
+        host: str,
+        port: int,
+        timeout_s: float,
+        turns: Turns,
+        *,
+        any_port: bool = False,
+        fixed_port: FixedPort | None = None,
+    ) -> None:
         self.name = f"{host}:{port}"
         self._host, self._port, self._any_port = host, port, any_port
         self._timeout_s = timeout_s
         self._turns = turns
-        self._address: tuple[object, ...] = ()
-        self._socket: socket.socket | None = None
+        self._address: tuple[Any, ...] = ()
+        self._own, self._fixed = Port(), fixed_port
+        self._fixed_fault = ""
         self._busy = asyncio.Lock()
         self._closed = False
 
@@ -68,25 +79,23 @@ class Channel:
             if self._closed:
                 raise DeviceError("the link is closed")
             try:
-                self._socket = self._socket or await self._connect()
+                if not self._own.socket:
+                    await self._connect()
                 await self._turns.take()
-                request = encode()
-                for _ in range(sends):
-                    self._socket.sendto(request, self._address)
-                    if (reply := await self._reply(self._socket, decode, self._timeout_s / sends)) is not None:
-                        return reply
+                if (reply := await self._exchange(encode(), decode, sends)) is not None:
+                    return reply
             except OSError as error:
-                self._hang_up()
+                self._own.close()
                 raise DeviceError(f"cannot reach {self.name}: {reason(error)}") from error
-            self._hang_up()  # a late reply then finds no port, and the name is looked up afresh
-            raise SilenceError(f"{self.name} gave no answer in {self._timeout_s:g} s")
+            self._own.close()  # a late reply then finds no port, and the name is looked up afresh
+            raise SilenceError(f"{self.name} gave no answer in {self._timeout_s:g} s{self._fixed_fault}")
 
     async def close(self) -> None:
         self._closed = True
         async with self._busy:
-            self._hang_up()
+            self._own.close()
 
-    async def _connect(self) -> socket.socket:
+    async def _connect(self) -> None:
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         try:  # an address must not wait for a thread behind other devices' slow names
             found = socket.getaddrinfo(self._host, self._port, family, flags=socket.AI_NUMERICHOST)
@@ -94,25 +103,47 @@ class Channel:
             async with asyncio.timeout(self._timeout_s):
                 found = await asyncio.get_running_loop().getaddrinfo(self._host, self._port, family=family)
         self._address = host, port, *scope = found[0][4]
-        self._socket = socket.socket(family, socket.SOCK_DGRAM)
-        self._socket.setblocking(False)
+        self._own.socket = opened = socket.socket(family, socket.SOCK_DGRAM)
+        opened.setblocking(False)
         # Connected to port 0, Linux hears every port of that host.
-        self._socket.connect((host, 0 if self._any_port else port, *scope))
-        return self._socket
+        opened.connect((host, 0 if self._any_port else port, *scope))
 
-    async def _reply(self, opened: socket.socket, decode: Callable[[bytes], T | None], wait_s: float) -> T | None:
+    async def _exchange(self, request: bytes, decode: Callable[[bytes], T | None], sends: int) -> T | None:
+        inbox, fixed, self._fixed_fault = Inbox(_MOST_WAITING), self._fixed, ""
+        with ExitStack() as ports:
+            sender = own = ports.enter_context(self._own.listening(inbox))
+            for repeat in range(sends):
+                if fixed and sender is own and (fixed.needed or (repeat and fixed.needed is None)):
+                    sender = self._listen_on(fixed, own, inbox, ports)
+                sender.sendto(request, self._address)
+                if (reply := await self._reply(inbox, decode, self._timeout_s / sends)) is not None:
+                    return reply
+        return None
+
+    def _listen_on(self, fixed: FixedPort, own: socket.socket, inbox: Inbox, ports: ExitStack) -> socket.socket:
+        """Returns the socket to send from."""
+        if (own.getsockname()[0], fixed.number) == self._address[:2]:  # the device's own, on this machine
+            return own
+        try:
+            fixed.open(own)
+        except OSError as error:
+            self._fixed_fault = f"; it may answer only to port {fixed.number}, which cannot be opened: {reason(error)}"
+            return own
+        ports.callback(fixed.close)
+        return ports.enter_context(fixed.listening(inbox))
+
+    async def _reply(self, inbox: Inbox, decode: Callable[[bytes], T | None], wait_s: float) -> T | None:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + wait_s
         with suppress(TimeoutError):
             while loop.time() < deadline:
                 async with asyncio.timeout_at(deadline):
-                    datagram = await loop.sock_recv(opened, _LARGEST)
+                    datagram, port = await inbox.get()
+                if isinstance(datagram, OSError):
+                    raise datagram
                 await self._turns.take()
                 if (reply := decode(datagram)) is not None:
+                    if self._fixed:
+                        self._fixed.needed = port is self._fixed
                     return reply
         return None
-
-    def _hang_up(self) -> None:
-        if self._socket:
-            self._socket.close()
-            self._socket = None

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from coolward.drivers.common.datagrams import Host
+from coolward.drivers.common.scales import Meaning, require_both
 from coolward.plugins import DeviceConfig, PointConfig, SitePath
 
 Auth = Literal["MD5", "SHA", "SHA-224", "SHA-256", "SHA-384", "SHA-512"]
@@ -68,6 +69,13 @@ class SnmpPoint(PointConfig):
     only_if: dict[Oid, Annotated[tuple[float, ...], BeforeValidator(_listed)]] = Field(
         default_factory=dict, description="other OIDs, such as a status, and the values at which the reading is good"
     )
+    scale_at: Oid | None = Field(None, description="the object that holds this reading's scale")
+    scale_is: Meaning | None = Field(None, description="what the number at `scale_at` is")
+
+    @model_validator(mode="after")
+    def _whole_scale(self) -> Self:
+        require_both(self.scale_at, self.scale_is)
+        return self
 
     @property
     def location(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from coolward.drivers.common.batches import Batches
 from coolward.drivers.common.datagrams import Turns
+from coolward.drivers.common.scales import rescaled
 from coolward.drivers.snmp import listing
 from coolward.drivers.snmp.agent import Agent, Value
 from coolward.drivers.snmp.config import SnmpDevice, SnmpPoint
@@ -22,7 +23,9 @@ class SnmpLink:
         self._agent = agent
         self._batches = Batches[str, Value](agent.get, _BATCH)
         self._points = points
-        self._oids = list(dict.fromkeys(oid for point in points for oid in (point.oid, *point.only_if)))
+        self._oids = list(
+            dict.fromkeys(oid for point in points for oid in (point.oid, point.scale_at, *point.only_if) if oid)
+        )
 
     async def read(self) -> Reading:
         values = dict(zip(self._oids, await self._batches.read(self._oids), strict=True))
@@ -52,6 +55,10 @@ def _judged(point: SnmpPoint, values: Mapping[str, Value | str]) -> float | str:
                 return f"`only_if` needs {oid}, but {found}"
             if found not in good:
                 return f"{oid} is {found:g}, where `only_if` needs {' or '.join(f'{value:g}' for value in good)}"
+        if point.scale_at:
+            if isinstance(scale := _number(values[point.scale_at], []), str):
+                return f"its scale cannot be read: {scale}"
+            return rescaled(point, reading, scale, point.scale_is)
     return reading
 
 

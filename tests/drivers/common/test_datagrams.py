@@ -14,6 +14,6 @@ async def test_the_socket_cannot_broadcast_and_hears_only_its_device():
         stranger.sendto(b"from another", ours)
         device.sendto(b"from the device", ours)
         assert await asking == b"from the device"
-        assert channel._socket.getsockname() == ours
-        assert not channel._socket.getsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST)
+        assert channel._own.socket.getsockname() == ours
+        assert not channel._own.socket.getsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST)
         await channel.close()

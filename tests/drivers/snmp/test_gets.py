@@ -38,6 +38,13 @@ async def test_an_agent_with_small_messages(tmp_path, connect):
             assert (await connect(device, *({"oid": oid} for oid in MANY)).read()).raw.tolist() == list(range(200))
 
 
+async def test_a_reading_takes_its_scale_from_another_object(agent, connect):
+    scales = [{"scale_at": f"{BASE}.{at}", "scale_is": "decimals"} for at in ("2.1", "2.99", "3.1")]
+    raw, faults = await connect(agent.v2c(), *(ONE | scale for scale in scales)).read()
+    np.testing.assert_allclose(raw, [0.7, np.nan, np.nan])
+    assert list(faults) == [1, 2]
+
+
 async def test_only_if(agent, connect):
     conditions = [{f"{BASE}.2.1": 1}, {f"{BASE}.2.1": [0, 1]}, {f"{BASE}.2.1": [0, 2]}, {f"{BASE}.3.1": 1}]
     raw, faults = await connect(agent.v2c(), *(ONE | {"only_if": each} for each in conditions)).read()
