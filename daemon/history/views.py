@@ -21,6 +21,10 @@ TRAIL_COLUMNS: dict[Trail, tuple[str, ...]] = {
 _STEPS = 240  # in a trend, at most
 _EVERY_POLL_S = 6 * 3600  # shorter trends come from the readings, longer ones from the roll-ups
 _MEANS = ("mean_inlet_c", "supply_c", "fan_pct", "it_kw", "cooling_kw", "fallback_kw")
+_METERED = {  # a poll has the label of its period
+    "periods": "min({})",
+    "readings": "min(ifnull((SELECT {} FROM periods WHERE at < readings.at ORDER BY at DESC LIMIT 1), 0))",
+}
 
 
 class TrendPoint(BaseModel):
@@ -34,6 +38,8 @@ class TrendPoint(BaseModel):
     it_kw: float | None
     cooling_kw: float | None
     fallback_kw: float | None
+    it_metered: bool = Field(description="whether a meter showed all of it")
+    cooling_metered: bool
     saved_kwh: float = Field(description="an estimate against the fallback setpoints, in control mode only")
 
 
@@ -49,8 +55,9 @@ def read_trend(state_dir: Path, since: float, until: float) -> list[TrendPoint]:
         )
         expired = first_poll - first > PERIOD_S
         table, first = ("periods", first) if expired or until - first_poll > _EVERY_POLL_S else ("readings", first_poll)
+        metered = ", ".join(_METERED[table].format(name) for name in ("it_metered", "cooling_metered"))
         rows = db.execute(
-            f"SELECT min(at), sum(seconds), max(max_inlet_c), min(headroom_k), {means},"
+            f"SELECT min(at), sum(seconds), max(max_inlet_c), min(headroom_k), {means}, {metered},"
             " total((fallback_kw - cooling_kw) * seconds * (mode = 'control')) / 3600"
             f" FROM {table} WHERE {span} GROUP BY CAST((at - :first) / :step_s AS INTEGER) ORDER BY 1",
             bounds | {"first": first, "step_s": (until - first + 1) / _STEPS},

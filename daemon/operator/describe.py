@@ -123,7 +123,9 @@ def _safety(situation: Situation, alarms: list[Alarm], unproven: Mask) -> tuple[
     if room.hot_since is not None:
         return "unsure", "One reading has touched its redline. It may be noise."
     muted = len(site.racks) - int(situation.watched.any(axis=1).sum())
-    return "safe", "Every rack was just read under its redline" + (f", but for {muted} muted." if muted else ".")
+    unsensed = len(site.unsensed_racks)
+    others = " and ".join(f"{count} {why}" for count, why in ((muted, "muted"), (unsensed, "with no sensor")) if count)
+    return "safe", "Every rack was just read under its redline" + (f", but for {others}." if others else ".")
 
 
 def _cracs(situation: Situation, holds: Orders) -> list[CracStatus]:

@@ -81,7 +81,6 @@ class Hall(BaseModel):
     site: Site
     tariff: Tariff
     time_zone: str
-    unit_sensors: dict[str, list[str]] = Field(description="by unit, the names by which its sensors are muted")
     filed_options: dict[str, list[str]] = Field(description="the site file's policy, and the names of its options")
 
 

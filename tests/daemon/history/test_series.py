@@ -72,3 +72,11 @@ def test_the_halls_headroom_is_to_each_racks_own_redline(tmp_path):
     for until in (600, 86_400):
         trend = read_trend(tmp_path, EPOCH, EPOCH + until)
         assert {(point.max_inlet_c, point.headroom_k) for point in trend} == {(30, 1)}
+
+
+@pytest.mark.parametrize("until", [600, 86_400])
+def test_a_trend_is_metered_only_since_there_was_a_meter(tmp_path, until):
+    record(tmp_path, polls(0, 360) + polls(360, 600, cooling_kw=30.0))
+    trend = read_trend(tmp_path, EPOCH, EPOCH + until)
+    assert [point.cooling_metered for point in trend] == [point.cooling_kw == 30 for point in trend]
+    assert (trend[0].cooling_metered, any(point.it_metered for point in trend)) == (False, False)

@@ -28,15 +28,10 @@ def routes(feed: Feed) -> APIRouter:
     @router.get("/site")
     async def site() -> schemas.Hall:
         """The units, racks and limits. Device addresses are left out."""
-        unit_sensors: dict[str, list[str]] = {}
-        for sensor in (await feed.view()).sensors.by_name.values():
-            if not sensor.racks:
-                unit_sensors.setdefault(sensor.owner, []).append(sensor.name)
         return schemas.Hall(
             site=installation.site,
             tariff=installation.operator.tariff,
             time_zone=installation.operator.zone.key,
-            unit_sensors=unit_sensors,
             filed_options={installation.policy.name: list(installation.policy.options)},
         )
 

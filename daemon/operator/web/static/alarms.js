@@ -1,7 +1,8 @@
 // The alarms, the critical ones first. Those of one kind fold into one card, so that many cannot bury the page.
 
-import { byId, h, show } from "./dom.js";
+import { byId, h, opener, show } from "./dom.js";
 import { capital, count, listed, moment, sentence } from "./format.js";
+import { ownerOf } from "./hall.js";
 import { muteButton } from "./sensors.js";
 import { state } from "./state.js";
 
@@ -9,36 +10,18 @@ const KINDS_SHOWN = 3; // until all are asked for; a critical kind is always sho
 const RACKS_LISTED = 10;
 const OF_A_SENSOR = ["sensor-lost", "sensor-frozen", "sensor-suspect", "battery-low"];
 
-const FAULTS = {
-  history: [
-    "History cannot be stored",
-    "Control goes on, with no record.",
-    "Check that the daemon's user may write the state folder and its files, and that the disk has room.",
-  ],
-  webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
-};
-
-// The daemon's alarms and its failing services.
-export function alarms() {
-  const faults = Object.entries(state.live.faults)
-    .filter(([, cause]) => cause)
-    .map(([code, cause]) => {
-      const [happened, did, to_do] = FAULTS[code];
-      return { code, severity: "warning", happened: `${happened}: ${cause}.`, did, to_do, racks: [] };
-    });
-  return [...state.live.status.alarms, ...faults].sort((a, b) => a.severity.localeCompare(b.severity));
-}
+export const withCommands = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 export function showAlarms() {
   const byCode = new Map();
-  for (const alarm of alarms()) (byCode.get(alarm.code) ?? byCode.set(alarm.code, []).get(alarm.code)).push(alarm);
+  for (const alarm of state.alarms) (byCode.get(alarm.code) ?? byCode.set(alarm.code, []).get(alarm.code)).push(alarm);
   const kinds = [...byCode.values()];
   const first = Math.max(KINDS_SHOWN, kinds.filter(([{ severity }]) => severity === "critical").length);
   const rest = kinds.slice(first).flat().length;
   show(
     byId("alarms"),
     (state.allAlarms ? kinds : kinds.slice(0, first)).map(cards),
-    rest > 0 && h("button", { name: "all" }, state.allAlarms ? "Show fewer" : `Show ${count(rest, "more warning")}`),
+    rest > 0 && h("button", { name: "all-alarms" }, state.allAlarms ? "Show fewer" : `Show ${count(rest, "more warning")}`),
   );
 }
 
@@ -52,12 +35,13 @@ function cards(kind) {
       { name: "fold", value: first.code, "aria-expanded": String(open) },
       `${open ? "Hide" : "Show"} ${others.length} more like it`,
     );
-  return [card(first, open ? [first] : kind, fold), open && others.map((alarm) => card(alarm, [alarm]))];
+  return [card(first, open ? [first] : kind, fold), open && others.map((alarm) => card(alarm))];
 }
 
 // `covered` are the alarms that the card stands for.
-function card({ code, subject, severity, since, happened, did, to_do }, covered, fold) {
-  const withCommands = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
+function card(alarm, covered = [alarm], fold = false) {
+  const { code, subject, severity, since, happened, did, to_do } = alarm;
+  const owner = ownerOf(alarm);
   const part = (label, text) => h("p", h("small", label), withCommands(sentence(text)));
   const racks = [...new Set(covered.flatMap((alarm) => alarm.racks))];
   const sensor = OF_A_SENSOR.includes(code) ? subject : code === "humidity" && `${subject}/humidity`;
@@ -69,6 +53,7 @@ function card({ code, subject, severity, since, happened, did, to_do }, covered,
     h(
       "div.controls",
       racks.length > 0 && h("span.muted", `${count(racks.length, "rack")}: ${listed(racks, RACKS_LISTED)}`),
+      owner && h("button.small", { name: owner.kind, value: owner.name }, `Open ${owner.name}`),
       sensor && subject !== "others" && muteButton(sensor, false, sensor),
       fold,
     ),

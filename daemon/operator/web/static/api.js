@@ -1,72 +1,52 @@
-// Talks to the daemon. The token lasts as long as the tab, and is asked for when the daemon wants it.
-
-import { ask } from "./dialog.js";
-import { h } from "./dom.js";
+// Talks to the daemon. The token lasts as long as the tab.
 
 const READ_TIMEOUT_MS = 6000;
 
 export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+
   // The change was made, and only storing it failed.
   get unsaved() {
     return this.message.includes(", but the order was not saved");
   }
 }
 
-function takeTokenFromAddress() {
-  const token = location.hash.match(/^#token=([\w-]+)/)?.[1];
-  if (!token) return;
-  sessionStorage.setItem("token", token);
-  history.replaceState(null, "", location.pathname);
-}
-takeTokenFromAddress();
-addEventListener("hashchange", takeTokenFromAddress);
+export const whyNot = (error) => (error instanceof Refusal ? error.message : "The daemon did not answer.");
 
-let signingIn = null;
-
-async function signIn() {
-  const answer = await ask(
-    "Sign in",
-    [
-      h(
-        "p.muted",
-        sessionStorage.getItem("token") && "That token was refused. ",
-        "The token is in the file “token” in the daemon's state folder, unless the site file names another.",
-      ),
-      h("label", "Token", h("input", { name: "token", type: "password", required: "", pattern: "\\s*[!-~]+\\s*" })),
-      h(
-        "label",
-        "Your name, for the audit trail",
-        h("input", { name: "who", maxlength: 200, value: localStorage.getItem("who") ?? "" }),
-      ),
-    ],
-    "Sign in",
-  );
-  signingIn = null;
-  if (!answer) throw new Refusal("This needs the token.");
-  sessionStorage.setItem("token", answer.token.trim());
-  localStorage.setItem("who", answer.who.trim());
+async function request(path, options, token = sessionStorage.getItem("token")) {
+  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
+  const reply = await fetch(`/api/${path}`, { headers, ...options });
+  if (reply.ok) return reply.json();
+  const { detail = `The daemon answered ${reply.status}.` } = await reply.json().catch(() => ({}));
+  const problems = Array.isArray(detail) && detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(" ");
+  throw new Refusal(problems || detail, reply.status);
 }
 
-async function request(path, options) {
-  for (;;) {
-    const token = sessionStorage.getItem("token");
-    const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-    const reply = await fetch(`/api/${path}`, { headers, ...options() });
-    if (reply.ok) return reply.json();
-    if (reply.status !== 401) {
-      const { detail = reply.statusText } = await reply.json().catch(() => ({}));
-      throw new Refusal(
-        Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join(" ") : detail,
-      );
-    }
-    await (signingIn ??= signIn());
-  }
+// A parameter that is null or empty is left out, and a list is repeated.
+export function get(path, parameters = {}, token = undefined) {
+  const pairs = Object.entries(parameters).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const query = new URLSearchParams(pairs.filter(([, value]) => value != null && value !== ""));
+  return request(`${path}?${query}`, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) }, token);
 }
 
-export const get = (path) => request(path, () => ({ signal: AbortSignal.timeout(READ_TIMEOUT_MS) }));
+export const post = (path, change) => request(path, { method: "POST", body: JSON.stringify(change) });
 
-export const post = (path, change) =>
-  request(path, () => ({
-    method: "POST",
-    body: JSON.stringify({ ...change, who: localStorage.getItem("who") || null }),
-  }));
+// Wraps `load` so that `use` gets the answer to the latest question alone, or else why there is none. With `again`,
+// the question is the same as before, and is not asked while its answer is still awaited.
+export function latest(load, use) {
+  let awaited = null;
+  return async (again = false) => {
+    if (again && awaited) return;
+    const own = (awaited = load().then(
+      (answer) => [answer, null],
+      (error) => [null, whyNot(error)],
+    ));
+    const outcome = await own;
+    if (awaited !== own) return;
+    awaited = null;
+    use(...outcome);
+  };
+}

@@ -1,6 +1,7 @@
 import { h } from "./dom.js";
 
 // Resolves to the form's fields by name, or to null if it was dismissed. With no action it only informs.
+// The promise has a `close` of its own.
 export function ask(title, content, action, tone = "primary") {
   const dismiss = h("button", { type: "button" }, action ? "Cancel" : "Close");
   const form = h(
@@ -14,10 +15,11 @@ export function ask(title, content, action, tone = "primary") {
   dismiss.addEventListener("click", () => dialog.close());
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => {
+  const answer = new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       resolve(dialog.returnValue === "yes" ? Object.fromEntries(new FormData(form)) : null);
       dialog.remove();
     });
   });
+  return Object.assign(answer, { close: () => dialog.close() });
 }

@@ -1,15 +1,11 @@
 // Builds the page from nodes, never from markup, so that a name or a reason stays text.
 
-const SVG_TAGS = new Set(["svg", "path", "line", "text"]);
-
 export const byId = (id) => document.getElementById(id);
 
 // h("p.muted", {title: "…"}, "text", child). The attributes may be left out, and so are false and null children.
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const node = SVG_TAGS.has(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
+  const node = document.createElement(tag);
   if (classes.length) node.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
@@ -53,6 +49,10 @@ export function press(id, value) {
 }
 
 export const chip = (tone, text) => h(`span.chip.${tone}`, text);
+
+// A button that opens a rack's or a unit's details.
+export const opener = ({ kind, name }, ...children) =>
+  h("button.opener", { name: kind, value: name }, children.length ? children : name);
 
 function present(children) {
   return children.flat(Infinity).filter((child) => child !== false && child != null && child !== "");

@@ -23,12 +23,18 @@ export const percent = (value) => `${number(value, 0)} %`;
 export const setpoint = (unit, value) =>
   unit === "°C" ? degrees(value) : unit.startsWith("%") ? percent(value) : `${number(value)} ${unit}`;
 export const count = (n, noun) => `${number(n, 0)} ${noun}${n === 1 ? "" : "s"}`;
-// Of a policy's details, which may hold anything.
+const LISTED_LETTERS = 15; // for each name that is asked for: of long names, fewer are listed
+
+// A policy's details may hold anything in place of names.
 export function listed(names, most = 4) {
   if (!Array.isArray(names)) return "";
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most, 0)} more` : "");
+  const shown = names.slice(0, most);
+  while (shown.length > 1 && shown.join("").length > most * LISTED_LETTERS) shown.pop();
+  const more = names.length - shown.length;
+  return shown.join(", ") + (more ? ` and ${number(more, 0)} more` : "");
 }
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const money = (value) => `${number(value, Math.abs(value) < 1000 ? 2 : 0)} ${state.tariff.currency}`.trim();
 export const power = (kw) => `${amount(kw)} kW`;
 
 // The daemon's sentences hold figures in °C and differences in K.
@@ -39,14 +45,43 @@ export function sentence(text) {
   );
 }
 
-function dateFormat(options) {
-  const format = new Intl.DateTimeFormat("en-GB", options);
-  return (at) => format.format(at * 1000);
+// Times are the site's, wherever the browser is. One that does not know the site's zone shows UTC, and says so.
+export function zone() {
+  try {
+    dateFormat(state.time_zone, {});
+    return state.time_zone;
+  } catch {
+    return "UTC";
+  }
+}
+
+function dateFormat(timeZone, options, locale = "en-GB") {
+  const key = JSON.stringify([timeZone, options]);
+  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(locale, { timeZone, ...options }));
+  return formats.get(key);
 }
 
 const TIME = { hour: "2-digit", minute: "2-digit" };
-const DAY = { day: "numeric", month: "short" };
-export const time = dateFormat(TIME);
-export const day = dateFormat(DAY);
-export const moment = dateFormat({ ...DAY, ...TIME });
-export const instant = dateFormat({ ...DAY, ...TIME, second: "2-digit" });
+const HALF_A_YEAR_S = 183 * 86400;
+const inZone = (at, options, locale) => dateFormat(zone(), options, locale).format(at * 1000);
+const isFar = (at) => Math.abs(at - state.live?.status.at) > HALF_A_YEAR_S;
+const dated = (at) => ({ day: "numeric", month: "short", ...(isFar(at) && { year: "numeric" }) });
+
+export const time = (at, seconds) => inZone(at, { ...TIME, ...(seconds && { second: "2-digit" }) });
+export const day = (at) => inZone(at, { day: "numeric", month: "short" });
+export const moment = (at) => inZone(at, { ...dated(at), ...TIME });
+export const instant = (at) => inZone(at, { ...dated(at), ...TIME, second: "2-digit" });
+export const duration = (seconds) =>
+  seconds < 3600
+    ? `${number(seconds / 60, 0)} min`
+    : seconds < 3 * 86400
+      ? `${number(seconds / 3600)} h`
+      : `${number(seconds / 86400)} days`;
+
+// To and from the text of a date-and-time field, which Swedish happens to write.
+export const toField = (at) => inZone(at, { dateStyle: "short", timeStyle: "short" }, "sv").replace(" ", "T");
+export function fromField(text) {
+  const asUtc = (own) => Date.parse(`${own}Z`) / 1000;
+  const closer = (at) => at + asUtc(text) - asUtc(toField(at));
+  return closer(closer(asUtc(text))); // twice, in case summer time begins or ends in between
+}

@@ -1,7 +1,6 @@
 // The top of the page: is the hall safe, who is in control, and what is being saved.
 
-import { alarms } from "./alarms.js";
-import { byId, chip, h, press, show } from "./dom.js";
+import { byId, chip, h, opener, press, show } from "./dom.js";
 import {
   amount,
   capital,
@@ -11,11 +10,15 @@ import {
   instant,
   listed,
   moment,
+  money,
   number,
   percent,
   power,
   sentence,
+  zone,
 } from "./format.js";
+import { ownerOf } from "./hall.js";
+import { isReadOnly } from "./session.js";
 import { state } from "./state.js";
 import { isSteerable } from "./units.js";
 
@@ -39,7 +42,7 @@ const headline = (label, tone, text, aside) => [
 const facts = (...pairs) =>
   h(
     "div.facts",
-    pairs.map((pair) => pair && h("p", h("b", pair[0]), h("span", pair[1]))),
+    pairs.map((pair) => pair && h("p", h("b", pair[0]), h("span", pair.slice(1)))),
   );
 const banner = (kind, title, ...text) => h(`p.banner.${kind}`, h("b", title), text);
 
@@ -56,25 +59,31 @@ export function showBanners() {
   const stalled = status && isStalled();
   const lost = state.lostSince != null;
   document.body.classList.toggle("lost", lost || Boolean(stalled));
-  for (const control of document.querySelectorAll(".steers")) control.disabled = lost && control.id !== "hand-back";
+  // A hand-back may get through where a reading does not.
+  for (const control of document.querySelectorAll(".steers"))
+    control.disabled = !status || isReadOnly() || (lost && control.id !== "hand-back");
+  const ended = status?.simulated && " The simulation has ended, or was stopped: its terminal has the result.";
   const returning = status?.cracs.some((crac) => crac.state === "returning");
   const writes = returning ? "It is still handing units back." : "It writes nothing.";
   show(
     byId("banners"),
-    lost && banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`),
+    lost && banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`, ended),
+    state.locked && banner("shadow", "Signed out", "This page needs a token."),
     !lost && stalled && banner("lost", "Not polling", `The last poll was ${number(status.poll_age_s, 0)} s ago.`),
     status?.simulated &&
       banner("simulation", "Simulation", "No real unit is touched", h("span.wide", ` · ${status.simulated}`)),
-    status?.mode === "shadow" && banner("shadow", "Shadow mode", `coolward only watches and proposes. ${writes}`),
+    !lost &&
+      status?.mode === "shadow" &&
+      banner("shadow", "Shadow mode", `coolward only watches and proposes. ${writes}`),
   );
   if (status) document.title = `${lost ? "Connection lost" : safety()[1]} · ${status.site} · coolward`;
 }
 
 export function showGlance() {
   const { status } = state.live;
-  const { racks, cracs } = state.site;
+  const size = ` · ${count(state.racks.length, "rack")} · ${count(state.units.length, "unit")}`;
   show(byId("site"), status.site);
-  show(byId("about"), moment(status.at), ` · ${count(racks.length, "rack")} · ${count(cracs.length, "unit")}`);
+  show(byId("about"), `${moment(status.at)} ${zone()}`, h("span.wide", size));
   showSafety(status);
   showControl(status);
   showSaving(status, state.live.power);
@@ -82,21 +91,38 @@ export function showGlance() {
 
 function showSafety(status) {
   const [tone, word, meaning] = safety();
-  const [worst, ...others] = alarms();
-  const aside = worst ? chip(worst.severity, count(1 + others.length, "alarm")) : "no alarms";
-  const unprotected = listed(status.details.unprotected_racks);
-  const risk = unprotected && h("p.muted", `If one unit stops, ${unprotected} may overheat.`);
-  const inlets = state.racks.flatMap((rack) => rack.inlets);
-  const hottest = inlets.reduce((a, b) => ((b.value ?? -Infinity) > (a.value ?? -Infinity) ? b : a), {});
+  const [worst] = state.alarms;
+  const aside = worst ? chip(worst.severity, count(state.alarms.length, "alarm")) : "no alarms";
+  const unprotected = tone !== "critical" && listed(status.details.unprotected_racks);
+  const measured = state.racks.filter(({ hottest }) => hottest != null);
+  const least = (key) => measured.reduce((a, b) => (key(b) < key(a) ? b : a), measured[0]);
+  const [hottest, tightest] = [least((rack) => -rack.hottest), least((rack) => rack.headroom)];
+  const doubt = hottest?.inlets.find(({ value }) => value === hottest.hottest).doubt;
+  // The worst alarm is named even while the hall is safe, and a failing unit even while racks are hot.
+  const ofUnit = state.units.find(({ trouble }) => trouble === "critical")?.alarms[0];
+  const named = [...new Set([worst, ofUnit])].filter(Boolean);
   show(
     byId("safety"),
-    h("div", headline("The hall is", tone, word, aside), h("p.muted", meaning), risk),
+    h(
+      "div",
+      headline("The hall is", tone, word, aside),
+      !named.some(({ happened }) => sentence(happened) === meaning) && h("p.muted", meaning),
+      named.map(notice),
+      unprotected && h("p.muted", `If one unit stops, ${unprotected} may overheat.`),
+    ),
     facts(
-      [degrees(status.max_inlet_c), ["hottest inlet", hottest.doubt && `, ${hottest.doubt}`]],
-      [difference(status.headroom_k), "least headroom"],
+      [degrees(hottest?.hottest), "hottest inlet", doubt && `, ${doubt}`, hottest && opener(hottest)],
+      [difference(tightest?.headroom), "least headroom", tightest && opener(tightest)],
       [`${number(status.racks_read, 0)} of ${number(status.racks_watched, 0)}`, "racks read"],
     ),
   );
+}
+
+function notice(alarm) {
+  const like = state.units.filter(({ alarms }) => alarms.some((own) => own !== alarm && own.code === alarm.code));
+  const text = sentence(alarm.happened) + (like.length ? ` Also ${listed(like.map(({ name }) => name))}.` : "");
+  const owner = ownerOf(alarm);
+  return h(`p.notice.${alarm.severity}`, owner ? opener(owner, text) : text);
 }
 
 // The tone, who is in control, an aside, and why.
@@ -128,30 +154,17 @@ function showControl(status) {
     h("p.muted", why, learned < 100 && ` · learning, ${percent(learned)} done`),
   );
   press("mode", status.mode);
-  const select = byId("policy");
-  show(
-    select,
-    status.policies.map((name) => h("option", { value: name }, name)),
-  );
-  if (document.activeElement !== select) select.value = status.chosen_policy;
 }
 
 function showSaving(status, now) {
-  const { price_per_kwh: price, currency, co2_kg_per_kwh: co2 } = state.tariff;
-  const savedKwh = state.day.reduce((sum, point) => sum + point.saved_kwh, 0);
-  const hours = Math.min((status.at - (state.day[0]?.at ?? status.at)) / 3600, 24);
-  const source = (metered) => (metered ? "metered" : "estimated");
+  const saved = state.energy?.today.saved;
   show(
     byId("saving"),
     h("div", savingNow(status, now)),
     facts(
-      [
-        `${amount(savedKwh)} kWh`,
-        `in the last ${hours < 1 ? `${number(hours * 60, 0)} min` : `${number(hours, 0)} h`}`,
-      ],
-      price != null && [`${number(savedKwh * price, 2)} ${currency}`, "worth"],
-      co2 != null && [`${amount(savedKwh * co2)} kg`, "CO₂"],
-      now && (price == null || co2 == null) && [power(now.it_kw), `IT load, ${source(now.it_metered)}`],
+      saved && [`${amount(saved.kwh)} kWh`, "saved today"],
+      saved?.money != null && [money(saved.money), "worth"],
+      now && [power(now.it_kw), `IT load, ${now.it_metered ? "metered" : "estimated"}`],
     ),
   );
 }

@@ -3,24 +3,26 @@
 export const state = {
   site: null,
   tariff: null,
-  unit_sensors: {},
+  time_zone: "UTC",
+  filed_options: {},
   live: null,
-  racks: [], // the site's, each with its readings
-  influence: null, // {rack: {unit: share}}, from a policy that learns it
-  day: [], // the last 24 hours' trend
-  trend: [],
-  entries: [],
-  historyError: null,
+  racks: [], // the site's, with or without sensors, each with its readings
+  units: [], // each with its status and its alarms
+  alarms: [], // the worst first
+  learned: {}, // the policy's large details: `influence` and `guessed_racks`
+  energy: null,
   lostSince: null,
+  locked: false, // reading needs a token that the page does not have
 
   scale: localStorage.getItem("scale") ?? "C",
   lens: "headroom",
-  rack: null, // the chosen one's index
+  opened: null, // {kind, name}, of the rack or unit whose details are shown
   allUnits: false,
   allAlarms: false,
   unfolded: null, // the code whose alarms are each shown
-  hours: 24,
-  cursor: null, // how far across the charts the pointer is, from 0 to 1
-  trail: "writes",
-  before: null, // the id below which the audit trail is shown
 };
+
+export function look(choices) {
+  Object.assign(state, choices);
+  dispatchEvent(new Event("look"));
+}

@@ -1,8 +1,7 @@
-// Each cooling unit: who has it, its setpoints, what is proposed and why.
+// Each cooling unit, those in trouble first: who has it, its setpoints, what is proposed and why.
 
-import { byId, chip, h, show } from "./dom.js";
-import { capital, degrees, sentence, setpoint } from "./format.js";
-import { swatch, unitColour } from "./racks.js";
+import { byId, chip, h, opener, show } from "./dom.js";
+import { capital, count, degrees, sentence, setpoint } from "./format.js";
 import { reading, terms } from "./sensors.js";
 import { state } from "./state.js";
 
@@ -16,7 +15,15 @@ export const STATES = {
   "not controlled": ["plain", "Read only"],
 };
 
-const LISTED = 12; // until all are asked for; those that need care are chosen first
+// What an alarm makes of a unit, in place of its state.
+const TROUBLES = { "not-following": "Failing", "unit-unreachable": "Out of reach", "unit-alarm": "In alarm" };
+
+const LISTED = 12; // until all are asked for; past these, a unit that needs care still has a line
+
+export function stateOf({ state: now, running, alarms, trouble }) {
+  const word = running ? alarms.map(({ code }) => TROUBLES[code]).find(Boolean) : "Stopped";
+  return word ? [trouble, word] : STATES[now];
+}
 
 const isPaused = (crac) => crac.hold != null || crac.state === "overridden";
 export const isSteerable = (crac) => !isPaused(crac) && crac.state !== "not controlled";
@@ -30,49 +37,49 @@ export function handBackInWords({ state: now, summary }) {
 }
 
 export function showUnits() {
-  const { cracs } = state.live.status;
-  const tally = Object.entries(STATES).map(([name, [, word]]) => {
-    const units = cracs.filter((crac) => crac.state === name).length;
-    return units && `${units} ${word.toLowerCase()}`;
-  });
-  show(byId("unit-count"), tally.filter(Boolean).join(" · "));
-  const needsCare = (crac) => isPaused(crac) || crac.state === "returning" || !crac.running;
-  const first = new Set(cracs.toSorted((a, b) => needsCare(b) - needsCare(a)).slice(0, LISTED));
-  show(
-    byId("units"),
-    cracs.map((crac, index) => (state.allUnits || first.has(crac)) && card(crac, state.site.cracs[index])),
-  );
-  byId("all-units").hidden = cracs.length <= LISTED;
-  show(byId("all-units"), state.allUnits ? "Show fewer" : `Show all ${cracs.length}`);
+  const { units } = state;
+  const tally = new Map();
+  const urgency = (unit) => ({ critical: 3, warning: 2 })[unit.trouble] ?? Number(isPaused(unit));
+  const ordered = units.toSorted((a, b) => urgency(b) - urgency(a));
+  for (const [, word] of ordered.map(stateOf)) tally.set(word, (tally.get(word) ?? 0) + 1);
+  const shown = state.allUnits ? units.length : LISTED;
+  const line = (unit) => h("li", opener(unit, unit.name, " ", chip(...stateOf(unit))));
+  show(byId("unit-count"), [...tally].map(([word, n]) => `${n} ${word.toLowerCase()}`).join(" · "));
+  show(byId("units"), ordered.slice(0, shown).map(card));
+  show(byId("more-units"), ordered.slice(shown).filter(urgency).map(line));
+  byId("cooling").classList.toggle("first", ordered[0].trouble === "critical");
+  byId("all-units").hidden = units.length <= LISTED;
+  show(byId("all-units"), state.allUnits ? "Show fewer" : `Show all ${units.length}`);
 }
 
-function card(crac, limits) {
-  const action = isPaused(crac) ? "Resume" : "Hold";
-  const { hold } = crac;
-  const others = Object.entries(crac.readings).map(([key, [value, unit]]) => ` · ${key} ${setpoint(unit, value)}`);
-  const muting = `Mute a sensor of ${crac.name}`;
+function card(unit) {
+  const others = Object.entries(unit.readings).map(([key, [value, symbol]]) => [key, setpoint(symbol, value)]);
+  const readings = [...["supply", "return"].map((which) => [which, air(unit, which)]), ...others];
+  const [worst, ...more] = unit.alarms;
   return h(
-    "article.unit",
-    { "aria-label": crac.name },
-    h(
-      "div.title",
-      state.influence && swatch(unitColour(crac.name)),
-      h("h3", crac.name),
-      crac.running ? chip(...STATES[crac.state]) : chip("critical", "Stopped"),
-      crac.state !== "not controlled" && h("button.steers", { value: crac.name, name: action.toLowerCase() }, action),
-    ),
-    hold && h("p", terms(hold, "resumed")),
-    (hold || crac.state === "returning") && h("p", handBackInWords(crac)),
-    Object.entries(crac.setpoints).map(([kind, values]) =>
-      knob(kind === "temperature" ? `${crac.controls_on} setpoint` : kind, values, limits[kind]),
-    ),
-    h(
-      "div.title",
-      h("p.muted", `Supply ${air(crac, "supply")} · return ${air(crac, "return")}`, others),
-      state.unit_sensors[crac.name] &&
-        h("button.steers", { value: crac.name, name: "sensors", "aria-label": muting }, "Mute…"),
-    ),
+    `article.unit${unit.trouble ? `.${unit.trouble}` : ""}`,
+    { "aria-label": unit.name },
+    h("div.title", h("h3", opener(unit)), chip(...stateOf(unit)), holdButton(unit)),
+    worst && h("p.trouble", sentence(worst.happened), more.length > 0 && ` And ${count(more.length, "more alarm")}.`),
+    setpoints(unit),
+    h("p.muted.air", readings.map(([key, value]) => h("span", `${capital(key)} ${value}`))),
   );
+}
+
+export function holdButton(unit) {
+  const action = isPaused(unit) ? "Resume" : "Hold";
+  const attributes = { value: unit.name, name: action.toLowerCase() };
+  return unit.state !== "not controlled" && h("button.steers.small", attributes, action);
+}
+
+export function setpoints(unit) {
+  return [
+    unit.hold && h("p", terms(unit.hold, "resumed")),
+    (unit.hold || unit.state === "returning") && h("p", handBackInWords(unit)),
+    Object.entries(unit.setpoints).map(([kind, values]) =>
+      knob(kind === "temperature" ? `${unit.controls_on} setpoint` : kind, values, unit.filed[kind]),
+    ),
+  ];
 }
 
 function air(crac, which) {
@@ -83,7 +90,7 @@ function air(crac, which) {
 function knob(label, { live, proposed, fallback, reason, unit }, { low, high }) {
   const along = (value) => Math.min(Math.max((100 * (value - low)) / (high - low || 1), 2), 100).toFixed(1);
   const wanted = proposed == null ? "Nothing proposed" : `Proposed ${setpoint(unit, proposed)}`;
-  const why = sentence(reason) || (setpoint(unit, live) === setpoint(unit, proposed) && "reached");
+  const why = reason !== "the policy asked" && sentence(reason);
   const values = h("div.values", h("span.muted", capital(label)), h("b", setpoint(unit, live)));
   if (proposed == null && !reason) return h("div.setpoint", values);
   return h(

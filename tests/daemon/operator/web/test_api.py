@@ -106,7 +106,6 @@ def test_a_racks_sensors_history_and_timeline_by_any_name(tmp_path):
 
 
 def test_a_mute_is_in_the_status_until_it_is_lifted(daemon, reader, operator):
-    assert reader.get("/api/site").json()["unit_sensors"]["crac-2"] == ["crac-2/supply", "crac-2/return"]
     assert reader.post("/api/mute", json={"sensor": "r1", "reason": "moved"}).status_code == 401
     mutes = operator.post("/api/mute", json={"sensor": "r1", "reason": " moved ", "hours": 2}).json()["mutes"]
     assert mutes == {f"r1/{n}": {"reason": "moved", "who": WHO, "until": EPOCH + 3 * 3600} for n in (1, 2, 3)}

@@ -1,0 +1,92 @@
+// Joins the site to the last poll: each rack's readings, each unit's trouble, and what cools what.
+
+import { reading } from "./sensors.js";
+import { state } from "./state.js";
+
+// Among alarms of one severity, these come first, in this order.
+const WORST_FIRST = ["fire", "leak", "emergency", "blind", "not-following", "hot", "unit-stopped", "unit-unreachable"];
+const EVEN = 0.05; // shares that differ by less tell nothing
+
+const FAULTS = {
+  history: [
+    "History cannot be stored",
+    "Control goes on, with no record.",
+    "Check that the daemon's user may write the state folder and its files, and that the disk has room.",
+  ],
+  webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
+};
+
+export function takeIn(live) {
+  state.live = live;
+  state.alarms = worstFirst([...live.status.alarms, ...faults(live)]);
+  state.racks = withReadings([...state.site.racks, ...state.site.unsensed_racks], live.inlet_c);
+  state.units = live.status.cracs.map((crac, index) => {
+    const alarms = state.alarms.filter((alarm) => isAbout(alarm, crac.name));
+    const trouble = alarms[0]?.severity ?? (crac.state === "returning" ? "critical" : crac.running ? null : "warning");
+    const filed = state.site.cracs[index];
+    return { ...crac, kind: "unit", filed, at_m: filed.at_m, alarms, trouble };
+  });
+}
+
+export const find = ({ kind, name }) => state[`${kind}s`].find((each) => each.name === name);
+export const isAbout = ({ subject }, name) => subject === name || subject.startsWith(`${name}/`);
+export const ownerOf = (alarm) => [...state.units, ...state.racks].find(({ name }) => isAbout(alarm, name));
+
+function faults(live) {
+  return Object.entries(live.faults)
+    .filter(([, cause]) => cause)
+    .map(([code, cause]) => {
+      const [happened, did, to_do] = FAULTS[code] ?? [`The ${code} is failing`, "It keeps trying.", "See its log."];
+      return { code, subject: "", severity: "warning", happened: `${happened}: ${cause}.`, did, to_do, racks: [] };
+    });
+}
+
+function worstFirst(alarms) {
+  const rank = ({ code }) => WORST_FIRST.indexOf(code) + 1 || WORST_FIRST.length + 1;
+  return alarms.sort((a, b) => a.severity.localeCompare(b.severity) || rank(a) - rank(b));
+}
+
+function highest(values) {
+  const known = values.filter((value) => value != null);
+  return known.length ? Math.max(...known) : null;
+}
+
+// A rack is muted if all its inlets are, and else in doubt if one of the others is.
+function withReadings(racks, inletC) {
+  let next = 0;
+  return racks.map((rack) => {
+    const inlets = Array.from({ length: rack.inlets }, (_, n) => reading(`${rack.name}/${n + 1}`, inletC[next++]));
+    const watched = inlets.filter(({ doubt }) => doubt !== "muted");
+    const hottest = highest(watched.map(({ value }) => value));
+    const doubt = watched.length ? watched.find((inlet) => inlet.doubt)?.doubt : inlets.length ? "muted" : "no sensor";
+    return {
+      ...rack,
+      kind: "rack",
+      inlets,
+      hottest,
+      read: hottest ?? highest(watched.map(({ read }) => read)),
+      headroom: hottest == null ? null : rack.redline_c - hottest,
+      doubt: doubt === "unread" && hottest != null ? "part read" : doubt,
+    };
+  });
+}
+
+// A policy's details may hold anything.
+export function learn({ influence, guessed_racks: guessed }) {
+  state.learned = { influence, guessed: new Set(Array.isArray(guessed) ? guessed : []) };
+}
+
+// The units that cool a rack, the strongest first, and `guess`: why that is no more than a guess, or null.
+export function cooledBy(rack) {
+  const shares = Object.entries(state.learned.influence?.[rack.name] ?? {}).sort(([, a], [, b]) => b - a);
+  const { learning_pct: learned } = state.live.status.details;
+  // A policy starts from an even split, of which it may list only some.
+  const even = state.units.length > 1 && shares[0]?.[1] <= (1 + EVEN) / state.units.length + 0.005;
+  const young = state.learned.guessed?.has(rack.name) || learned < 100;
+  const thin = shares.reduce((sum, [, share]) => sum + share, 0) < 0.5 && "most of its air is not accounted for";
+  if (shares.length && !even) return { shares, guess: young ? "the policy is still learning this rack" : thin || null };
+  const distance = ({ at_m: [x, y] }) => Math.hypot(x - rack.at_m[0], y - rack.at_m[1]);
+  if (!rack.at_m || !state.units.every((unit) => unit.at_m)) return { shares: [], guess: null };
+  const nearest = state.units.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+  return { shares: [[nearest.name, null]], guess: "it is only the nearest unit" };
+}
