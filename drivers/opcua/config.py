@@ -1,5 +1,6 @@
 """The site-file keys of an OPC UA server and of its nodes."""
 
+import math
 import re
 from typing import Literal, NamedTuple, Self
 from urllib.parse import unquote, urlsplit
@@ -13,6 +14,7 @@ from coolward.plugins import DeviceConfig, PointConfig, SitePath
 Security = Literal["none", "Basic256Sha256", "Aes128_Sha256_RsaOaep", "Aes256_Sha256_RsaPss"]
 
 _NODE = re.compile(r"(?:ns=(?P<index>\d{1,4});|nsu=(?P<uri>[^;]+);)?\s*(?P<name>i=\d{1,10}|[sgb]=.+)")
+_MAX_AGE_S, _MISSED_REPORTS = 900, 3
 _CERTIFICATE_KEYS = ("server_certificate", "certificate", "private_key")
 
 
@@ -24,6 +26,9 @@ class OpcUaDevice(DeviceConfig):
     private_key: SitePath | None = Field(None, description="the key of `certificate`")
     credentials: SitePath | None = Field(None, description="a file with one line, user:password")
     max_nodes: int = Field(500, ge=1, le=2000, description="the most nodes in one read")
+    max_age_s: float | None = Field(
+        _MAX_AGE_S, gt=0, description="of a measurement's server timestamp; null for no limit"
+    )
 
     @field_validator("url")
     @classmethod
@@ -51,6 +56,15 @@ class OpcUaDevice(DeviceConfig):
             raise ValueError(f"encryption also needs {' and '.join(missing)}")
         return self
 
+    @property
+    def location(self) -> str:
+        """Without `max_age_s`, so that orders and history still follow the equipment when it is changed."""
+        return super(OpcUaDevice, self.model_copy(update={"max_age_s": _MAX_AGE_S})).location
+
+    @property
+    def oldest_s(self) -> float:
+        return max(self.max_age_s or math.inf, _MISSED_REPORTS * (self.report_every_s or 0))
+
 
 class Node(NamedTuple):
     namespace: int | str  # its index or its URI
@@ -60,6 +74,7 @@ class Node(NamedTuple):
 class OpcUaPoint(PointConfig):
     node: str = Field(description="such as ns=2;s=A01.Top or, by the namespace's URI, nsu=urn:bms;s=A01.Top")
     integer: bool = Field(False, description="for a setpoint whose node holds only whole numbers")
+    steady: bool = Field(False, description="`max_age_s` does not apply, as for every setpoint and status")
 
     @field_validator("node")
     @classmethod
@@ -74,6 +89,9 @@ class OpcUaPoint(PointConfig):
     @property
     def whole(self) -> bool:
         return self.integer
+
+    def as_state(self) -> Self:
+        return self.model_copy(update={"steady": True})
 
 
 def parse_node(text: str) -> Node:

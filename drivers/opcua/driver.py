@@ -3,6 +3,9 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import datetime
+from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 import numpy as np
@@ -13,12 +16,13 @@ from asyncua.ua.attribute_ids import AttributeIds
 from coolward.drivers.common.numbers import nearest
 from coolward.drivers.opcua.config import Node, OpcUaDevice, OpcUaPoint, parse_node
 from coolward.drivers.opcua.listing import Listing
-from coolward.drivers.opcua.session import Session, attribute
+from coolward.drivers.opcua.quarantine import Quarantine
+from coolward.drivers.opcua.session import NoAnswerError, Session, attribute
+from coolward.drivers.opcua.values import NOT_GOOD, number, why_forced, why_old
 from coolward.plugins import DeviceError, FoundPoint, Progress, Reading
 
 T = TypeVar("T")
 
-_NOT_GOOD = 0xC000_0000  # the status bits of Uncertain and Bad
 _NUMBERS = {
     ua.VariantType.Boolean: "bool",
     ua.VariantType.SByte: "int8",
@@ -39,6 +43,10 @@ class OpcUaLink:
     def __init__(self, session: Session, points: Sequence[OpcUaPoint]) -> None:
         self._session = session
         self._nodes = [parse_node(point.node) for point in points]
+        self._points, self._oldest_s = points, session.device.oldest_s
+        self._quarantine = Quarantine(session, [point.node for point in points])
+        self._unsorted = False  # a read has gone unanswered, and no poll has looked for its sound nodes yet
+        self._written: set[str] = set()
         self._resolved_for: list[str] | None = None
         self._wanted: dict[int, ua.ReadValueId] = {}
         self._unresolved: dict[int, str] = {}
@@ -47,10 +55,40 @@ class OpcUaLink:
         session.links += 1
 
     async def read(self) -> Reading:
-        return await self._look(self._poll)
+        server_now = await self._look(self._begin_poll)
+        raw, faults, quarantine = np.full(len(self._nodes), np.nan), dict(self._unresolved), self._quarantine
+
+        def judge(results: dict[int, ua.DataValue]) -> None:
+            for index, result in results.items():
+                if isinstance(found := self._judged(self._points[index], result, server_now), str):
+                    faults[index] = found
+                else:
+                    raw[index] = found
+
+        unread = [index for index in self._wanted if index not in quarantine.faults]
+        faults |= quarantine.faults
+        while batch := unread[: self._session.batch]:
+            del unread[: len(batch)]
+            try:
+                judge(await self._look(partial(self._read_batch, batch)))
+            except NoAnswerError:
+                await quarantine.note_silence(batch)
+                faults, self._unsorted = faults | quarantine.faults, True
+        if self._unsorted:
+            judge(await quarantine.sort_out())
+            self._unsorted = False
+            faults = {index: why for index, why in (faults | quarantine.faults).items() if np.isnan(raw[index])}
+            if len(faults) == len(raw):
+                raise DeviceError(f"{self._session.device.url} answers for none of the points in time")
+        self._had_faults = bool(faults)
+        return Reading(raw, faults)
 
     async def write(self, point: OpcUaPoint, raw: float) -> float:
         node = parse_node(point.node)
+        self._written.add(point.node)
+        for index, why in self._quarantine.faults.items():
+            if self._points[index].node == point.node:  # it would hold up the writes to the other sources
+                raise DeviceError(f"cannot write {point.node}: {why}")
         kind = await self._look(lambda client: self._type_of(client, node))
         value = nearest(raw, _NUMBERS[kind], point.node)
         try:
@@ -66,7 +104,7 @@ class OpcUaLink:
             if await self._read_back(node) != value:  # else only the acknowledgement was lost
                 raise
             return float(value)
-        if status.value & _NOT_GOOD:
+        if status.value & NOT_GOOD:
             raise DeviceError(f"the server refuses to write {point.node}: {status.name}")
         return await self._read_back(node)
 
@@ -80,7 +118,9 @@ class OpcUaLink:
         if not self._closed:
             self._closed = True
             self._session.links -= 1
+            await self._quarantine.close()
             if not self._session.links:
+                await self._session.close_spare()
                 await self._session.close()
 
     async def _look(self, reads: Callable[[Client], Awaitable[T]]) -> T:
@@ -92,26 +132,37 @@ class OpcUaLink:
             async with self._session.use() as client:
                 return await reads(client)
         except DeviceError as error:
-            if not was_open or isinstance(error.__cause__, TimeoutError):
+            if not was_open or isinstance(error, NoAnswerError) or isinstance(error.__cause__, TimeoutError):
                 raise
         async with self._session.use() as client:
             return await reads(client)
 
-    async def _poll(self, client: Client) -> Reading:
+    async def _begin_poll(self, client: Client) -> datetime | None:
+        """Returns the server's own time, by which ages are judged whatever its clock's error."""
+        state, server_now = await self._session.read_status(client)
+        if state != ua.ServerState.Running.name:
+            raise DeviceError(f"{self._session.device.url} gives no live values: its state is {state}")
         if self._had_faults:  # a server that is starting up adds its namespaces one by one
             await self._session.read_namespaces(client)
         if self._resolved_for != self._session.namespaces:
             await self._resolve()
-        raw, faults = np.full(len(self._nodes), np.nan), dict(self._unresolved)
-        indexes = iter(self._wanted)
-        async for result in self._session.read(client, list(self._wanted.values())):
-            index, found = next(indexes), _number(result)
-            if isinstance(found, str):
-                faults[index] = found
-            else:
-                raw[index] = found
-        self._had_faults = bool(faults)
-        return Reading(raw, faults)
+        return server_now
+
+    async def _read_batch(self, batch: list[int], client: Client) -> dict[int, ua.DataValue]:
+        if self._resolved_for != self._session.namespaces:
+            raise DeviceError(f"{self._session.device.url} changed its namespaces during a poll")
+        began, wanted = monotonic(), [self._wanted[index] for index in batch]
+        values = [result async for result in self._session.read(client, wanted, stamped=True)]
+        results = dict(zip(batch, values, strict=True))
+        self._quarantine.note_answer(results, monotonic() - began)
+        return results
+
+    def _judged(self, point: OpcUaPoint, result: ua.DataValue, server_now: datetime | None) -> float | str:
+        """A forced sensor no longer follows the air. A forced setpoint shows the guard the override."""
+        if isinstance(found := number(result), str):
+            return found
+        forced = None if point.node in self._written else why_forced(result)
+        return forced or (None if point.steady else why_old(result, server_now, self._oldest_s)) or found
 
     async def _resolve(self) -> None:
         self._wanted, self._unresolved, self._resolved_for, namespaces = {}, {}, None, self._session.namespaces
@@ -122,7 +173,7 @@ class OpcUaLink:
                 self._unresolved[index] = str(error)
             if index % 500 == 499:
                 await asyncio.sleep(0)
-        self._resolved_for = namespaces
+        self._resolved_for, self._quarantine.wanted = namespaces, self._wanted
 
     async def _type_of(self, client: Client, node: Node) -> ua.VariantType:
         """As declared or, for a subtype or an abstract type such as Number, that of its present value."""
@@ -131,29 +182,19 @@ class OpcUaLink:
         declared, present = [result async for result in self._session.read(client, wanted)]
         kind = _DATA_TYPES.get(declared.to_python(), present.Value.VariantType if present.Value else None)
         if kind is None or kind not in _NUMBERS:
-            raise DeviceError(f"cannot write {found.to_string()}: {_number(present)}")
+            raise DeviceError(f"cannot write {found.to_string()}: {number(present)}")
         return kind
 
     async def _read_back(self, node: Node) -> float:
         async def read(client: Client) -> float | str:
             [result] = [result async for result in self._session.read(client, [attribute(self._session.resolve(node))])]
-            return _number(result)
+            return number(result)
 
         try:
             found = await self._look(read)
         except DeviceError:
             return math.nan
         return math.nan if isinstance(found, str) else found
-
-
-def _number(result: ua.DataValue) -> float | str:
-    """The value, or why there is none."""
-    if result.StatusCode and result.StatusCode.value & _NOT_GOOD:
-        return f"the server reports {result.StatusCode.name}"
-    value = result.to_python()
-    if not isinstance(value, int | float):
-        return "it has no value" if value is None else f"it holds a {type(value).__name__}, not a number"
-    return float(value) if math.isfinite(value) else "not a finite number"
 
 
 class OpcUaDriver:

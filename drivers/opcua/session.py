@@ -6,8 +6,10 @@ It takes the steps of asyncua's `connect` itself, to leave out a health probe th
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable
+from datetime import datetime
+from time import monotonic
+from typing import Any, TypeVar
 
 from asyncua import ua
 from asyncua.client.client import Client
@@ -24,9 +26,12 @@ from coolward.plugins import DeviceError
 
 logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)  # it logs each retry; the daemon logs an outage once
 
+T = TypeVar("T")
+
 _SESSION_TIMEOUT_MS = 30_000  # short, so that a crash loop does not use up a PLC's few sessions
 _GOODBYE_S = 0.25
 _MAX_NODES = ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerRead
+_STATUS = ObjectIds.Server_ServerStatus_State, ObjectIds.Server_ServerStatus_CurrentTime
 _TOO_LARGE = {
     StatusCodes.BadTooManyOperations,
     StatusCodes.BadRequestTooLarge,
@@ -44,6 +49,10 @@ _CURES = {
 }
 
 
+class NoAnswerError(DeviceError):
+    """A request of an open session timed out."""
+
+
 def attribute(node: ua.NodeId, which: AttributeIds = AttributeIds.Value) -> ua.ReadValueId:
     return ua.ReadValueId(NodeId=node, AttributeId=ua.UInt32(which))
 
@@ -52,13 +61,16 @@ class Session:
     def __init__(self, device: OpcUaDevice) -> None:
         self.links = 0
         self.namespaces: list[str] = []
-        self._device = device
+        self.device = device
         self._first_uris: dict[int, str] = {}
-        self._batch = device.max_nodes
+        self.batch = device.max_nodes
         self._client: Client | None = None
         self._upkeep: asyncio.Task[None] | None = None
         self._opening = asyncio.Lock()
         self._failure: DeviceError | None = None
+        self.usual_s = 0.0  # what a read took that needed no other device
+        self._spare: Session | None = None
+        self._using_spare = asyncio.Lock()
 
     @property
     def is_open(self) -> bool:
@@ -75,19 +87,48 @@ class Session:
         except Exception as error:
             if client is self._client:
                 await self.close()
-            raise DeviceError(f"lost {self._device.url}: {_explain(error)}") from error
+            gave_up = isinstance(error, UaStatusCodeError) and error.code == StatusCodes.BadTimeout
+            kind = NoAnswerError if gave_up or isinstance(error, TimeoutError) else DeviceError
+            raise kind(f"lost {self.device.url}: {_explain(error)}") from error
 
-    async def read(self, client: Client, wanted: list[ua.ReadValueId]) -> AsyncIterator[ua.DataValue]:
+    async def on_spare(self, reads: Callable[["Session", Client], Awaitable[T]]) -> T:
+        """On a second session or, if the server allows none, on this one."""
+        async with self._using_spare:
+            session = self._spare = self._spare or Session(self.device)
+            try:
+                await session._connected()
+            except DeviceError:
+                session = self
+            async with session.use() as client:
+                return await reads(session, client)
+
+    async def close_spare(self) -> None:
+        async with self._using_spare:
+            if self._spare:
+                await self._spare.close()
+
+    async def read_status(self, client: Client) -> tuple[str, datetime | None]:
+        """The server's state and its clock. One that does not give its state is taken to be running."""
+        began = monotonic()
+        wanted = [attribute(ua.NodeId(ua.Int32(number))) for number in _STATUS]
+        state, now = [result.to_python() async for result in self.read(client, wanted)]
+        self.usual_s = monotonic() - began
+        name = next((each.name for each in ua.ServerState if each == (state or 0)), str(state))
+        return name, now if isinstance(now, datetime) else None
+
+    async def read(
+        self, client: Client, wanted: list[ua.ReadValueId], *, stamped: bool = False
+    ) -> AsyncIterator[ua.DataValue]:
         """In batches that the server takes, and small enough that decoding one does not stall the loop."""
-        done = 0
-        while batch := wanted[done : done + self._batch]:
-            request = ua.ReadParameters(TimestampsToReturn=ua.TimestampsToReturn.Neither, NodesToRead=batch)
+        done, stamps = 0, ua.TimestampsToReturn.Server if stamped else ua.TimestampsToReturn.Neither
+        while batch := wanted[done : done + self.batch]:
+            request = ua.ReadParameters(TimestampsToReturn=stamps, NodesToRead=batch)
             try:
                 results = await client.uaclient.read(request)
             except UaStatusCodeError as error:
                 if error.code not in _TOO_LARGE or len(batch) == 1:
                     raise
-                self._batch = len(batch) // 2
+                self.batch = len(batch) // 2
                 continue
             if len(results) != len(batch):
                 raise UaError(f"it sent {len(results)} values for {len(batch)} nodes")
@@ -134,7 +175,7 @@ class Session:
             return self._client
 
     async def _open(self) -> Client:
-        device = self._device
+        device = self.device
         client = Client(device.url, device.timeout_s)
         client.name = client.description = "coolward"
         client.session_timeout = _SESSION_TIMEOUT_MS
@@ -150,7 +191,7 @@ class Session:
             await client.create_session()
             await client.activate_session(user, password)
             await self.read_namespaces(client)
-            self._batch = min(device.max_nodes, await self._read_standard(client, _MAX_NODES) or device.max_nodes)
+            self.batch = min(device.max_nodes, await self._read_standard(client, _MAX_NODES) or device.max_nodes)
         except BaseException as error:
             await _say_goodbye(client)
             if not isinstance(error, Exception):

@@ -8,9 +8,10 @@ const folder = process.argv[2];
 const trust = (name, anyone) =>
   new ua.OPCUACertificateManager({ rootFolder: path.join(folder, name), automaticallyAcceptUnknownCertificate: anyone });
 let server, nodes, writes;
+const habitsOf = new Map();
 
-function add(namespace, name, { type = "Double", declared = type, value = 0, status = "Good", write = "apply" }) {
-  const node = { value, status, write };
+function add(namespace, name, { type = "Double", declared = type, value = 0, status = "Good", write = "apply", ...habits }) {
+  const node = { value, status, write, ...habits };
   const variable = namespace.addVariable({
     organizedBy: server.engine.addressSpace.rootFolder.objects,
     browseName: name,
@@ -32,7 +33,27 @@ function add(namespace, name, { type = "Double", declared = type, value = 0, sta
     writes.push({ uri: namespace.namespaceUri, name, type: ua.DataType[value.dataType], value: value.value, stamped: !!sourceTimestamp });
     return writeAttribute(context, item, done);
   };
+  habitsOf.set(variable.nodeId.toString(), node);
   nodes.set(`${namespace.namespaceUri} ${name}`, node);
+}
+
+// A gateway's habits. A tag of a dead source takes `waitMs`, and holds up its request or, if it `blocks`, the whole server.
+function playGateway() {
+  const answer = server._on_ReadRequest.bind(server), read = server.engine.read.bind(server.engine);
+  const habits = (request) => request.nodesToRead.map(({ nodeId }) => habitsOf.get(nodeId.toString()) ?? {});
+  server._on_ReadRequest = (message, channel) => {
+    const slow = habits(message.request).filter((node) => node.waitMs), waitMs = slow.reduce((sum, node) => sum + node.waitMs, 0);
+    if (slow.some((node) => node.blocks)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    else if (waitMs) return void setTimeout(() => channel.isOpened && answer(message, channel), waitMs);
+    answer(message, channel);
+  };
+  server.engine.read = async (context, request) =>
+    (await read(context, request)).map((found, index) => {
+      const { serverAgeS, sourceAgeS } = habits(request)[index];
+      if (serverAgeS) found = Object.assign(found.clone(), { serverTimestamp: new Date(Date.now() - 1000 * serverAgeS) });
+      if (sourceAgeS) found = Object.assign(found.clone(), { sourceTimestamp: new Date(Date.now() - 1000 * sourceAgeS) });
+      return found;
+    });
 }
 
 const calls = {
@@ -52,6 +73,8 @@ const calls = {
     await server.initialize();
     await server.start();
     [nodes, writes] = [new Map(), []];
+    habitsOf.clear();
+    playGateway();
     return server.certificateFile;
   },
   stop: () => server.shutdown(0),
@@ -89,6 +112,7 @@ const calls = {
     server.engine.serverCapabilities.operationLimits.maxNodesPerBrowse = nodesPerBrowse;
   },
   set: (uri, name, keys) => Object.assign(nodes.get(`${uri} ${name}`), keys),
+  state: (name) => server.engine.setServerState(ua.ServerState[name]),
   cap(nodesPerRead) {
     server.engine.serverCapabilities.operationLimits.maxNodesPerRead = nodesPerRead;
   },

@@ -22,7 +22,7 @@ async def test_a_bad_status_code_is_never_a_reading(peer, nodes, connect, uri):
         failed={"value": 21, "status": "BadSensorFailure"},
         doubtful={"value": 21, "status": "UncertainLastUsableValue"},
         text={"type": "String", "value": "21"},
-        forced={"value": 21, "status": "GoodLocalOverride"},
+        busy={"value": 21, "status": "GoodOverload"},
     )
     raw, faults = await connect(peer.device(), *points, {"node": f"nsu={uri};i=9"}, {"node": "nsu=urn:no;i=9"}).read()
     np.testing.assert_equal(raw, [np.nan, np.nan, np.nan, 21, np.nan, np.nan])
