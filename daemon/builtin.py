@@ -18,6 +18,7 @@ def coolward_commands() -> dict[str, Command]:
         "resume": Command("End a hold or a panel override", f"{_HERE}.steer:Resume"),
         "mute": Command("Set a sensor aside", f"{_HERE}.steer:Mute"),
         "unmute": Command("Believe a sensor again", f"{_HERE}.steer:Unmute"),
+        "test-alarm": Command("Send a test alarm to each of the site's destinations", f"{_HERE}.test_alarm"),
         "token": Command("Make, list or revoke a token for the page and the API", f"{_HERE}.token"),
         "learn": Command("Learn the hall by small guarded moves", f"{_HERE}.learn"),
         "report": Command("Report the saving from history or a BMS trend export", f"{_HERE}.report"),

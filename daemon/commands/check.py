@@ -11,6 +11,7 @@ from typing import Any
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.check.readings import Finding, survey
+from coolward.daemon.operator.delivery.dispatch import unusable_destinations
 from coolward.plugins import CoolwardError, Kind, Registry, Signal
 from coolward.plugins.model_file import check_fits, load_model
 
@@ -26,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     installation = load_site(args.site, args.registry, with_policy=True)
-    problems = _model_problems(installation, args.registry)
+    problems = _model_problems(installation, args.registry) + unusable_destinations(installation)
     findings = asyncio.run(survey(installation, args.registry))
     outages = {finding.point.address.device: finding.note for finding in findings if finding.quality == "unreachable"}
     problems += [

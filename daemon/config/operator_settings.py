@@ -3,7 +3,7 @@
 import ipaddress
 import math
 import re
-from typing import Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,11 @@ from pydantic import Field, field_validator, model_validator
 
 from coolward.daemon.config.local_time import Rate, ZoneName, local_minutes, zone_named
 from coolward.plugins import Array, Options, SitePath
+from coolward.plugins.loader import choices
+
+WEBHOOK = "webhook"  # its name among the destinations
+HTTP_URL = re.compile(r"https?://\S+")
+MAX_DESTINATIONS = 20
 
 
 def is_loopback(host: str) -> bool:
@@ -62,18 +67,38 @@ class Http(Options):
         return _host_and_port(self.listen)
 
 
-class Webhook(Options):
+class Destination(Options):
     """Is sent each alarm as it is raised and as it clears."""
 
-    url: str | None = Field(None, description="where alarms are posted")
+    url: str | None = Field(None, repr=False, description="where alarms are sent")
     url_file: SitePath | None = Field(None, description="holds the URL instead, where that is a secret")
+    least_severity: Literal["warning", "critical"] = Field("warning", description="milder alarms are not sent")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_other_keys(cls, typed: Any) -> Any:
+        """The usual complaint would repeat the key, which may be a piece of a secret URL."""
+        if isinstance(typed, dict) and (unknown := sorted(typed.keys() - cls.model_fields.keys())):
+            raise ValueError(
+                f"it has an unknown key, or a URL that needs quotes. {choices(unknown[0], cls.model_fields)}"
+            )
+        return typed
 
     @model_validator(mode="after")
     def _one_address(self) -> Self:
         if (self.url is None) == (self.url_file is None):
             raise ValueError("give either `url` or `url_file`")
+        return self
+
+    def takes(self, severity: str) -> bool:
+        return severity in (self.least_severity, "critical")
+
+
+class Webhook(Destination):
+    @model_validator(mode="after")
+    def _over_http(self) -> Self:
         # The complaint of a `pattern` would repeat the URL, which may be a secret.
-        if self.url is not None and not re.fullmatch(r"https?://\S+", self.url):
+        if self.url is not None and not HTTP_URL.fullmatch(self.url):
             raise ValueError("`url` must start with https:// or http://, and hold no spaces")
         return self
 
@@ -116,10 +141,27 @@ class Trial(Options):
 class OperatorSettings(Options):
     http: Http = Field(default_factory=Http)
     webhook: Webhook | None = None
+    notify: dict[str, Destination] = Field(default_factory=dict, description="by name, each with an Apprise URL")
     history: Retention = Field(default_factory=Retention)
     tariff: Tariff = Field(default_factory=Tariff)
     trial: Trial | None = None
     time_zone: ZoneName | None = Field(None, description="such as Europe/Berlin; else this computer's own")
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _plainly_named(cls, notify: Any) -> Any:
+        """A name goes into a file's name and into alarms. What is refused here may be a URL, so it is not repeated."""
+        names = list(notify) if isinstance(notify, dict) else []
+        if not all(
+            re.fullmatch(r"[\w-]{1,40}", name) and name not in (WEBHOOK, *Destination.model_fields) for name in names
+        ):
+            raise ValueError(
+                "give each destination a name of letters, digits and dashes, other than webhook, "
+                "as in `on-call: {url_file: pager.url}`"
+            )
+        if len(names) > MAX_DESTINATIONS:
+            raise ValueError(f"there are over {MAX_DESTINATIONS} destinations. One URL can list several recipients")
+        return {} if notify is None else notify
 
     @property
     def zone(self) -> ZoneInfo:

@@ -12,6 +12,7 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.events import Steered
 from coolward.daemon.operator import control_socket
+from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.operator.logs import AlarmLog, DecisionLog
 from coolward.daemon.policy.failover import Failover
 from coolward.daemon.runtime import systemd
@@ -30,7 +31,10 @@ class LiveDaemon:
     def __init__(self, installation: Installation, reread: Callable[[], Installation], registry: Registry) -> None:
         self._reread = reread
         self._failover = Failover(installation, registry)
-        self._supervisor = Supervisor(installation, registry, self._failover, Clock(), (AlarmLog(), DecisionLog()))
+        self._dispatch = Dispatch()
+        observers = (AlarmLog(), DecisionLog(), self._dispatch)
+        self._supervisor = Supervisor(installation, registry, self._failover, Clock(), observers)
+        self._supervisor.watch_deliveries(self._dispatch.faults)
         self._schedule = Schedule()
         self._services = AsyncExitStack()
         self._stop, self._hangup = asyncio.Event(), asyncio.Event()
@@ -40,6 +44,7 @@ class LiveDaemon:
         loop, supervisor = asyncio.get_running_loop(), self._supervisor
         for number, event in ((signal.SIGTERM, self._stop), (signal.SIGINT, self._stop), (signal.SIGHUP, self._hangup)):
             loop.add_signal_handler(number, event.set)
+        await self._dispatch.follow(supervisor.installation)
         supervisor.subscribers.expect_services()
         now = supervisor.situation()
         self._audit(f"started in {now.mode} mode, with the policy {now.policy.chosen}")
@@ -57,7 +62,7 @@ class LiveDaemon:
             outcomes = await supervisor.stop()
             held = ", ".join(name for name, fault in outcomes.items() if fault)
             self._audit(f"stopped, and could not hand back {held}" if held else "stopped, with no unit left held")
-            await self._services.aclose()
+            await asyncio.gather(self._services.aclose(), self._dispatch.close())
         return outcomes
 
     def _audit(self, what: str) -> None:
@@ -126,7 +131,8 @@ class LiveDaemon:
         observers = []
         try:
             await self._services.aclose()
-            observers += await self._services.enter_async_context(serving(supervisor.installation, supervisor))
+            services = serving(supervisor.installation, supervisor, self._dispatch)
+            observers += await self._services.enter_async_context(services)
         except Exception:
             log.exception("history and the page are off; control goes on")
         supervisor.subscribers.attach(observers)
@@ -139,4 +145,5 @@ class LiveDaemon:
             supervisor.note_reload_fault(str(error))
             return
         self._plan()
+        await self._dispatch.follow(supervisor.installation)
         await self._open_services()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -179,6 +179,9 @@ class Supervisor:
     def note_reload_fault(self, why: str | None) -> None:
         self._alarms.reload_fault = why
         self._controller.woken.set()
+
+    def watch_deliveries(self, faults: Callable[[], Faults]) -> None:
+        self._alarms.delivery_faults = faults
 
     def refresh_orders(self) -> None:
         self._orders.refresh()

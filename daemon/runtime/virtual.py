@@ -13,6 +13,7 @@ from typing import Any
 from coolward.daemon.clock import VirtualClock
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.events import Observer
+from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.policy.failover import Failover
 from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.plugins import Driver, Registry
@@ -49,7 +50,9 @@ async def run_virtual(
         if serve:
             from coolward.daemon.runtime.services import serving
 
-            supervisor.subscribers.attach(await stack.enter_async_context(serving(installation, supervisor)))
+            supervisor.subscribers.attach(
+                await stack.enter_async_context(serving(installation, supervisor, Dispatch()))
+            )
         stack.push_async_callback(supervisor.close)
         await _poll(supervisor, clock, seconds, speed)
 

@@ -13,6 +13,7 @@ from coolward.daemon.config.wiring import Address, Input, Wiring
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
+from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
 from coolward.daemon.runtime.services import serving
 from coolward.daemon.runtime.supervisor import _not_saved
@@ -137,7 +138,15 @@ class Served:
         self.installation, self.loop, self.logs = installation, loop, logs
         self.hall = Hall(installation.site)
         self._stack = AsyncExitStack()
-        self._observers = self._run(self._stack.enter_async_context(serving(installation, self.hall)))
+        self.dispatch = Dispatch()
+        self._stack.push_async_callback(self.dispatch.close)
+        self.follow(installation)
+        services = self._run(self._stack.enter_async_context(serving(installation, self.hall, self.dispatch)))
+        self._observers = [self.dispatch, *services]
+
+    def follow(self, installation):
+        """What a reload does to the alarms' destinations."""
+        self._run(self.dispatch.follow(installation))
 
     def logged(self, words):
         """Waits for the line."""

@@ -17,6 +17,7 @@ from coolward.daemon.subscribers import Subscribers
 TEXTS = yaml.load((files("coolward.daemon.operator.alarms") / "texts.yaml").read_bytes(), yaml.CSafeLoader)
 MOST_SUBJECTS = 20  # of one code; a hall that is hot all over must not send thousands of messages
 OTHERS = "others"
+UNDELIVERED_AFTER_S = 4.0  # by then a message has failed three times
 
 Key = tuple[str, str]
 
@@ -25,6 +26,7 @@ class AlarmBoard:
     def __init__(self, subscribers: Subscribers) -> None:
         self.active: dict[Key, Alarm] = {}
         self.reload_fault: str | None = None
+        self.delivery_faults: Callable[[], dict[str, str | None]] = dict  # by destination
         self._true_since: dict[Key, float] = {}  # monotonic
         self._subscribers = subscribers
 
@@ -33,6 +35,8 @@ class AlarmBoard:
         now, true = situation.snapshot.time_s, list(conditions(situation, self.active))
         if self.reload_fault:
             true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
+        for name, why in self.delivery_faults().items():
+            true += [Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S)] if why else []
         self._true_since = {each.key: self._true_since.get(each.key, now) for each in true}
         due = (each for each in true if each.key in self.active or now - self._true_since[each.key] >= each.after_s)
         before, cooling = self.active, cache(partial(cooling_in_words, situation))

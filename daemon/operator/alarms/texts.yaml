@@ -154,3 +154,8 @@ reload-failed:
   happened: "The site file was not reloaded. {why}"
   did: It goes on with the old one.
   to_do: Mend the file, and reload again.
+undelivered:
+  severity: warning
+  happened: "Alarms do not reach {subject}: {why}."
+  did: It keeps those that may yet be taken and tries again, also after a restart. Other destinations are not held up.
+  to_do: Watch the alarms here meanwhile. Mend its URL or its receiver, then run `coolward test-alarm {subject}`.

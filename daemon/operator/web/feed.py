@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from coolward.daemon.config.installation import Installation
+from coolward.daemon.config.operator_settings import WEBHOOK
 from coolward.daemon.events import Event, Intervened, Observer, Polled, Proposed, Written
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.sensors import Sensors
 from coolward.daemon.history.summary import Summariser, Summary
 from coolward.daemon.history.writer import History
+from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.operator.status import Status, Steering
 from coolward.daemon.operator.web.pace import give_way
-from coolward.daemon.operator.webhook import AlarmPoster
 from coolward.daemon.runtime.situation import Situation
 from coolward.plugins import CoolwardError, Snapshot
 
@@ -46,14 +47,14 @@ class Feed(Observer):
     """Made, and told of events, on the control loop; its coroutines run on the web thread's."""
 
     def __init__(
-        self, installation: Installation, steering: Steering, history: History | None, poster: AlarmPoster | None
+        self, installation: Installation, steering: Steering, history: History | None, dispatch: Dispatch
     ) -> None:
         self.installation = installation
         self.counts: Counter[str] = Counter()
         self.decision_ms = math.nan
         self._steering = steering
         self._history = history
-        self._poster = poster
+        self._dispatch = dispatch
         self._loop = asyncio.get_running_loop()
         self._summarise = Summariser(installation.site)
         self._view: asyncio.Task[View] | None = None
@@ -76,8 +77,8 @@ class Feed(Observer):
     @property
     def faults(self) -> dict[str, str | None]:
         """Why each service that is in use is failing, or None."""
-        services = {"history": self._history, "webhook": self._poster}
-        return {name: service.fault for name, service in services.items() if service}
+        history = {"history": self._history.fault} if self._history else {}
+        return history | {name: why for name, why in self._dispatch.faults().items() if name == WEBHOOK}
 
     def is_healthy(self, status: Status) -> bool:
         """Whether the cycle is turning. A hot hall or a lost device is an alarm, which no restart would mend."""

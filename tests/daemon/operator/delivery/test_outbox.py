@@ -1,28 +1,21 @@
 """Alarms that the webhook has not taken outlast a reload and a restart."""
 
 import signal
-import threading
 from dataclasses import replace
 
 import pytest
 from structlog.testing import capture_logs
 
-from coolward.daemon import background
 from coolward.daemon.events import Alarmed
-from coolward.daemon.operator import outbox, webhook
-from coolward.daemon.operator.outbox import FILE_NAME, Outbox
+from coolward.daemon.operator.delivery import outbox, webhook
+from coolward.daemon.operator.delivery.outbox import Outbox
 from support.live_site import LiveSite
 from support.modbus_server import ModbusServer, wait_until
 from support.operator import ALARM, EPOCH, make_installation
 from support.receiver import Receiver
 from support.served import served
 
-
-@pytest.fixture
-def receiver(monkeypatch):
-    monkeypatch.setattr(webhook, "_FIRST_RETRY_S", 0.01)
-    with Receiver() as receiver:
-        yield receiver
+FILE_NAME = "outbox.jsonl"
 
 
 def alarms(subjects, severity="critical"):
@@ -50,7 +43,7 @@ def subjects(messages):
 
 
 def posting_to(receiver, folder):
-    return served(make_installation(folder, webhook={"url": receiver.url}))
+    return make_installation(folder, webhook={"url": receiver.url})
 
 
 def test_the_file_gives_back_every_field_in_order_and_goes_when_all_is_delivered(tmp_path):
@@ -105,10 +98,10 @@ def test_with_a_disk_that_takes_no_writes_alarms_outlast_a_reload_and_are_saved_
     monkeypatch.setattr(outbox, "_RETRY_S", 0.01)
     (tmp_path / FILE_NAME).mkdir()  # which stops root too
     receiver.down = True
-    with posting_to(receiver, tmp_path) as daemon:
+    with served(posting_to(receiver, tmp_path)) as daemon:
         daemon.tell(*alarms("ab"))
         daemon.logged("will not outlast a restart")
-    with posting_to(receiver, tmp_path) as daemon:
+        daemon.follow(daemon.installation)
         daemon.tell(*alarms("c"))
         receiver.down = False
         wait_until(lambda: subjects(receiver.taken) == "abc")
@@ -119,20 +112,18 @@ def test_with_a_disk_that_takes_no_writes_alarms_outlast_a_reload_and_are_saved_
 
 
 def test_a_post_that_hangs_through_a_reload_delays_no_saving_and_is_not_repeated(tmp_path, receiver, monkeypatch):
-    monkeypatch.setattr(background, "_STOP_S", 0.2)
     monkeypatch.setattr(webhook, "_TIMEOUT_S", 200)
     receiver.answering.clear()
-    with posting_to(receiver, tmp_path) as daemon:
+    with Receiver() as other, served(posting_to(receiver, tmp_path)) as daemon:
         daemon.tell(*alarms("a"))
         wait_until(lambda: receiver.messages)
         daemon.tell(*alarms("b"))
         wait_until(lambda: len(Outbox(tmp_path)) == 2)
-        old_posters = [thread for thread in threading.enumerate() if thread.name == "AlarmPoster"]
-    with Receiver() as other, posting_to(other, tmp_path) as daemon:
+        daemon.follow(posting_to(other, tmp_path))
         daemon.tell(*alarms("c"))
         wait_until(lambda: len(Outbox(tmp_path)) == 3)
         receiver.answering.set()
-        wait_until(lambda: not (tmp_path / FILE_NAME).exists() and not old_posters[-1].is_alive())
+        wait_until(lambda: not (tmp_path / FILE_NAME).exists())
     assert (subjects(receiver.messages), subjects(other.messages)) == ("a", "bc")
 
 

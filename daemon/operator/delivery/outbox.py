@@ -1,10 +1,9 @@
-"""The alarms that the webhook has yet to take: a queue in memory, and its copy in the state folder."""
+"""The alarms that one destination has yet to take: a queue in memory, and its copy in the state folder."""
 
 import itertools
 import json
 import threading
 from collections import deque
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,17 +11,21 @@ import structlog
 from pydantic import TypeAdapter
 
 from coolward.daemon.background import Background
+from coolward.daemon.config.operator_settings import WEBHOOK
 from coolward.daemon.events import Alarmed
 from coolward.daemon.state.stored import store
 
 _log = structlog.get_logger()
 
-FILE_NAME = "outbox.jsonl"  # a header, then an alarm on each line, so that damage to one spares the others
-_HEADER = '{"version": 1}'
+_HEADER = '{"version": 1}'  # then an alarm on each line, so that damage to one spares the others
 _MOST_WAITING = 1_000
 _RETRY_S = 5.0
 _LATEST_S = 1e11  # a later time is damage, and could not be written as a date
 _ALARMED = TypeAdapter(Alarmed)
+
+
+def file_name(destination: str) -> str:
+    return "outbox.jsonl" if destination == WEBHOOK else f"outbox-{destination}.jsonl"
 
 
 class Waiting(NamedTuple):
@@ -33,10 +36,10 @@ class Waiting(NamedTuple):
 class Outbox:
     """Any thread may use it. Only its making and `save` touch the disk."""
 
-    def __init__(self, state_dir: Path | None = None) -> None:
+    def __init__(self, state_dir: Path | None = None, destination: str = WEBHOOK) -> None:
         self.changed = threading.Event()
-        self.posting = threading.Lock()  # held from `first` to `remove`: a reload's two posters take turns
-        self._path = state_dir / FILE_NAME if state_dir else None
+        self.destination = destination
+        self._path = state_dir / file_name(destination) if state_dir else None
         self._lock, self._saving = threading.Lock(), threading.Lock()
         self._queues: dict[str, deque[Waiting]] = {"warning": deque(), "critical": deque()}
         self._numbers = itertools.count()
@@ -54,18 +57,20 @@ class Outbox:
             if full := len(self) > _MOST_WAITING:
                 (self._queues["warning"] or self._queues["critical"]).popleft()
         if full and not self._overflowed:
-            _log.error("too many alarms wait for the webhook; the oldest are dropped, warnings first")
+            _log.error("too many alarms wait; the oldest are dropped, warnings first", destination=self.destination)
         self._overflowed = full
         self.changed.set()
 
-    def first(self) -> Waiting | None:
+    def first(self, in_order: bool = True) -> Waiting | None:
+        """The oldest, or else the oldest critical one. An alarm and its clearing keep their order either way."""
         with self._lock:
-            return min((queue[0] for queue in self._queues.values() if queue), default=None)
+            heads = [queue[0] for queue in self._queues.values() if queue]
+        return (min(heads) if in_order else heads[-1]) if heads else None
 
     def remove(self, waiting: Waiting) -> None:
         with self._lock:
             queue = self._queues[waiting.event.alarm.severity]
-            if queue and queue[0] is waiting:  # unless it was pushed out while it was being posted
+            if queue and queue[0] is waiting:  # unless it was pushed out while it was being sent
                 queue.popleft()
         self.changed.set()
 
@@ -86,14 +91,8 @@ class Outbox:
             return sorted(itertools.chain(*self._queues.values()))
 
 
-@cache
-def outbox_of(state_dir: Path | None) -> Outbox:
-    """One for the life of the process, so that it outlasts a reload even while the disk takes no writes."""
-    return Outbox(state_dir)
-
-
 class OutboxSaver(Background):
-    """Apart from the poster's thread, so that a post that hangs delays no saving, and a disk that hangs no post."""
+    """Apart from the courier's thread, so that a message that hangs delays no saving, and a hung disk no message."""
 
     def __init__(self, outbox: Outbox) -> None:
         super().__init__()
@@ -109,7 +108,7 @@ class OutboxSaver(Background):
                 failing = False
             except OSError as error:
                 if not failing:
-                    _log.error("alarms that wait for the webhook will not outlast a restart", cause=str(error))
+                    _log.error("alarms that wait to be sent will not outlast a restart", cause=str(error))
                 failing = True
             if stopping:
                 return
@@ -126,12 +125,12 @@ def _read(path: Path) -> list[Alarmed]:
     except FileNotFoundError:
         return []
     except OSError as error:
-        _log.error("alarms that waited for the webhook are lost", cause=str(error))
+        _log.error("alarms that waited to be sent are lost", cause=str(error))
         return []
     events = [event for line in lines if (event := _parse(line))] if header == _HEADER else []
     if header != _HEADER or len(events) < len(lines):
         cause = f"{path} is damaged, or from a later coolward"
-        _log.error("alarms that waited for the webhook are lost", cause=cause, recovered=len(events))
+        _log.error("alarms that waited to be sent are lost", cause=cause, recovered=len(events))
     return events
 
 
