@@ -22,7 +22,8 @@ from coolward.sim.simulation.run import Run
 from coolward.sim.workload import open_trace
 
 DAY_S = 86_400
-COPIED = ("readings", "periods", "rack_periods", "proposals", "interventions", "writes", "alarms", "changes")
+KEPT_A_WEEK = ("readings", "series_fine")
+KEPT_A_YEAR = ("periods", "rack_periods", "series_hours", "proposals", "interventions", "writes", "alarms", "changes")
 
 
 class Recording(Observer):
@@ -57,10 +58,10 @@ def written_mb():
 
 def repeat_for_a_year(folder):
     with closing(sqlite3.connect(folder / FILE_NAME)) as db, db:
-        for table in COPIED:
+        for table in KEPT_A_WEEK + KEPT_A_YEAR:
             names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")][1:]
             [last] = db.execute(f"SELECT max(id) FROM {table}").fetchone()
-            for day in range(359, 365) if table == "readings" else range(1, 365):
+            for day in range(359, 365) if table in KEPT_A_WEEK else range(1, 365):
                 values = [f"{name} + {day * DAY_S}" if name in ("at", "time_s") else name for name in names]
                 db.execute(f"INSERT INTO {table} SELECT NULL, {', '.join(values)} FROM {table} WHERE id <= ?", [last])
         return db.execute("SELECT count(*) FROM writes").fetchone()[0]

@@ -32,6 +32,7 @@ UNITS = {20: 4, 200: 12, 2000: 100}
 TRIAL_S = 2 * 86_400
 READS = ("/", "/healthz", "/metrics", "/openapi.json", "/api/status", "/api/site", "/api/live", "/api/history/writes")
 TRENDS = ("/api/trend?hours=6", "/api/trend?hours=8760")
+TRENDS += ("/api/series?of=a0007&hours=168", "/api/energy", "/api/timeline?of=crac-1")
 CHANGES = {
     "/api/hold": {"crac": "crac-0", "reason": "filters"},
     "/api/resume": {},
@@ -42,7 +43,7 @@ FLOODING_CLIENTS = 4  # for each path
 
 
 def record_a_year(live):
-    """Two days of a trial, repeated: a year of roll-ups, a day of readings and 100,000 writes, all ending now."""
+    """Two days of a trial, repeated: a year of roll-ups, a day of readings and 100,000 writes, up to now."""
     installation, rng = load_site(live.path, Registry()), np.random.default_rng()
     site = installation.site.model_copy(update={"poll_interval_s": 300})
     recorder = Recorder(live.state_dir, replace(installation, site=site))
@@ -55,7 +56,7 @@ def record_a_year(live):
     recorder.commit()
     recorder.close()
     with closing(sqlite3.connect(live.state_dir / FILE_NAME)) as db, db:
-        for table, copies in (("periods", 183), ("rack_periods", 183), ("readings", 15)):
+        for table, copies in (("periods", 183), ("rack_periods", 183), ("series_hours", 183), ("readings", 15)):
             shifts = {"at": TRIAL_S, "time_s": TRIAL_S, "block": 4}
             names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")][1:]
             [last] = db.execute(f"SELECT max(id) FROM {table}").fetchone()
@@ -65,6 +66,12 @@ def record_a_year(live):
             [late_s] = db.execute(f"SELECT max(at) - {time.time()} FROM {table}").fetchone()
             db.execute(f"UPDATE {table} SET at = at - {late_s}")
         db.execute(f"UPDATE readings SET at = {time.time()} - 10 * (8640 - id), seconds = 10")
+        [last] = db.execute("SELECT max(id) FROM series_fine").fetchone()
+        db.executemany(
+            "INSERT INTO series_fine SELECT NULL, 0, ?, 60, 0, layout, series FROM series_fine WHERE id = ?",
+            ((time.time() - 60 * n, n % last + 1) for n in range(7 * 1440, 0, -1)),
+        )
+        db.execute("DELETE FROM series_fine WHERE id <= ?", [last])
         db.executemany(
             "INSERT INTO writes (at, crac, kind, old, new, reason, outcome, read_back)"
             " VALUES (?, 'crac-0', 'temperature', ?2, ?2 + 0.1, 'as proposed', 'written', ?2 + 0.1)",
