@@ -196,6 +196,7 @@ def flood(live, trials):
     port = build_site(live, 2000, policy="fixed", poll_interval_s=0.5, control_interval_s=0.5)
     for name in list(live.site["cracs"])[1:]:
         live.site["cracs"][name]["control"] = False
+    record_a_year(live)
     live.start(limits={"supply_step_c": 5, "fan_step_pct": 50, "writes_per_day": 10_000})
     wait_until(lambda: live.logged(event="serving the page"))
     times_ms = {signal.SIGSTOP: [], signal.SIGCONT: []}

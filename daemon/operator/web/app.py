@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -27,6 +28,7 @@ def build_app(feed: Feed, token: str | None) -> ASGIApp:
     for part in (live, history, steering):
         app.include_router(part.routes(feed), prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)  # a large hall, on a phone's network
     for kind in (CoolwardError, UnavailableError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
 
