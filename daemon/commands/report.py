@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import sys
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -18,11 +19,13 @@ from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.history.reader import Periods, read_humidity, read_periods, read_racks
 from coolward.daemon.report.build import build_findings
-from coolward.daemon.report.findings import Findings, RackHumidity
+from coolward.daemon.report.findings import Findings, RackHumidity, TenantFigures
 from coolward.daemon.report.page import duration, number, render_page
+from coolward.daemon.report.sla import Sla, find_slas, render_sla
 from coolward.daemon.report.sources import Source, summarise_trends
 from coolward.daemon.report.trial import pair_blocks
 from coolward.plugins import CoolwardError, Limits, Signal
+from coolward.plugins.loader import choices
 from coolward.plugins.physics import PAPER_COP
 
 DEFAULT_OUTPUT = Path("coolward-report.html")
@@ -36,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help=f"the HTML page; {DEFAULT_OUTPUT} unless given")
     add("--json", action="store_true", help="print the figures as JSON; a page is then written only with -o")
     add_span(parser)
+    add("--tenant", metavar="NAME", help="report on this tenant's racks alone, on a page that can be sent to it")
     add("--settle-minutes", type=float, metavar="N", help="left out of each trial block; a quarter of it, up to 120")
     add("--price-per-kwh", metavar="N", help="in place of the site's tariff")
     add("--currency", metavar="NAME")
@@ -51,21 +55,53 @@ def run(args: argparse.Namespace) -> int:
         write_listing(read_exports(args.exports, args.date_order), sys.stdout)
         return 0
     installation = load_site(args.site, args.registry) if args.site else None
+    if installation and args.tenant is not None:
+        return _report_to_tenant(args, installation)
     tariff = _tariff(args, installation)
     source = _history(args, installation) if installation and not args.exports else _trends(args, installation)
     pairs = pair_blocks(source.periods, None if args.settle_minutes is None else 60 * args.settle_minutes)
     # An export's times are kept as they were written, as if in UTC.
     zone = installation.operator.zone if installation and not args.exports else ZoneInfo("UTC")
     findings = build_findings(source, pairs, _at_its_mean_price(tariff, source.periods, zone))
+    if installation and not args.exports and any(rack.tenant for rack in installation.site.racks):
+        findings.tenants = [*_slas(args, installation)]
     if output := args.output or (None if args.json else DEFAULT_OUTPUT):
         output.write_text(render_page(findings, source.periods, pairs, zone), encoding="utf-8")
     print(findings.model_dump_json() if args.json else f"{_summary(findings)}\nThe full report is in {output}.")
     return 0
 
 
+def _slas(args: argparse.Namespace, installation: Installation) -> list[Sla]:
+    span = span_of(args, installation.operator.zone)
+    return find_slas(installation.state_dir or DEFAULT_STATE_DIR, installation.site, *span)
+
+
+def _report_to_tenant(args: argparse.Namespace, installation: Installation) -> int:
+    slas = {sla.tenant: sla for sla in _slas(args, installation)}
+    alike = [sla for name, sla in slas.items() if name.casefold() == args.tenant.casefold()]
+    if not (sla := alike[0] if len(alike) == 1 else slas.get(args.tenant)):
+        advice = choices(args.tenant, slas) if slas else "Give racks a `tenant` in the site file, or widen the time."
+        raise CoolwardError(f"No rack of '{args.tenant}' was recorded in that time. {advice}")
+    # Under a name of its own, so that the hall's report is not sent in its place.
+    usual = Path("-".join(["coolward-sla", *re.findall(r"\w+", sla.tenant[:50])]) + ".html")
+    if output := args.output or (None if args.json else usual):
+        output.write_text(render_sla(sla, installation.operator.zone), encoding="utf-8")
+    print(sla.model_dump_json() if args.json else f"{_tenant_line(sla)}\nThe page for {sla.tenant} is in {output}.")
+    return 0
+
+
+def _tenant_line(own: TenantFigures) -> str:
+    over, outside, unread = own.minutes_over_redline, own.minutes_outside_humidity, own.minutes_unread
+    humidity = "no humidity read" if math.isnan(outside) else f"{number(outside, 1)} outside humidity limits"
+    bound = "at most " if own.hours_presumed else ""
+    return f"{own.tenant}: {bound}{number(over, 1)} minutes over a redline, {humidity}, {number(unread, 1)} unread."
+
+
 def _check_arguments(args: argparse.Namespace) -> None:
     if not args.exports and (args.list_points or args.points or not args.site):
         raise CoolwardError("Name a BMS trend export or, for the daemon's history, a site file with -c.")
+    if args.exports and args.tenant is not None:
+        raise CoolwardError("--tenant is for the daemon's history. Leave out the trend export.")
     if args.exports and (args.since or args.until):
         raise CoolwardError("--since and --until are for history. Export only the time that you want.")
     if args.redline_c is not None and not (args.exports and 15 <= args.redline_c <= 45):
@@ -129,7 +165,7 @@ def _summary(findings: Findings) -> str:
         f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
         f"Data: {duration(findings.hours)}; gaps: {duration(findings.gap_hours) if findings.gap_count else 'none'}."
     )
-    return "\n".join(lines + _humidity_lines(findings.humidity))
+    return "\n".join([*lines, *_humidity_lines(findings.humidity), *map(_tenant_line, findings.tenants)])
 
 
 def _humidity_lines(racks: list[RackHumidity]) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from coolward.daemon.events import Polled
 from coolward.daemon.history import series
+from coolward.daemon.history.excursions import Excursions
 from coolward.daemon.history.humidity import Humidity
 from coolward.daemon.history.points import names_of, pack_reading
 from coolward.daemon.history.summary import Summariser, Summary
@@ -113,6 +114,7 @@ class Rollup:
         self._last: Polled | None = None
         self._hall: _HallPeriod | None = None
         self._racks: _RackPeriod | None = None
+        self._excursions = Excursions(site)
         self._series: dict[str, _SeriesPeriod] = {}
         self._series_s = {"series_fine": (FINE_POLLS - 0.5) * site.poll_interval_s, "series_hours": RACK_PERIOD_S}
 
@@ -135,7 +137,8 @@ class Rollup:
         if not self._hall or broken or self._hall.labels != labels or self._hall.seconds >= self._period_s:
             rows += [self._hall.row()] if self._hall else []
             self._hall = _HallPeriod(start, labels)
-        if not self._racks or broken or self._racks.seconds >= RACK_PERIOD_S:
+        # By the clock's hours, so that a report from midnight to midnight takes in no other day's.
+        if not self._racks or broken or start["at"] // RACK_PERIOD_S != self._racks.start["at"] // RACK_PERIOD_S:
             rows += [self._racks.row()] if self._racks else []
             self._racks = _RackPeriod(start, {"layout": self.layout}, len(self.site.racks))
 
@@ -153,6 +156,7 @@ class Rollup:
         self._hall.add(summary, headroom_k, bool(np.isnan(rack_c).any()), seconds)
         humidity = Humidity.of(snapshot.inlet_humidity_pct, self.site.humidity_range_pct, seconds)
         self._racks.add(rack_c, self.site.redline_c, humidity, seconds)
+        rows += [Row("excursions", ended) for ended in self._excursions.add(start, seconds, broken, rack_c, humidity)]
         reading = summary._asdict() | {"at": poll.at, "seconds": seconds, "mode": poll.mode, "layout": self.layout}
         del reading["excess_k"], reading["shortfall_k"]
         return [
@@ -161,7 +165,8 @@ class Rollup:
         ]
 
     def open_rows(self) -> list[Row]:
-        return [period.row() for period in (self._hall, self._racks, *self._series.values()) if period]
+        periods = [period.row() for period in (self._hall, self._racks, *self._series.values()) if period]
+        return periods + [Row("excursions", values) for values in self._excursions.open()]
 
     def _since_last(self, poll: Polled) -> tuple[float, bool]:
         """The time that this poll stands for, and whether a gap or a step of the wall clock came before it."""

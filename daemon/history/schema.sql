@@ -43,6 +43,14 @@ CREATE TABLE IF NOT EXISTS series_hours (
     UNIQUE (at, time_s)
 );
 
+-- A stretch in which any rack of a tenant was hot, outside its humidity limits or unread.
+-- `rack` was furthest beyond its limit, by `beyond`, when it read `worst`.
+CREATE TABLE IF NOT EXISTS excursions (
+    id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL, seconds REAL, time_s REAL,
+    tenant TEXT, breach TEXT, rack TEXT, worst REAL, beyond REAL,
+    UNIQUE (at, time_s, tenant, breach)
+);
+
 CREATE TABLE IF NOT EXISTS proposals (
     id INTEGER PRIMARY KEY, recorded_s INTEGER, at REAL NOT NULL,
     policy TEXT, reason TEXT, decision_ms REAL, early INTEGER, layout INTEGER, points BLOB

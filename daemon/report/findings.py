@@ -89,6 +89,19 @@ class RackHumidity(BaseModel):
     hours_read: float
 
 
+class TenantFigures(BaseModel):
+    """A minute counts once, however many of the tenant's racks it holds for."""
+
+    tenant: str
+    start: float
+    end: float
+    minutes_over_redline: float
+    minutes_outside_humidity: float  # NaN if no humidity was read
+    minutes_unread: float  # with a rack unread, or with nothing recorded
+    minutes_unrecorded: float
+    hours_presumed: float  # from before the site file named tenants; their part of the minutes is an upper bound
+
+
 class Findings(BaseModel):
     """NaN, which is null in JSON, is what the data cannot say."""
 
@@ -117,6 +130,7 @@ class Findings(BaseModel):
     blind_hours: float
     racks: list[Rack]  # the least headroom first
     humidity: list[RackHumidity]  # the racks where it was read, the longest outside their limits first
+    tenants: list[TenantFigures] = []
 
 
 def mean(values: Array, seconds: Array) -> float:

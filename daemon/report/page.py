@@ -25,15 +25,14 @@ class Chart(NamedTuple):
     lines: dict[str, str]  # an SVG path under each label
 
 
-def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone: ZoneInfo) -> str:
+def templates(zone: ZoneInfo) -> Environment:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {
-        "number": number,
-        "duration": duration,
-        "moment": partial(moment, zone=zone),
-    }
+    environment.filters |= {"number": number, "duration": duration, "moment": partial(moment, zone=zone)}
+    return environment
 
+
+def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone: ZoneInfo) -> str:
     def across(at: Array) -> Array:
         return (at - findings.start) / (findings.end - findings.start or 1)
 
@@ -54,7 +53,7 @@ def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone:
         energy = _chart("Cooling power in each pair of blocks, kW", across(pairs.at), lines, floor=0)
     else:
         energy = _chart("Power, kW", bins / _BINS, {"Cooling": binned(periods.cooling_kw)}, floor=0)
-    template = environment.get_template("report.html.j2")
+    template = templates(zone).get_template("report.html.j2")
     return template.render(report=findings, zone=zone.key, energy=energy, air=air, width=WIDTH, height=HEIGHT)
 
 
