@@ -20,6 +20,7 @@ def coolward_commands() -> dict[str, Command]:
         "unmute": Command("Believe a sensor again", f"{_HERE}.steer:Unmute"),
         "test-alarm": Command("Send a test alarm to each of the site's destinations", f"{_HERE}.test_alarm"),
         "token": Command("Make, list or revoke a token for the page and the API", f"{_HERE}.token"),
+        "reload": Command("Make the running daemon read its site file again", f"{_HERE}.steer:Reload"),
         "learn": Command("Learn the hall by small guarded moves", f"{_HERE}.learn"),
         "report": Command("Report the saving from history or a BMS trend export", f"{_HERE}.report"),
         "export": Command("Write history as CSV", f"{_HERE}.export"),

@@ -13,6 +13,7 @@ import structlog
 from coolward.daemon.config.choice import parse_choice
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.operator.logs import logging_to_stderr
+from coolward.daemon.runtime import systemd
 from coolward.daemon.state.folder import HELD_FILE, leave_signpost, locked, remove_signpost
 from coolward.plugins import CoolwardError, DryRunning
 
@@ -88,6 +89,9 @@ def _live(args: argparse.Namespace) -> int:
 
     installation = read_site()
     state_dir = installation.state_dir or DEFAULT_STATE_DIR
+    if fault := systemd.state_dir_fault(state_dir):
+        log.error(fault)
+        systemd.notify(f"STATUS={fault}")
     with locked(state_dir):
         leave_signpost(args.site, state_dir)
         try:

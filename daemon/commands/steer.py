@@ -1,4 +1,4 @@
-"""`coolward policy`, `mode`, `hold`, `resume`, `mute` and `unmute`."""
+"""`coolward policy`, `mode`, `hold`, `resume`, `mute`, `unmute` and `reload`."""
 
 import argparse
 import re
@@ -161,4 +161,14 @@ class Unmute:
     @staticmethod
     def run(args: argparse.Namespace) -> int:
         print(f"Unmuted: {', '.join(ask(args, 'unmute', sensor=args.sensor))}.")
+        return 0
+
+
+class Reload:
+    configure = staticmethod(add_site)
+
+    @staticmethod
+    def run(args: argparse.Namespace) -> int:
+        ask(args, "reload")
+        print("The daemon has reloaded its site file.")
         return 0

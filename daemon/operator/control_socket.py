@@ -6,7 +6,7 @@ import os
 import pwd
 import socket
 import struct
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ def _address(state_dir: Path) -> Iterator[str]:
 
 
 def ask(state_dir: Path, request: str, **arguments: Any) -> Any:
-    """`request` is "status" or another method of `Steering`, without its `who`."""
+    """`request` is "reload", "status" or another method of `Steering`, without its `who`."""
     try:
         with _address(state_dir) as address, socket.socket(socket.AF_UNIX) as channel:
             channel.settimeout(_REQUEST_WITHIN_S if request == "status" else _REPLY_WITHIN_S)
@@ -60,13 +60,18 @@ def ask(state_dir: Path, request: str, **arguments: Any) -> Any:
 
 
 @asynccontextmanager
-async def listening(state_dir: Path, steering: Steering) -> AsyncIterator[None]:
+async def listening(
+    state_dir: Path, steering: Steering, reload: Callable[[str], Awaitable[None]]
+) -> AsyncIterator[None]:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         reply: dict[str, Any]
         try:
             request, arguments = json.loads(await asyncio.wait_for(reader.readline(), _REQUEST_WITHIN_S))
             if request == "status":
                 reply = {"answer": steering.status().model_dump(mode="json")}
+            elif request == "reload":
+                await reload(_caller(writer))
+                reply = {"answer": None}
             elif request in _ORDERS:
                 reply = {"answer": await validate_call(getattr(steering, request))(**arguments, who=_caller(writer))}
             else:

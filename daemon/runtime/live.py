@@ -38,6 +38,7 @@ class LiveDaemon:
         self._schedule = Schedule()
         self._services = AsyncExitStack()
         self._stop, self._hangup = asyncio.Event(), asyncio.Event()
+        self._reload_orders: list[tuple[str, asyncio.Future[str | None]]] = []  # who asked, and where to say why not
 
     async def run(self) -> dict[str, str | None]:
         """Returns how each held unit's release went."""
@@ -99,7 +100,7 @@ class LiveDaemon:
         supervisor = self._supervisor
         installation = supervisor.installation
         assert installation.state_dir
-        async with control_socket.listening(installation.state_dir, supervisor):
+        async with control_socket.listening(installation.state_dir, supervisor, self._order_reload):
             starting = asyncio.create_task(self._failover.start())
             try:
                 await self._open_services()
@@ -123,7 +124,17 @@ class LiveDaemon:
             while True:
                 await self._hangup.wait()
                 self._hangup.clear()
-                await self._reload()
+                orders, self._reload_orders = self._reload_orders, []
+                fault = await self._reload(orders[0][0] if orders else "SIGHUP")
+                for _, outcome in orders:
+                    outcome.set_result(fault)
+
+    async def _order_reload(self, who: str) -> None:
+        outcome = asyncio.get_running_loop().create_future()
+        self._reload_orders.append((who, outcome))
+        self._hangup.set()
+        if fault := await asyncio.shield(outcome):
+            raise CoolwardError(f"The site file was not reloaded, and the old one stays in use. {fault}")
 
     async def _open_services(self) -> None:
         supervisor = self._supervisor
@@ -137,13 +148,15 @@ class LiveDaemon:
             log.exception("history and the page are off; control goes on")
         supervisor.subscribers.attach(observers)
 
-    async def _reload(self) -> None:
+    async def _reload(self, who: str) -> str | None:
+        """Returns why the file was refused."""
         supervisor = self._supervisor
         try:
-            await supervisor.reload(await asyncio.to_thread(self._reread))
+            await supervisor.reload(await asyncio.to_thread(self._reread), who)
         except CoolwardError as error:
             supervisor.note_reload_fault(str(error))
-            return
+            return str(error)
         self._plan()
         await self._dispatch.follow(supervisor.installation)
         await self._open_services()
+        return None

@@ -162,7 +162,7 @@ class Supervisor:
         await self._save_orders(f"{sensor} is unmuted")
         return names
 
-    async def reload(self, installation: Installation) -> None:
+    async def reload(self, installation: Installation, who: str = "SIGHUP") -> None:
         """What the operator has set stays, unless the file changes that very key."""
         async with self._swapping:
             if installation.state_dir != self.installation.state_dir:
@@ -173,7 +173,7 @@ class Supervisor:
             async with self._releasing:
                 await self._replace_controller(installation, failover)
             self.note_reload_fault(None)
-            self._steered("SIGHUP", "reloaded the site file")
+            self._steered(who, "reloaded the site file")
         await self._release_leftovers()
 
     def note_reload_fault(self, why: str | None) -> None:

@@ -62,14 +62,16 @@ def test_a_hold_outlasts_a_restart_and_expires(live):
 def test_a_reload_applies_a_good_file_and_leaves_the_old_one_for_a_bad(live):
     live.start(policy={"name": "reckless", "supply_c": 20, "fan_pct": 80}).warm_up()
     live.save(poll_intervl_s=1)
-    live.process.send_signal(signal.SIGHUP)
+    refused = live.command("reload")
+    assert refused.returncode == 1 and "poll_intervl_s" in refused.stderr
     wait_until(lambda: live.alarms() == {"reload-failed"})
     del live.site["poll_intervl_s"]
     live.site["cracs"]["crac-2"]["control"] = False
     live.reload(policy={"name": "reckless", "supply_c": 21, "fan_pct": 80})
     wait_until(lambda: live.setpoints()[::2] == [210, 180])
     assert live.written(0) == list(range(185, 211, 5)) and not live.alarms()
-    live.reload(mode="shadow")
+    live.save(mode="shadow")
+    assert live.command("reload").returncode == 0 and live.ask()["mode"] == "shadow"
     wait_until(lambda: live.setpoints() == FALLBACK)
 
 
