@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Setpoints:
         return getattr(self, str(kind.spec.field), self.others.get(kind))
 
 
+class Calibration(NamedTuple):
+    """The scale on each term of the cost model, and how well they are known."""
+
+    scales: Array
+    covariance: Array
+
+
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     """The hall at one poll. NaN is a reading that is absent, stale, of bad quality or implausible."""
@@ -67,6 +74,9 @@ class Snapshot:
     unseen_k: float = 0.0  # what our moves may have added to inlets that have not reported since
     muted_racks: tuple[int, ...] = ()  # every inlet is muted: `rack_c` gives them the hall's usual headroom
     silent_units: tuple[int, ...] = ()  # out of reach, so not known to be running
+    report_every_s: Array | None = None  # for each rack, how long its inlets hold a reading; None if none does
+    count_k: Array | None = None  # for each rack, the least change that its inlets show; None if all are quick and fine
+    calibration: Calibration | None = None  # for `CostModel`; None until a cooling meter has been read
     others: dict[str, Array] = field(default_factory=dict)  # by `Signal`, for those that are wired and have no field
     quality: dict[str, Array] = field(default_factory=dict)  # each reading's `Quality`, by the wired point
 

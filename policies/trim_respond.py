@@ -2,7 +2,7 @@
 
 A rack near its redline, or heading there, requests cooling. One far above the supply air requests air, and so does a
 jump in the load. No request is ignored, and while there is none, the setpoints are trimmed. Every move starts from the
-live setpoint, so the rule can take over at any time.
+live setpoint, so the rule can take over at any time. The supply air is warmed only where that pays.
 """
 
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from coolward.plugins import Array, Knob, Mask, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.plugins.cost import CostModel
 
 _RECHECK_S = 30
 _ON_GRID = 1e-6  # 0.5 / 0.1 must count as 5
@@ -22,6 +23,7 @@ _QUIET_LOAD = 0.04  # a rise in load that the air in hand absorbs
 _FAN_TRIM_PCT, _PCT_PER_K = 2, 5  # the fans' trim with no headroom to spare, and what each kelvin of trim adds
 _BURST_WRITES, _PACE = 60, 0.8  # past a burst, trims keep writes to this share of the daily budget
 _LEAD_K = 1.0  # a unit this much warmer than the others waits for them, so that units do not fight
+_WORTH_A_KELVIN = 5e-4  # of the IT load: a smaller gain or loss from warmer air moves no supply
 _CATCH_UP_K = 0.1  # and one that much colder is trimmed by this much more
 
 
@@ -108,6 +110,8 @@ class TrimRespond:
         self._answered = 0  # cooling requests, since the last full decision
         self._served_kw = math.nan  # the load that the fans were last set for
         self._trend = _Trend(context.site)
+        self._cost = CostModel(context.site)
+        self._fallback_c = np.array([crac.temperature.fallback for crac in cracs])
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         site, supply_c, fan_pct = self._site, snapshot.setpoints.supply_c, snapshot.setpoints.fan_pct
@@ -128,6 +132,7 @@ class TrimRespond:
         faster_pct = np.fmax(boost_pct, fan_pct * self._load_jump(snapshot))
         action = "responding" if colder_k or faster_pct.any() else "waiting"
         if not (snapshot.early or faster_pct.any() or np.isnan(foreseen_c).any()):
+            gain = self._cost.gain_from_warmer_air(snapshot)
             # Headroom that the supply can no longer use goes to the fans.
             needed_pct = self._needed_fan_pct(snapshot, worst) if can_warm.any() or spare_k <= 0 else 0
             step_pct = site.limits.fan_step_pct
@@ -137,7 +142,10 @@ class TrimRespond:
                 action = "trimming"
                 excess_pct = np.maximum(-halfway_pct, 0) * (working & (fan_pct > site.fan_range_pct[0]))
                 slower_pct, left_k = self._trim_fans(excess_pct, max(spare_k, 0) * self._options.trim_share)
-                supply_c, fan_pct = supply_c + self._trim_supply(supply_c, can_warm, left_k), fan_pct - slower_pct
+                warmer_k = self._trim_supply(supply_c, can_warm & (gain > _WORTH_A_KELVIN), left_k)
+                costly = working & (gain < -_WORTH_A_KELVIN) & (supply_c + snapshot.return_offset_k > self._fallback_c)
+                warmer_k -= self._supply.respond(np.where(costly, _CATCH_UP_K, 0))
+                supply_c, fan_pct = supply_c + warmer_k, fan_pct - slower_pct
         return Setpoints(
             np.clip(supply_c - self._supply.respond(colder_k), low_c, high_c),
             np.clip(fan_pct + self._fan.respond(faster_pct), *site.fan_range_pct),

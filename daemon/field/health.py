@@ -31,6 +31,7 @@ class Readings(NamedTuple):
     dew_points_c: Array  # by the sensors that are not suspect, rising
     overdue: bool  # an inlet has yet to answer our moves
     unseen_k: float
+    habits: Array | None  # like `Screened.habits`
 
 
 class Health:
@@ -85,9 +86,8 @@ class Health:
         self._screen_units()
         screened = self._screen_inlets(reported, seconds)
         estimate_c = np.fmax(screened.estimate_c, self._values[Signal.INLET])
-        return Readings(
-            read, self._values, self._quality, estimate_c, self._dew_points_c(), screened.overdue, screened.unseen_k
-        )
+        doubts = screened.overdue, screened.unseen_k, screened.habits
+        return Readings(read, self._values, self._quality, estimate_c, self._dew_points_c(), *doubts)
 
     def _set_aside(self, point: Point, which: Mask, why: Quality, still_used: Mask | None = None) -> None:
         if which.any():

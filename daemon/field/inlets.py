@@ -32,6 +32,7 @@ class Screened(NamedTuple):
     fallen: Mask
     overdue: bool  # one has yet to answer a shift
     unseen_k: float
+    habits: Array | None  # each inlet's reporting period, and its count, if any is slow or coarse
 
 
 class InletWatch:
@@ -86,13 +87,16 @@ class InletWatch:
         good = sound & ~self.frozen
         estimate_c, self._peers = np.where(good, read_c, np.nan), good
         quiet = good & (self._quiet_s > self._fast_s)
+        habits = None
         if quiet.any() or not (self.period_s <= self._fast_s).any():
-            estimate_c += self._quiet_allowance_k(good, quiet)
+            habits = self._habits(good)
+            estimate_c += self._quiet_allowance_k(good, quiet, habits[0])
+            habits[0] *= habits[0] > self._fast_s
         lost = watched & ~good
         if lost.any() and good.any():
             estimate_c[lost] = self._lost_estimate_c(estimate_c, lost)[lost]
         self.lost_s = (self.lost_s + seconds) * lost
-        return Screened(estimate_c, self.frozen & sound, self.fallen, overdue, self._gateways.unseen_k)
+        return Screened(estimate_c, self.frozen & sound, self.fallen, overdue, self._gateways.unseen_k, habits)
 
     def _hall_shift_k(self) -> Array:
         return np.maximum(self.shift_k[:, _MEAN], self.shift_k[:, _WARMEST])
@@ -148,14 +152,18 @@ class InletWatch:
         self.frozen |= (self._overdue_s > self.reporting_period_s() + self._interval_s) | (still & gateways.stopped())
         return bool((overdue & ~self.frozen).any())
 
-    def _quiet_allowance_k(self, good: Mask, quiet: Mask) -> Array:
+    def _habits(self, good: Mask) -> Array:
+        """A gateway's quickest and finest inlet speak for the others, whose air may just have stood still."""
+        learned = good & (~np.isnan(self.period_s) | (self._stated_s > 0))
+        period_s = self._gateways.least(self.reporting_period_s(), learned)
+        return np.nan_to_num([period_s, self._gateways.least(self.count_k, self.count_k > 0)], posinf=0)
+
+    def _quiet_allowance_k(self, good: Mask, quiet: Mask, pace_s: Array) -> Array:
         """Slow gateways get a steady allowance. An inlet that is quieter than its gateway follows the hall.
 
         Doubt then grows on a fine sensor that stands still, and on a coarse one whose whole gateway does.
         """
         period_s, coarse = self.reporting_period_s(), self.count_k >= COARSE_K
-        learned = good & (~np.isnan(self.period_s) | (self._stated_s > 0))
-        pace_s = np.nan_to_num(self._gateways.least(period_s, learned), posinf=0)
         slow_k = SLOW_ALLOWANCE_K * np.minimum(pace_s / (USUAL_PERIOD_INTERVALS * self._interval_s), 1)
         fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * period_s, 2 * self._interval_s)
         coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s

@@ -9,6 +9,7 @@ import numpy as np
 from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.layout import Layout
+from coolward.daemon.field.metering import Metering
 from coolward.plugins import Array, Kind, Mask, Setpoints, Signal, Site, Snapshot
 from coolward.plugins.catalogue import Equipment, Point, Quality
 
@@ -30,6 +31,7 @@ class Snapshots:
         self._return_offset_k = np.zeros(len(site.cracs))
         self._any_on_return = bool(site.on_return.any())
         self._fixed_fans = np.array([crac.fan is None for crac in site.cracs])
+        self.metering = Metering(site)
         self.running = np.ones(len(site.cracs), bool)
 
     def freeze(self, now: float, readings: Readings, watched: Mask, movable: Mask) -> Snapshot:
@@ -46,7 +48,8 @@ class Snapshots:
             Kind.TEMPERATURE: part[Kind.TEMPERATURE] - offset_k,
             Kind.FAN: np.where(self._fixed_fans, 100, part[Kind.FAN]),
         }
-        return Snapshot(
+        habits = (None, None) if readings.habits is None else readings.habits.reshape(2, *shape).max(axis=2)
+        snapshot = Snapshot(
             time_s=now,
             inlet_c=part[Signal.INLET].reshape(shape),
             rack_c=rack_c,
@@ -71,9 +74,14 @@ class Snapshots:
             unseen_k=readings.unseen_k,
             muted_racks=muted_racks,
             silent_units=self._silent_units(quality),
+            report_every_s=habits[0],
+            count_k=habits[1],
+            calibration=self.metering.calibration,
             others={signal: part[signal] for signal in self._fieldless},
             quality=quality,
         )
+        self.metering.follow(snapshot)
+        return snapshot
 
     def _rack_c(self, estimate_c: Array, watched: Mask) -> tuple[Array, tuple[int, ...]]:
         rack_c: Array = np.fmax.reduce(estimate_c, axis=1)

@@ -29,6 +29,7 @@ from coolward.plugins import (
     Snapshot,
 )
 from coolward.plugins.model_file import check_fits, load_model
+from coolward.plugins.snapshot import Calibration
 
 _LONGEST_REASON = 1000
 _INFLUENCE = TypeAdapter(dict[str, dict[str, float]])
@@ -154,6 +155,8 @@ def _copy(data: Any) -> Any:
     """A policy may scribble on its snapshot; the guard's stays whole."""
     if isinstance(data, Snapshot | Setpoints):
         return type(data)(*(_copy(getattr(data, name)) for name in data.__slots__))
+    if isinstance(data, Calibration):
+        return Calibration(*map(_copy, data))
     if isinstance(data, dict):
         return {key: _copy(value) for key, value in data.items()}
     return data.copy() if isinstance(data, np.ndarray) else data

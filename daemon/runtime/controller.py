@@ -33,7 +33,7 @@ from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.policy.failover import Failover
 from coolward.daemon.policy.schedule import PolicySchedule
 from coolward.daemon.runtime.situation import Situation
-from coolward.daemon.state import sensor_memory
+from coolward.daemon.state import meter_memory, sensor_memory
 from coolward.daemon.state.ledger import Ledger
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import Record
@@ -42,6 +42,7 @@ from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import DeviceError, Signal, Snapshot
 
 _REMEMBER_INTERVALS = 2  # between two saves of what is known of the sensors
+_METERED_INTERVALS = 12  # and of what the cooling meter has shown
 
 
 class Controller:
@@ -69,7 +70,7 @@ class Controller:
         self._auditor = Auditor(subscribers, clock)
         self._writer = Writer(installation, self._bus, self._auditor, self._is_wanted, self._written)
         self._snapshots = Snapshots(site, wiring, self._layout, record.interlocks_on)
-        self._sensor_keeper = Keeper[object]()
+        self._sensor_keeper, self._meter_keeper = Keeper[object](), Keeper[int]()
         self._subscribers, self._clock = subscribers, clock
 
         outputs = (self._bus.devices[wiring.outputs[unit, kind].device] for unit, kind, _ in site.knobs)
@@ -78,6 +79,7 @@ class Controller:
         orders.follow(installation, lambda: list(self._health.sensors.identities.values()))
         if installation.state_dir:
             sensor_memory.recall_stored(self._health, installation.state_dir)
+            meter_memory.recall_stored(self._snapshots.metering, installation.state_dir)
         self.stopping = False  # everything is then handed back
         # Of the last cycle.
         self._readings: Readings | None = None
@@ -191,6 +193,7 @@ class Controller:
             room = HallState(hot_since=room.hot_since, emergency_since=room.emergency_since, stepped_at=room.stepped_at)
         new._guard = new._guard._replace(room=room)
         sensor_memory.recall(new._health, sensor_memory.memory_of(self._health)())
+        meter_memory.recall(new._snapshots.metering, meter_memory.memory_of(self._snapshots.metering))
         self.woken.set()
         return new
 
@@ -206,7 +209,7 @@ class Controller:
             await self._bus.close()
 
     def _background(self) -> list[asyncio.Task[None]]:
-        keepers = self._ledger.keeper, self._orders.keeper, self._sensor_keeper
+        keepers = self._ledger.keeper, self._orders.keeper, self._sensor_keeper, self._meter_keeper
         return [task for tasks in (*(keeper.saving for keeper in keepers), self._writer.tasks) for task in tasks]
 
     def _permit(self) -> Permits:
@@ -255,6 +258,9 @@ class Controller:
         if self.installation.state_dir and self._guard.room.seen:
             period = snapshot.time_s // max(_REMEMBER_INTERVALS * self.site.control_interval_s, 1)
             self._keep_sensors((period, self._health.inlets.distrusted))
+            if edition := (metering := self._snapshots.metering).measurements // _METERED_INTERVALS:
+                store = partial(meter_memory.prepare_store, metering, self.installation.state_dir)
+                self._meter_keeper.keep(edition, store)
 
     def _keep_record(self) -> None:
         self._ledger.keep(self._guard.tracks, self._snapshots.interlocks_on)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from coolward.plugins import Array, Columns, Conditions, Crac, Knob, Limits, Prediction, Rack, Setpoints, Site, Snapshot
+from coolward.plugins.physics import PAPER_COP
+from coolward.plugins.site import ServerFans
 
 _SUPPLY, _RETURN = Knob(low=18, high=30, fallback=18), Knob(low=20, high=40, fallback=21)
 _FAN, _HUMIDITY = Knob(low=20, high=100, fallback=100, resolution=1), Knob(low=30, high=60, fallback=45, resolution=1)
@@ -14,13 +16,15 @@ _REDLINE_C, _RACK_KW, _RISE_K = 32.0, 7.0, 10.0
 
 
 def _site(cracs: list[dict[str, Any]], inlets: list[int]) -> Site:
-    usual = {"temperature": _SUPPLY, "fan": _FAN}
+    usual = {"temperature": _SUPPLY, "fan": _FAN, "cooling": "dx"}
     return Site(
         name="conformance",
         cracs=tuple(Crac(name=f"crac{unit}", **usual | keys) for unit, keys in enumerate(cracs, 1)),
         racks=tuple(Rack(name=f"rack{n:02}", inlets=count, redline_c=_REDLINE_C) for n, count in enumerate(inlets, 1)),
         limits=Limits(redline_c=_REDLINE_C),
         control_interval_s=600,
+        cop=PAPER_COP,
+        server_fans=ServerFans(pct_per_k=0),
     )
 
 

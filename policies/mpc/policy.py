@@ -70,7 +70,7 @@ class _Controller:
         self._site, self._identifier = site, identifier
         self._state = state = State(site, identifier, snapshot)
         self.excitation = Excitation(learn_s, state.units.variables)
-        self._power = PowerModel(site, state.units, state.load)
+        self._power = PowerModel(site, state)
         self._actuators = Actuators(site, state.units)
         self._decided_s = self._observed_s = snapshot.time_s
         self._limits = RackLimits(site, state)
@@ -89,14 +89,16 @@ class _Controller:
         seconds = min(snapshot.time_s - self._decided_s, 2 * self._site.control_interval_s)
         self._decided_s = snapshot.time_s
         self._state.refit(seconds, closed_loop, every_rack=excitation.active or identifier.uncertainty.max() > 0.5)
-        self._power.calibrate(snapshot.cooling_kw, seconds)
+        self._power.update(snapshot, seconds)
         excitation.advance(seconds * closed_loop)
 
-        reserved, unprotected = self._limits.update(self._actuators.full_cooling(snapshot), seconds)
+        unprotected = self._limits.update(snapshot, self._actuators.full_cooling(snapshot), seconds)
         unsure = float(np.median(identifier.uncertainty))
         doing = "learning" if excitation.active else "cautious while unsure of the hall" if unsure else "least power"
+        if self._power.probing:
+            doing = "trying warmer air, to see on the meter whether it pays"
         details = self._plan(snapshot, doing, pace=1 if excitation.active else 1 - TUNING.uncertainty_slowdown * unsure)
-        details |= explain.details(self._site, identifier, reserved, unprotected)
+        details |= explain.details(self._site, identifier, self._limits.reserved, unprotected)
         if excitation.duration_s:
             details["learning_pct"] = math.floor(100 * excitation.share_done)
         return self._setpoints(snapshot, details)
@@ -108,14 +110,17 @@ class _Controller:
 
     def _calls_for_cooling(self, limit_c: Array) -> bool:
         """Whether a rack will soon be over its limit, and is not already on its way to well under it."""
-        soon_c = self._state.inlet_after_c(TUNING.look_ahead_s)
-        return bool((np.minimum(soon_c, self._state.steady_c + TUNING.deadband_k) > limit_c).any())
+        state = self._state
+        soon_c = state.inlet_after_c(TUNING.look_ahead_s)
+        hottest_c = np.minimum(soon_c, state.steady_c + TUNING.deadband_k) + state.above_steady_k()
+        return bool((hottest_c > limit_c).any())
 
     def _plan(self, snapshot: Snapshot, doing: str, pace: float) -> dict[str, Any]:
         """`pace` is the share of the measured headroom that the move may use. At 0 it only adds cooling."""
         state, units, actuators, power = self._state, self._state.units, self._actuators, self._power
         limit_c = self._limits.limit_c - self.excitation.margin_k * bool(pace)
         steady_c = np.maximum(state.steady_c, state.steady_after_c(state.no_move, state.load.expected_logs))
+        steady_c += state.above_steady_k()
         # A rack that is over its limit is aimed as far under it, so that it comes back sooner.
         slack_k = limit_c - TUNING.deadband_k - steady_c - np.maximum(state.observer.inlet_c - self._limits.limit_c, 0)
         slack_k = np.nan_to_num(slack_k if self._calls_for_cooling(limit_c) else np.maximum(slack_k, 0), nan=100)
@@ -124,7 +129,8 @@ class _Controller:
             move, doing = actuators.full_cooling(snapshot), "the supply air is warming by itself, so all cooling is on"
         else:
             bounds = actuators.bounds(snapshot, pace)
-            move = plan(state, power, actuators, bounds, slack_k, self.excitation.offset * bool(pace))
+            offset, reserved = self.excitation.offset * bool(pace), (self._limits.reserved & (slack_k < 1)).any()
+            move = plan(state, power, actuators, bounds, slack_k, offset, bool(reserved))
 
         binding = explain.binding_racks(self._site, slack_k - state.steady_after_c(move) + state.steady_c)
         saving_kw = power.after_kw(units.variables.fallback - units.settings) - power.after_kw(move)

@@ -57,13 +57,23 @@ class Tuning:
     failing_k: float = 0.4  # the cooling is failing if the hall's supply air warms unasked by this,
     failing_sds: float = 5  # and by this many times its usual swing, which cycling compressors cause
     swing_memory_s: float = 1800.0
+    swing_pole_s: float = 1500.0  # of the supply air's observer, for an innovation within a unit's usual swing
+    first_swing_k: float = 0.5  # a swing is learned by at most this much beyond the known one
+    supply_noise_k: float = 0.2  # a smaller rms swing is taken for sensor noise
+    swing_sds: float = 1.4  # the peak of a swing at the inlets
+    coarse_k: float = 0.4  # a sensor with counts this large gives only bounds
     load_memory_s: float = 1800.0
     load_reversion: float = 0.6  # the share of a departure from the mean load that is expected to pass
 
     # Cost
-    meter_sd: float = 0.05  # relative, of one comparison with the cooling meter; mostly heat stored in the room
-    meter_memory_s: float = 3 * 86_400
-    min_metered_share: float = 0.5  # of the rated power; a meter that reads less is taken to see only fans
+    heat_cost: float = 0.2  # the cooling power that a kilowatt more in the servers' fans takes
+    humidity_price: float = 0.05  # a share of the cooling power, for each kelvin by which the air is too cold to be dry
+    known_gain_per_k: float = 0.006  # a share of the cooling power; a less sure gain from warmer air is probed
+    probe_every_s: float = 6 * 3600.0
+    probe_s: float = 3600.0
+    probe_sds: float = 3.0  # by which a probe overrates that gain
+    min_rise_k: float = 0.5  # from the supply to the hottest inlets, to tell how the other inlets follow
+    least_slope_per_k: float = 0.01  # a share of the cooling power; it damps a supply whose air costs nothing
     linear_supply_k: float = 3.0  # the step over which the linearised constraints hold, for a supply
     linear_fan_share: float = 1 / 6  # and for a fan, as a share of its speed
     evenness_residual_k: float = 0.08  # the rms residual at which the weight on uneven settings is 1
@@ -71,7 +81,7 @@ class Tuning:
     max_evenness: float = 15.0
     supply_evenness: float = 0.3  # supplies get this share of the weight, since they are modelled better than fans
     return_evenness: float = 8.0  # the weight for units under return control, which fight over any difference
-    write_price: float = 3e-3  # as a share of the hall's power divided among its setpoints
+    write_price: float = 4e-3  # as a share of the hall's power divided among its setpoints
     writes_per_day: int = 76  # the budget of each setpoint, or the site's if that is lower
     # The price doubles as often as the least of three ramps says. Each is its inputs, then the doublings at them.
     price_by_overspend: _Ramp = (0, 14, 28), (0, 3, 7)  # writes beyond the budget
@@ -88,6 +98,10 @@ class Tuning:
     uncertainty_slowdown: float = 0.6  # the share of the headroom that a move leaves unused at full uncertainty
     drift_residuals: float = 2.0  # downward drift beyond this many rms residuals adds margin,
     drift_gain: float = 1.5  # times this, because the fit absorbs part of a drift
+    unsensed_rise: float = (
+        0.55  # more rise above the supply air, as a share of a rack's own, if nearly all are unsensed
+    )
+    least_unsensed_rise: float = 0.1  # the same for a rack that is already as hot as the return air
     touch_k: float = 0.25  # more margin each time that a rack is the first to reach its redline
     max_touch_k: float = 1.5
     touch_memory_s: float = 86_400.0
@@ -104,8 +118,6 @@ class Tuning:
     dew_allowance_k: float = 0.5  # beyond the guard's clearance above the dew point
 
     # The loss of a unit
-    allowable_c: float = 32.0  # the ceiling for an inlet, from ASHRAE's class A1,
-    over_redline_k: float = 2.0  # or this far over its redline, if that is higher
     room_lags: float = 1.5  # the time constant of the whole room, in inlet lags
     min_peak_k: float = 1.0  # a smaller overshoot cannot be told from the steady state
     max_reserve_k: float = 2.0  # how far under a rack's present steady state its limit may aim

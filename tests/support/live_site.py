@@ -51,6 +51,7 @@ class LiveSite(ExitStack):
             "policy": "reckless",
             "state_dir": str(self.state_dir),
             "poll_interval_s": 0.05,
+            "cop": [0.0068, 0.0008, 0.458],
             "control_interval_s": 0.2,
             "http": {"listen": "127.0.0.1:0"},
             "limits": {"stale_after_s": 3, "settle_s": 3},

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from coolward.plugins import PolicyContext, Setpoints, Snapshot
+from coolward.daemon.field.metering import Metering
+from coolward.plugins import PolicyContext, ServerFans, Setpoints, Snapshot
 from coolward.policies.mpc.policy import Mpc, MpcOptions
 from coolward.sim.simulation import site_of
 
@@ -19,9 +20,12 @@ class Rig:
         self.movable, self.running = np.ones((2, plant.layout.cracs), bool)
         self.spoil = lambda snapshot: snapshot
         self.time_s, self.writes, self.hottest_c = 0, 0, -np.inf
+        self._metering = Metering(self.site)
         self._random = np.random.default_rng(0)
         for _ in range(30):
             self.state = plant.step(self.supply_c, self.fan_pct, self.rack_kw, 60)
+        if self.state.server_fan_kw is None:
+            self.site = self.site.model_copy(update={"server_fans": ServerFans(pct_per_k=0)})
         self.restart(learn_hours)
 
     def restart(self, learn_hours=0):
@@ -36,6 +40,7 @@ class Rig:
         self.state = self.plant.step(self.supply_c, self.fan_pct, self.rack_kw, self.site.poll_interval_s)
         self.hottest_c = max(self.hottest_c, self.state.inlet_c.max())
         snapshot = self.spoil(self._snapshot())
+        self._metering.follow(replace(snapshot, time_s=self.time_s))
         self.answer = answer = self.policy.propose(snapshot)
         assert np.isfinite([answer.supply_c, answer.fan_pct]).all()
         supply_c, fan_pct = (answer.supply_c + snapshot.return_offset_k).round(1), answer.fan_pct.round()
@@ -76,6 +81,7 @@ class Rig:
             leak=False,
             doubtful=False,
             movable=self.movable,
+            calibration=self._metering.calibration,
             early=bool(self.time_s % self.site.control_interval_s),
         )
 

@@ -5,8 +5,8 @@ import asyncio
 import numpy as np
 
 from coolward.daemon.config.installation import PolicyChoice
-from coolward.plugins import PlantLayout, PlantState
-from coolward.plugins.physics import AIR_KJ_PER_M3K, cooling_power_kw
+from coolward.plugins import PlantLayout, PlantState, ServerFans
+from coolward.plugins.physics import AIR_KJ_PER_M3K, PAPER_COP, cooling_power_kw
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run
 from coolward.sim.workload import open_trace
@@ -39,3 +39,9 @@ def played(plant, policy, hours, workload=None, scenario=None, warm_up_hours=0, 
     run = Run(plant, site, open_trace(workload), 1, hours * 3600, scenario=scenario, warm_up_s=warm_up_hours * 3600)
     asyncio.run(run.play(run.installation(PolicyChoice(policy, options))))
     return run.score.summary(policy)
+
+
+def papers_terms(site):
+    """DX units on the paper's curve, and servers that draw the same in any air."""
+    cracs = tuple(crac.model_copy(update={"cooling": "dx"}) for crac in site.cracs)
+    return site.model_copy(update={"cracs": cracs, "cop": PAPER_COP, "server_fans": ServerFans(pct_per_k=0)})

@@ -36,15 +36,12 @@ class State:
         units.update(snapshot, seconds)
         self.load.update(snapshot, seconds)
         flow, setpoint = units.flow, units.settings[units.variables.temperature]
-        # A rack whose temperature is the daemon's estimate for a lost sensor is left out of the samples.
-        measured_c = snapshot.hottest_inlet_c
-        whole = (np.isnan(snapshot.inlet_c) != self._site.has_inlet).all(axis=1) | (snapshot.rack_c <= measured_c)
-        signals = {"supply": units.supply_c, "returned": snapshot.return_c, "load": self.load.logs}
-        self._filter.add(seconds, flow=flow, setpoint=setpoint, inlet=np.where(whole, measured_c, np.nan), **signals)
         inputs = self._inputs(np.array([units.supply_c, units.steady_c]), flow[None], self.load.logs)
         at_present_supply_c, at_steady_supply_c = model.steady_c(inputs).T
-        self.observer.update(snapshot.rack_c, at_present_supply_c, self._by_unmetered_load_k, model.lag_s, seconds)
+        self.observer.update(snapshot, at_present_supply_c, self._by_unmetered_load_k, model.lag_s, seconds)
         self.steady_c = at_steady_supply_c + self.observer.bias_k
+        signals = {"supply": units.supply_c, "returned": snapshot.return_c, "load": self.load.logs}
+        self._filter.add(seconds, flow=flow, setpoint=setpoint, inlet=self._sampled_inlet_c(snapshot), **signals)
         if not snapshot.early or self._unsampled_s >= TUNING.sample_s - seconds / 2:
             self._take_sample(snapshot)
 
@@ -71,6 +68,17 @@ class State:
     def inlet_after_c(self, seconds: float) -> Array:
         return self.steady_c + np.exp(-seconds / self.identifier.model.lag_s) * (self.observer.inlet_c - self.steady_c)
 
+    def above_steady_k(self) -> Array:
+        """How much hotter than each rack's steady state it gets as valves hunt, or an unsensed rack near it may be."""
+        mixture, units = self.identifier.model.mixture, self.units
+        above_k: Array = TUNING.swing_sds * mixture @ units.swing_k
+        if unsensed := len(self._site.unsensed_racks):
+            share, rise_k = unsensed / (unsensed + len(above_k)), np.fmax(self.steady_c - mixture @ units.steady_c, 0)
+            # An inlet is a mixture of supply and exhaust air, and so is seldom hotter than the return air.
+            to_return_k = np.maximum(mixture @ units.rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
+            above_k += np.minimum(TUNING.unsensed_rise * share * rise_k, to_return_k)
+        return above_k
+
     def gains(self) -> Array:
         """Racks × variables: the steady-state gains at the operating point."""
         by_supply, by_flow, _ = self.identifier.model.slopes(self.inputs(self.no_move))
@@ -81,6 +89,13 @@ class State:
     def _inputs(self, supply_c: Array, flow: Array, load: Array) -> Inputs:
         own_load = load[1:, None]
         return Inputs(supply_c, flow, imbalance(flow), load[:1], own_load, self.identifier.model.near_load(own_load))
+
+    def _sampled_inlet_c(self, snapshot: Snapshot) -> Array:
+        """The observer fills in between slow or coarse readings. An estimate for a lost sensor is no sample."""
+        observer, measured_c = self.observer, snapshot.hottest_inlet_c
+        whole = (np.isnan(snapshot.inlet_c) != self._site.has_inlet).all(axis=1) | (snapshot.rack_c <= measured_c)
+        filled_k = (observer.inlet_c - snapshot.rack_c) * (observer.report_every_s + observer.coarse_k > 0)
+        return np.where(whole, measured_c + filled_k, np.nan)
 
     def _take_sample(self, snapshot: Snapshot) -> None:
         value, rate_per_s, model = self._filter.value, self._filter.rate_per_s, self.identifier.model

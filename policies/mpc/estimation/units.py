@@ -34,6 +34,8 @@ class Units:
         self._pole_s = np.where(site.on_return, TUNING.return_pole_s, TUNING.supply_pole_s)
         self._pending_k = np.zeros(self.count)  # the part of past moves that has yet to reach the supply air
         self._swing_k2 = TUNING.failing_k**2
+        self.swing_k: Array = np.zeros(self.count)  # rms, of each supply about its mean, as when a valve hunts
+        self._unit_swing_k2, self._mean_error_k = np.zeros(self.count), np.full(self.count, np.nan)
         self._lag_sums = np.array([self.lag_s, 1]) * 1e-5  # of a least-squares fit of the lag
 
     def update(self, snapshot: Snapshot, seconds: float) -> None:
@@ -44,12 +46,26 @@ class Units:
         steady_c = self.steady_c + moved_k
         self.supply_c = finite_or(snapshot.supply_c, steady_c - self._pending_k)
         innovation_k = self.supply_c + self._pending_k - steady_c
+        # What lies within a unit's usual swing will pass, so it says little of where the air will settle.
+        self._follow_swing(seconds)
+        swinging_k = innovation_k.clip(-2 * self.swing_k, 2 * self.swing_k)
+        innovation_k -= swinging_k
         self.steady_c = steady_c - np.expm1(-seconds / self._pole_s) * innovation_k
+        self.steady_c -= math.expm1(-seconds / TUNING.swing_pole_s) * swinging_k
         common_k = float(np.average(innovation_k, weights=self.flow))
         threshold_k = max(TUNING.failing_k, TUNING.failing_sds * math.sqrt(self._swing_k2))
         self.failing = common_k > threshold_k
         share = -math.expm1(-seconds / TUNING.swing_memory_s)
         self._swing_k2 += share * (min(abs(common_k), threshold_k) ** 2 - self._swing_k2)
+
+    def _follow_swing(self, seconds: float) -> None:
+        error_k = (self.supply_c + self._pending_k - self.settings[self.variables.temperature]) * ~self.on_return
+        swing_k = finite_or(error_k - self._mean_error_k, 0) * self.running
+        self._mean_error_k = error_k - swing_k * math.exp(-seconds / TUNING.swing_pole_s)
+        # A fault is clipped, or it would pass for a swing.
+        square = np.minimum(np.abs(swing_k), 2 * self.swing_k + TUNING.first_swing_k) ** 2
+        self._unit_swing_k2 -= math.expm1(-seconds / TUNING.swing_memory_s) * (square - self._unit_swing_k2)
+        self.swing_k = np.sqrt(np.maximum(self._unit_swing_k2 - TUNING.supply_noise_k**2, 0))
 
     def identify(self, snapshot: Snapshot, mixture: Array, error_k: Array, rate_k_per_s: Array) -> None:
         """Runs at each sample. `error_k` is the smoothed setpoint less the supply, and `rate_k_per_s` the supply's."""

@@ -16,10 +16,11 @@ class RackLimits:
     def __init__(self, site: Site, state: State) -> None:
         self._site, self._state = site, state
         self._dead_time_s = max(TUNING.recheck_s, site.poll_interval_s) + TUNING.actuation_s  # after a disturbance
-        self._ceiling_c = np.maximum(site.redline_c + TUNING.over_redline_k, TUNING.allowable_c)[:, None]
+        self._ceiling_c = site.allowable_c[:, None]
         self._reserve_c = self._no_reserve_c = site.redline_c + 1  # from here, a rack would peak under its ceiling
         self._touched_k, self._was_hot = np.zeros(len(site.racks)), True
         self.limit_c: Array = site.redline_c - site.limits.margin_c
+        self.reserved: Mask = np.zeros(len(site.racks), bool)  # their limit is the reserve's
 
     def note_touches(self, snapshot: Snapshot, seconds: float) -> None:
         """The first rack to reach its redline had too small a margin, whatever the cause."""
@@ -28,8 +29,8 @@ class RackLimits:
         self._touched_k = self._touched_k * math.exp(-seconds / TUNING.touch_memory_s) + TUNING.touch_k * touched
         self._was_hot = bool(hot.any())
 
-    def update(self, full_cooling: Array, seconds: float) -> tuple[Mask, Mask]:
-        """Returns the racks whose limit is the reserve's, and those that no reserve would keep under their ceiling."""
+    def update(self, snapshot: Snapshot, full_cooling: Array, seconds: float) -> Mask:
+        """Returns the racks that no reserve would keep under their ceiling."""
         steady_c = self._state.steady_c
         peak_k, end_k = self._rises_k(full_cooling)
         over_k = steady_c[:, None] + end_k - self._ceiling_c
@@ -40,9 +41,15 @@ class RackLimits:
         wanted_c = np.fmin(np.fmax(wanted_c, steady_c - TUNING.max_reserve_k), self._no_reserve_c)
         share = -math.expm1(-seconds / TUNING.reserve_memory_s)
         self._reserve_c = self._reserve_c + share * (wanted_c - self._reserve_c)
-        normal_c = self._site.redline_c - self._margin_k()
-        self.limit_c = np.fmin(normal_c, self._reserve_c)
-        return self._reserve_c < normal_c, over_k.max(axis=1) > 0
+        normal_c = np.fmin(self._site.redline_c - self._margin_k(), self._top_count_c(snapshot))
+        self.limit_c, self.reserved = np.fmin(normal_c, self._reserve_c), self._reserve_c < normal_c
+        return np.asarray(over_k.max(axis=1) > 0)
+
+    def _top_count_c(self, snapshot: Snapshot) -> Array:
+        """For a coarse sensor, the last reading that the guard leaves alone. The next may be the redline itself."""
+        count_k = np.where(self._state.observer.coarse_k, self._state.observer.coarse_k, np.nan)
+        counts = np.floor((self._site.redline_c - self._site.limits.margin_c - snapshot.rack_c) / count_k)
+        return np.asarray(snapshot.rack_c + counts * count_k)
 
     def _margin_k(self) -> Array:
         observer, identifier = self._state.observer, self._state.identifier

@@ -10,20 +10,26 @@ from coolward.policies.mpc.planning.solver import Problem, solve
 from coolward.policies.mpc.tuning import TUNING
 
 
-def plan(state: State, power: PowerModel, actuators: Actuators, bounds: Bounds, slack_k: Array, offset: Array) -> Array:
-    """The cheapest move that warms no rack by more than its slack. The excitation's `offset` shifts the optimum."""
+def plan(
+    state: State, power: PowerModel, actuators: Actuators, bounds: Bounds, slack_k: Array, offset: Array, reserved: bool
+) -> Array:
+    """The cheapest move that warms no rack by more than its slack. The excitation's `offset` shifts the optimum.
+
+    `reserved` says that a rack is kept cooler against the loss of a unit.
+    """
     units, variables, gains = state.units, state.units.variables, state.gains()
     may_stay = (slack_k >= 0).all()
     # A constraint that no move can meet is relaxed to 90 % of the cooling that one move can give.
     slack_k = np.maximum(slack_k, 0.9 * np.minimum(gains @ bounds.coolest, 0))
     tightest = np.argsort(slack_k)[: TUNING.constrained_racks + TUNING.constrained_racks_per_unit * units.count]
-    power_kw, slope, curvature = power.derivatives()
+    power_kw, slope, curvature, gross_slope = power.derivatives(gains)
+    least_slope = variables.vector(temperature=TUNING.least_slope_per_k * power_kw / units.count, fan=0)
     linear_pct = TUNING.linear_fan_share * units.settings[variables.fan].clip(10)
     linear_range = variables.vector(temperature=TUNING.linear_supply_k, fan=linear_pct)
-    damping = np.abs(slope) / (2 * linear_range) + 1e-6 * power_kw
+    damping = np.maximum(gross_slope, least_slope) / (2 * linear_range) + 1e-6 * power_kw
     # The curvature along one setting overstates that of a joint move, in which no heat shifts between units.
     curvature = curvature.clip(0, 2 * damping) + damping
-    even_slope, even_curvature = _evenness(state, slack_k, bounds.free, excited=bool(offset.any()))
+    even_slope, even_curvature = _evenness(state, slack_k, bounds.free, bool(offset.any()), reserved)
     offset = offset * np.where(units.on_return[variables.unit], TUNING.return_excitation, 1)
     problem = Problem(
         slope=slope + damping * even_slope - curvature * offset,
@@ -42,15 +48,17 @@ def plan(state: State, power: PowerModel, actuators: Actuators, bounds: Bounds, 
     return state.no_move if may_stay and problem.cost(move) >= 0 else move
 
 
-def _evenness(state: State, slack_k: Array, free: Mask, excited: bool) -> tuple[Array, Array]:
+def _evenness(state: State, slack_k: Array, free: Mask, excited: bool, reserved: bool) -> tuple[Array, Array]:
     """The slope and curvature of a penalty on differences between units. It grows as the model fits worse."""
     units, variables, identifier = state.units, state.units.variables, state.identifier
     residual_k = np.nan_to_num(identifier.residual_k[np.argsort(slack_k)[:5]]).mean()
     from_uncertainty = TUNING.evenness_uncertainty * identifier.uncertainty.mean() * (not excited)
     distrust = min((residual_k / TUNING.evenness_residual_k) ** 2 + from_uncertainty, TUNING.max_evenness)
+    # A reserve that one unit's cold air provides is lost with that unit.
+    supply_weight = TUNING.max_evenness if reserved else distrust * TUNING.supply_evenness
     slope, curvature = np.zeros((2, variables.size))
     for kind, among, weight in (
-        (variables.temperature, ~units.on_return, distrust * TUNING.supply_evenness),
+        (variables.temperature, ~units.on_return, supply_weight),
         (variables.fan, np.ones(units.count, bool), distrust),
         (variables.temperature, units.on_return, TUNING.return_evenness),
         (variables.fan, units.on_return, TUNING.return_evenness),

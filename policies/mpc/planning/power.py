@@ -1,64 +1,101 @@
-"""What the units would draw after a move, from their ratings and, where there are meters, corrected by them."""
+"""What cooling and the servers' fans would draw after a move, by the shared cost model."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
-from coolward.plugins import Array, Site
-from coolward.plugins.physics import cooling_power_kw
-from coolward.policies.mpc.estimation.load import Load
-from coolward.policies.mpc.estimation.units import Units
+from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins.cost import RATED, CostModel, Operation, known_mean
+from coolward.plugins.physics import dew_point_c
+from coolward.plugins.snapshot import Calibration
+from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.tuning import TUNING
 
-# The prior mean and standard deviation of the scale on each term of `_parts_kw`.
-_RATED, _RATED_SD = np.array([1.0, 0, 1, 0]), np.array([0.5, 0.3, 0.5, 0.2])
 _DIFFERENCE = 0.1  # the step of the finite differences, in K or percent
 
 
-class PowerModel:
-    def __init__(self, site: Site, units: Units, load: Load) -> None:
-        self._cop, self._units, self._load = site.cop, units, load
-        self._fan_kw = np.array([crac.fan_kw for crac in site.cracs])
-        self._scales = _RATED
-        self._normal_equations = np.zeros((len(_RATED), len(_RATED) + 1))
+class Derivatives(NamedTuple):
+    """Arrays follow the variables."""
 
-    def calibrate(self, metered_kw: float, seconds: float) -> None:
-        """Fits the scales to the meter, by non-negative least squares with forgetting."""
-        parts_kw = self._parts_kw(0 * self._units.settings[None])[0]
-        # The meter of a chilled-water unit shows only its fans, and would make cold air seem free.
-        if not metered_kw > TUNING.min_metered_share * (parts_kw @ _RATED):
-            return
-        expected_kw = parts_kw @ self._scales
-        # A reading far from the expected one, as when a chiller trips, counts for little.
-        row = np.r_[parts_kw, metered_kw] / math.hypot(TUNING.meter_sd * expected_kw, metered_kw - expected_kw)
-        self._normal_equations *= math.exp(-seconds / TUNING.meter_memory_s)
-        self._normal_equations += np.outer(row[:-1], row)
-        precision = _RATED_SD**-2
-        root = np.linalg.cholesky(self._normal_equations[:, :-1] + np.diag(precision))
-        self._scales = nnls(root.T, np.linalg.solve(root, self._normal_equations[:, -1] + precision * _RATED))[0]
+    cooling_kw: float
+    slope: Array
+    curvature: Array
+    gross_slope: Array  # the larger of the two that `slope` balances: cooling's and the servers'
+
+
+class PowerModel:
+    def __init__(self, site: Site, state: State) -> None:
+        self._site, self._state, self._cost = site, state, CostModel(site)
+        self._scales, self._probe = RATED.scales, 0 * RATED.scales
+        self._in_control_s = 0.0
+        self._mean_share = 1.0  # of the rise at a rack's hottest inlet, that at its mean one
+        self._humid_below_c = -np.inf
+
+    def update(self, snapshot: Snapshot, seconds: float) -> None:
+        self._scales = (snapshot.calibration or RATED).scales
+        self._in_control_s = (self._in_control_s + seconds) * snapshot.movable.any()
+        due = self._in_control_s % TUNING.probe_every_s > TUNING.probe_every_s - TUNING.probe_s
+        self._probe = self._hoped_for(snapshot.calibration) if snapshot.calibration and due else 0 * self._scales
+        supply_c = self._state.units.supply_c[snapshot.running]
+        mean_k, hottest_k = (known_mean(c) - known_mean(supply_c) for c in (snapshot.inlet_c, snapshot.hottest_inlet_c))
+        if hottest_k > TUNING.min_rise_k:
+            self._mean_share = float(np.clip(mean_k / hottest_k, 0.3, 1))
+        # The supply air at which the inlets would pass their humidity limit lies this far above the dew point.
+        limit_pct = self._site.humidity_range_pct[1].min().clip(1)
+        above_dew_k = 20 - float(dew_point_c(np.array(20.0), limit_pct))
+        self._humid_below_c = np.fmax(snapshot.dew_point_c + above_dew_k, -np.inf)
+
+    @property
+    def probing(self) -> bool:
+        return bool(self._probe.any())
+
+    def _hoped_for(self, calibration: Calibration) -> Array:
+        """While the meter has yet to show what warmer air saves, hoping for much makes the move that will show it."""
+        warmer = self._state.units.variables.vector(temperature=1, fan=0)
+        now_kw, warmer_kw = self._terms_kw(np.array([0 * warmer, warmer]))
+        direction = calibration.covariance @ (now_kw - warmer_kw)
+        unsure_kw = math.sqrt(abs(direction @ (now_kw - warmer_kw)))
+        if unsure_kw <= max(TUNING.known_gain_per_k * now_kw @ self._scales, (now_kw - warmer_kw) @ self._scales / 3):
+            return np.zeros(len(direction))
+        return np.asarray(TUNING.probe_sds * direction / unsure_kw)
 
     def after_kw(self, move: Array) -> float:
-        return float(self._parts_kw(move[None])[0] @ self._scales)
+        state = self._state
+        mixture_c = state.identifier.model.mixture @ state.units.after(move)[0]
+        share = self._cost.server_fan_share(self._mean_inlet_c(mixture_c, state.steady_after_c(move)))
+        return float(
+            self._terms_kw(move[None])[0] @ self._scales + state.load.hall_kw * np.nan_to_num(known_mean(share))
+        )
 
-    def derivatives(self) -> tuple[float, Array, Array]:
-        """The power now, and its slope and curvature along each setting."""
-        steps = _DIFFERENCE * np.eye(len(self._units.settings))
-        power_kw = self._parts_kw(np.vstack([0 * steps[0], steps, -steps])) @ self._scales
+    def derivatives(self, gains: Array) -> Derivatives:
+        """`gains` are those of each rack's hottest inlet."""
+        state, units = self._state, self._state.units
+        steps = _DIFFERENCE * np.eye(len(units.settings))
+        power_kw = self._terms_kw(np.vstack([0 * steps[0], steps, -steps])) @ (self._scales + self._probe)
         up_kw, down_kw = (power_kw[1:] - power_kw[0]).reshape(2, -1)
-        return power_kw[0], (up_kw - down_kw) / (2 * _DIFFERENCE), (up_kw + down_kw) / _DIFFERENCE**2
+        cooling = (up_kw - down_kw) / (2 * _DIFFERENCE)
 
-    def _parts_kw(self, moves: Array) -> Array:
-        """Four terms: compressors as rated and at a constant CoP, and fans as rated and by a square law."""
-        units = self._units
+        mixture = state.identifier.model.mixture
+        mean_c, share = self._mean_inlet_c(mixture @ units.steady_c, state.steady_c), self._cost.server_fan_share
+        per_k = np.nan_to_num(share(mean_c + 0.5) - share(mean_c - 0.5)) * (1 + TUNING.heat_cost)
+        rack_kw_per_k = per_k * state.load.hall_kw / len(per_k)
+        servers = rack_kw_per_k @ self._mean_inlet_c(mixture @ units.supply_gains, gains)
+
+        too_humid_k = np.maximum(self._humid_below_c - units.steady_c, 0).clip(max=1)
+        humidity = -TUNING.humidity_price * power_kw[0] / units.count * too_humid_k @ units.supply_gains
+        gross = np.maximum(np.abs(cooling + humidity), np.abs(servers))
+        return Derivatives(power_kw[0], cooling + servers + humidity, (up_kw + down_kw) / _DIFFERENCE**2, gross)
+
+    def _mean_inlet_c(self, mixture_c: Array, hottest_c: Array) -> Array:
+        return mixture_c + self._mean_share * (hottest_c - mixture_c)
+
+    def _terms_kw(self, moves: Array) -> Array:
+        units = self._state.units
         supply_c, flow = units.after(moves)
         warmed_k = supply_c - units.steady_c
         # Warming one unit hands some of its heat to the units that share its racks.
         heat = flow * np.maximum(units.rise_k + warmed_k @ units.return_gains.T - warmed_k, 0.1)
-        heat_kw = self._load.hall_kw * heat / heat.sum(axis=1, keepdims=True)
+        heat_kw = self._state.load.hall_kw * heat / heat.sum(axis=1, keepdims=True)
         fan_pct = (units.settings + moves)[:, units.variables.fan] * units.running
-        compressors_kw = cooling_power_kw(heat_kw, supply_c, fan_pct, 0, self._cop).sum(axis=1)
-        total_kw = cooling_power_kw(heat_kw, supply_c, fan_pct, self._fan_kw, self._cop).sum(axis=1)
-        flat_kw = cooling_power_kw(heat_kw, np.array(22.0), fan_pct, 0, self._cop).sum(axis=1)
-        square_kw = (fan_pct / 100) ** 2 @ self._fan_kw
-        return np.stack([compressors_kw, flat_kw, total_kw - compressors_kw, square_kw], axis=1)
+        return self._cost.terms_kw(Operation(heat_kw, supply_c, fan_pct))

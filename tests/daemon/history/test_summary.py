@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from coolward.daemon.history.summary import Summariser
+from coolward.plugins.cost import RATED
 from support.operator import make_site, make_snapshot
+from support.plants import papers_terms
 
-SITE = make_site()
+SITE = papers_terms(make_site())
 
 
 def summary(**changes):
@@ -21,10 +23,11 @@ def test_unmetered_power_comes_from_the_air_and_the_fans():
     assert estimate.fallback_kw == pytest.approx((heat_kw + 15) / 2.6756 + 15)
 
 
-def test_a_meter_scales_the_saving_but_not_its_share():
-    estimate, metered = summary(), summary(cooling_kw=10.0)
+def test_a_meter_gives_the_power_and_its_calibration_the_saving():
+    halved = RATED._replace(scales=RATED.scales / 2)
+    estimate, metered = summary(), summary(cooling_kw=10.0, calibration=halved)
     assert metered.cooling_kw == 10
-    assert metered.fallback_kw / 10 == pytest.approx(estimate.fallback_kw / estimate.cooling_kw)
+    assert metered.fallback_kw - 10 == pytest.approx((estimate.fallback_kw - estimate.cooling_kw) / 2)
 
 
 def test_nothing_is_saved_at_the_fallback_and_colder_air_counts_against_the_saving():

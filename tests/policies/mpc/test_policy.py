@@ -69,12 +69,6 @@ def test_it_needs_only_inlets(missing, taught):
     assert rig.state.cooling_kw.sum() < 1.08 * taught.state.cooling_kw.sum()
 
 
-def test_meters_that_show_only_the_fans_do_not_make_cold_air_look_free(taught):
-    rig = Rig(PlenumRoom(1), learn_hours=3)
-    rig.spoil = lambda snapshot: replace(snapshot, cooling_kw=np.sum(5 * (rig.fan_pct / 100) ** 3))
-    assert rig.run(5).state.cooling_kw.sum() < 1.08 * taught.state.cooling_kw.sum()
-
-
 def test_without_a_lesson_it_is_cautious_and_learns_as_it_goes(taught):
     rig = Rig(PlenumRoom(1)).run(2)
     assert rig.details["unsure_racks"] == 24

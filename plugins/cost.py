@@ -1,0 +1,129 @@
+"""What a hall's cooling and its servers' fans draw. Policies, the page and reports all price a move here.
+
+Cooling is a sum of terms, each with a scale. The scales start at the site's ratings, and a cooling meter corrects them.
+docs/cost.md has the equations.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.plugins.base import Array
+from coolward.plugins.physics import AIR_KJ_PER_M3K, DX_COP, cop
+from coolward.plugins.site import Site
+from coolward.plugins.snapshot import Calibration, Snapshot
+
+TERMS = ("fans", "fans_by_square_law", "compressors", "compressors_at_fixed_cop", "gain_from_warm_air", "base_load")
+RATED = Calibration(np.array([1.0, 0, 1, 0, 0, 0]), np.diag(np.square([0.2, 0.1, 0.3, 0, 0, 0])))
+PLANT_COP = 4.5  # of a chiller with its tower and pumps: 0.78 kW a ton
+_GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
+_KNEE_K = 1.0  # a hall's servers do not all speed up at one temperature
+_SERVER_FAN_SD = 0.4  # as a share of their figure
+_RANGE_SDS = 1.645  # nine times in ten
+_USUAL_RISE_K = 10.0  # from supply to return, where the heat is not known
+_SHORTAGE_EXPONENT = 2.0  # recirculation falls with about this power of the airflow
+
+
+class Operation(NamedTuple):
+    """How the units run. The last axis follows them, and a stopped one has no heat and no fan."""
+
+    heat_kw: Array
+    supply_c: Array
+    fan_pct: Array
+
+
+class Saving(NamedTuple):
+    """Net of the servers' fans."""
+
+    kw: float
+    low_kw: float
+    high_kw: float
+
+
+class CostModel:
+    def __init__(self, site: Site) -> None:
+        self._site, cracs = site, site.cracs
+        self._dx = np.array([crac.cooling == "dx" for crac in cracs])
+        self._unstated = np.array([crac.cooling is None for crac in cracs])
+        self._fan_kw = np.array([crac.fan_kw for crac in cracs])
+        self._kw_per_k_pct = AIR_KJ_PER_M3K * np.array([crac.airflow_m3s for crac in cracs]) / 100
+        self._fallback_c = np.array([crac.temperature.fallback for crac in cracs])
+        self._fallback_pct = np.array([crac.fan.fallback if crac.fan else 100.0 for crac in cracs])
+        self._usual_c = float(np.where(site.on_return, 18, self._fallback_c).mean())
+
+    def terms_kw(self, operation: Operation) -> Array:
+        """The last axis follows `TERMS`. The heat of a unit's fan is part of what it removes."""
+        heat_kw, supply_c, fan_pct = operation
+        heat_kw, speed = np.maximum(heat_kw, 0), fan_pct / 100
+        # A unit of unstated kind is charged for colder air as DX would be, and credited with nothing for warmer.
+        colder = cop(np.minimum(supply_c, self._usual_c), DX_COP) / cop(np.array(self._usual_c), DX_COP)
+        per_cop = 1 / np.where(self._dx, cop(supply_c, self._site.cop), PLANT_COP * colder**self._unstated)
+        at_fixed_cop, square_kw = heat_kw / PLANT_COP, self._fan_kw * speed**2 * (1 + per_cop)
+        gain = at_fixed_cop * np.expm1(_GAIN_PER_K * (self._usual_c - supply_c))
+        terms = square_kw * speed, square_kw, heat_kw * per_cop, at_fixed_cop, gain, self._fan_kw
+        return np.stack(np.broadcast_arrays(*(term.sum(axis=-1) for term in terms)), axis=-1)
+
+    def cooling_kw(self, operation: Operation, calibration: Calibration | None = None) -> Array:
+        return self.terms_kw(operation) @ (calibration or RATED).scales
+
+    def server_fan_share(self, inlet_c: Array) -> Array:
+        """What warm air adds to the power of the servers behind each inlet, as a share of it."""
+        fans = self._site.server_fans
+        return np.asarray(fans.pct_per_k / 100 * _KNEE_K * np.log1p(np.exp((inlet_c - fans.above_c) / _KNEE_K)))
+
+    def operation(self, snapshot: Snapshot) -> Operation:
+        """Where IT power is metered, the air only says how the units share it. What is not known is NaN."""
+        live = snapshot.setpoints
+        assert live.fan_pct is not None
+        supply_c = np.where(np.isnan(snapshot.supply_c), live.supply_c, snapshot.supply_c)
+        fan_pct = np.where(snapshot.running, live.fan_pct, 0)
+        supply_c = np.where(snapshot.running, supply_c, self._usual_c)
+        rise_k = np.maximum(snapshot.return_c - supply_c, 0)
+        kw_per_k = self._kw_per_k_pct * fan_pct
+        heat_kw = kw_per_k * np.where(np.isnan(rise_k), known_mean(rise_k[snapshot.running]), rise_k)
+        if not math.isnan(snapshot.it_kw):
+            shares = heat_kw if heat_kw.sum() > 0 else kw_per_k
+            heat_kw = shares * snapshot.it_kw / (shares.sum() or math.nan)
+        return Operation(heat_kw, supply_c, fan_pct)
+
+    def gain_from_warmer_air(self, snapshot: Snapshot) -> float:
+        """What a kelvin more from every unit would save, as a share of the IT load; negative where it would cost."""
+        heat_kw, supply_c, fan_pct = self.operation(snapshot)
+        supply_c, fan_pct = np.nan_to_num(supply_c, nan=self._usual_c), np.nan_to_num(fan_pct)
+        heat_kw = heat_kw if heat_kw.sum() > 0 else self._kw_per_k_pct * fan_pct * _USUAL_RISE_K
+        now = Operation(heat_kw, supply_c, fan_pct)
+        warmer = now._replace(supply_c=now.supply_c + 1)
+        cooling_kw = self.cooling_kw(now, snapshot.calibration) - self.cooling_kw(warmer, snapshot.calibration)
+        servers = self.server_fan_share(snapshot.inlet_c + 1) - self.server_fan_share(snapshot.inlet_c)
+        return float(cooling_kw / (now.heat_kw.sum() or math.nan)) - known_mean(servers)
+
+    def saving(self, snapshot: Snapshot, now: Operation) -> Saving:
+        """Against the fallbacks. A unit that someone else has set saves nothing to our credit."""
+        ours = snapshot.movable & snapshot.running
+        fan_pct = np.where(ours, self._fallback_pct, now.fan_pct)
+        # Shifting the measured air by the setpoint's distance keeps a sensor's offset out of the saving.
+        raised_k = np.nan_to_num(snapshot.setpoints.supply_c + snapshot.return_offset_k - self._fallback_c) * ours
+        supply_c = now.supply_c - raised_k
+        air = self._kw_per_k_pct @ now.fan_pct / (self._kw_per_k_pct @ fan_pct or math.nan)
+        # At the same return, more air needs less cooling.
+        supply_c += self._site.on_return * ours * np.nan_to_num(snapshot.return_c - now.supply_c) * (1 - air)
+        mixed_c, then_c = (known_mean(each[snapshot.running]) for each in (now.supply_c, supply_c))
+        inlet_c = then_c + (snapshot.inlet_c - mixed_c) * air**_SHORTAGE_EXPONENT
+        share = known_mean(self.server_fan_share(snapshot.inlet_c) - self.server_fan_share(inlet_c))
+        servers_kw = float(np.nan_to_num(share) * now.heat_kw.sum())
+        then = Operation(now.heat_kw * (1 - np.nan_to_num(share)), supply_c, fan_pct)
+        return estimate(self.terms_kw(then) - self.terms_kw(now), servers_kw, snapshot.calibration)
+
+
+def estimate(saved_kw: Array, servers_kw: float, calibration: Calibration | None = None) -> Saving:
+    """From what is saved in each term, and what is added to the servers' fans."""
+    scales, covariance = calibration or RATED
+    kw = float(saved_kw @ scales) - servers_kw
+    spread_kw = _RANGE_SDS * math.sqrt(abs(saved_kw @ covariance @ saved_kw) + (_SERVER_FAN_SD * servers_kw) ** 2)
+    return Saving(kw, kw - spread_kw, kw + spread_kw)
+
+
+def known_mean(values: Array) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.sum()) / known.size if known.size else math.nan

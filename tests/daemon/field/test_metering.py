@@ -1,0 +1,65 @@
+"""Against a made-up plant with weather, a noisy meter and a square-law share in its fans."""
+
+import numpy as np
+import pytest
+
+from coolward.daemon.field.metering import Metering
+from coolward.daemon.state import meter_memory
+from coolward.plugins import Signal
+from coolward.plugins.cost import CostModel
+from support.operator import make_site, make_snapshot
+from support.plants import papers_terms
+
+UNSTATED = make_site()
+DX = papers_terms(UNSTATED)
+
+
+def true_kw(supply_c, fan_pct, it_kw, outdoor_c, gain_per_k):
+    return 5 + 24 * (fan_pct / 100) ** 2.8 + it_kw / 4 * np.exp(0.02 * (outdoor_c - 15) - gain_per_k * (supply_c - 18))
+
+
+def metered(site, gain_per_k, weather_read=True):
+    """Two days in which the air is warmed as the day warms, and also for an hour in six."""
+    metering, random = Metering(site), np.random.default_rng(1)
+    for hour in np.arange(0, 48, 1 / 30):
+        outdoor_c, it_kw = 15 + 8 * np.sin(hour / 3.82), 120 + 15 * np.sin(hour / 2)
+        supply_c, fan_pct = 16 + outdoor_c / 5 + 2 * (hour % 6 > 5), max(100 - 40 * hour, 55)
+        kw = true_kw(supply_c, fan_pct, it_kw, outdoor_c, gain_per_k) * random.normal(1, 0.02)
+        snapshot = make_snapshot(
+            site,
+            time_s=3600 * hour,
+            supply_c=supply_c,
+            fan_pct=fan_pct,
+            it_kw=it_kw,
+            cooling_kw=kw * (0.2 if 30 < hour < 30.5 else 1),  # the chiller trips
+            others={Signal.DRY_BULB: np.array([outdoor_c])} if weather_read else {},
+        )
+        metering.follow(snapshot)
+    return metering
+
+
+@pytest.mark.parametrize(("site", "gain_per_k"), [(DX, 0), (UNSTATED, 0), (UNSTATED, 0.04)])
+@pytest.mark.parametrize("weather_read", [True, False])
+def test_the_meter_puts_a_wrong_kind_and_wrong_fan_ratings_right(site, gain_per_k, weather_read):
+    calibration = metered(site, gain_per_k, weather_read).calibration
+    snapshot = make_snapshot(site, supply_c=21, fan_pct=55, it_kw=120.0, inlet_c=12, calibration=calibration)
+    cost, before_kw = CostModel(site), true_kw(18, 100, 120, 15, gain_per_k)
+    saved_kw = before_kw - true_kw(21, 55, 120, 15, gain_per_k)
+    assert cost.saving(snapshot, cost.operation(snapshot)).kw == pytest.approx(saved_kw, abs=0.05 * before_kw)
+    assert cost.gain_from_warmer_air(snapshot) == pytest.approx(gain_per_k / 4.5, abs=0.003)
+
+
+def test_what_it_showed_outlasts_a_restart_but_not_new_ratings(tmp_path):
+    before = metered(DX, 0, weather_read=False)
+    meter_memory.prepare_store(before, tmp_path)()
+    same, changed = Metering(DX), Metering(UNSTATED)
+    for metering in (same, changed):
+        meter_memory.recall_stored(metering, tmp_path)
+    np.testing.assert_allclose(same.calibration.scales, before.calibration.scales)
+    assert changed.calibration is None
+
+
+def test_a_damaged_file_leaves_the_ratings(tmp_path):
+    (tmp_path / meter_memory.FILE_NAME).write_text('{"version": 1, "mean": [')
+    meter_memory.recall_stored(metering := Metering(DX), tmp_path)
+    assert metering.calibration is None
