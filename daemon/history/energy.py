@@ -3,7 +3,7 @@
 import math
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -42,19 +42,31 @@ class EnergySpan(BaseModel):
     saved: Energy | None = Field(description="against the fallback setpoints, in control mode only")
 
 
+class _Settled(NamedTuple):
+    """The sums of the periods that began before `until`, from each of `starts`."""
+
+    starts: list[float]
+    until: float
+    recorded_s: Array
+    sums: Array
+
+
 class EnergyTotals:
-    """Adds up the year's settled periods once an hour, and only the latest for each request."""
+    """Adds up the whole year once a day. Other requests read only what is new, or may still change."""
 
     def __init__(self, tariff: Tariff, zone: ZoneInfo) -> None:
         self._tariff, self._zone = tariff, zone
-        self._settled: dict[tuple[float, ...], tuple[Array, Array]] = {}
+        self._settled: _Settled | None = None
 
     def read(self, state_dir: Path, now: float) -> dict[Span, EnergySpan]:
         starts = self._starts(datetime.fromtimestamp(now, self._zone).date())
-        since, settled = list(starts.values()), (now // _SETTLED_S - 1) * _SETTLED_S
-        if (key := (settled, *since)) not in self._settled:
-            self._settled = {key: self._sums(state_dir, since, min(since), settled)}
-        recorded_s, sums = map(np.add, self._settled[key], self._sums(state_dir, since, settled, now))
+        since, until = list(starts.values()), now - _SETTLED_S
+        kept = self._settled
+        if not kept or kept.starts != since or kept.until > until:
+            kept = _Settled(since, min(until, *since), np.zeros(1), np.zeros(1))
+        newly_s, newly = self._sums(state_dir, since, kept.until, until)
+        kept = self._settled = _Settled(since, until, kept.recorded_s + newly_s, kept.sums + newly)
+        recorded_s, sums = map(np.add, (kept.recorded_s, kept.sums), self._sums(state_dir, since, until, now))
         return {
             span: EnergySpan(since=start, recorded_s=seconds, **dict(zip(_KW, map(self._energy, own), strict=True)))
             for (span, start), seconds, own in zip(starts.items(), recorded_s, sums, strict=True)

@@ -32,17 +32,18 @@ class RackHours(NamedTuple):
     worst_c: Array
     over_s: Array
     unread_s: Array
+    recorded_s: Array
     humidity: Humidity
 
     def after(self, earlier: "RackHours | None") -> "RackHours":
         if earlier is None:
             return self
-        seconds = self.over_s + earlier.over_s, self.unread_s + earlier.unread_s
+        seconds = self.over_s + earlier.over_s, self.unread_s + earlier.unread_s, self.recorded_s + earlier.recorded_s
         return RackHours(np.fmax(self.worst_c, earlier.worst_c), *seconds, self.humidity.after(earlier.humidity))
 
     def of(self, rack: int) -> "RackHours":
         humidity = Humidity(*(values[rack] for values in self.humidity))
-        return RackHours(self.worst_c[rack], self.over_s[rack], self.unread_s[rack], humidity)
+        return RackHours(self.worst_c[rack], self.over_s[rack], self.unread_s[rack], self.recorded_s[rack], humidity)
 
 
 @dataclass
@@ -121,5 +122,5 @@ def _layouts(db: sqlite3.Connection, present: Site, since: float, until: float) 
         humidity = Humidity.unpack(row["humidity"]) if row.get("humidity") else unmeasured
         unread_s = np.maximum(row["seconds"] - seen_s, 0).round(2)  # what is stored has single precision
         start, end = max(row["at"], since), min(row["at"] + row["seconds"], until)
-        layout.add(start, end, RackHours(worst_c, over_s, unread_s, humidity))
+        layout.add(start, end, RackHours(worst_c, over_s, unread_s, np.full_like(seen_s, row["seconds"]), humidity))
     return list(layouts.values())

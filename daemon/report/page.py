@@ -45,8 +45,10 @@ def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone:
 
     hottest_c = np.full(len(bins), np.nan)
     np.fmax.at(hottest_c, which, periods.max_inlet_c)
-    redline_c = np.full(len(bins), min((rack.redline_c for rack in findings.racks), default=math.nan))
-    lines = {"Hottest inlet": hottest_c, "Supply": binned(periods.supply_c), "Lowest redline": redline_c}
+    # Where racks have their own redlines, the hottest inlet says nothing of whether one was passed.
+    redlines_c = {rack.redline_c for rack in findings.racks}
+    redline_c = np.full(len(bins), redlines_c.pop() if len(redlines_c) == 1 else math.nan)
+    lines = {"Hottest inlet": hottest_c, "Supply": binned(periods.supply_c), "Redline": redline_c}
     air = _chart("Air, °C", bins / _BINS, lines)
     if pairs and len(pairs.at) > 1:
         lines = {"Policy": pairs.cooling_kw[:, 1], "Baseline": pairs.cooling_kw[:, 0]}

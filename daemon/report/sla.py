@@ -27,6 +27,7 @@ class TenantRack(BaseModel):
     lowest_pct: float
     highest_pct: float
     minutes_outside_humidity: float
+    minutes_humidity_unread: float  # 0 where it was never measured
 
 
 class Excursion(BaseModel):
@@ -85,6 +86,7 @@ def _sla(tenant: str, record: TenantRecord, site: Site, since: float, until: flo
 
 
 def _rack(name: str, hours: RackHours, redline_c: float, min_pct: float, max_pct: float) -> TenantRack:
+    seen_s = hours.humidity.seen_s
     return TenantRack(
         name=name,
         redline_c=redline_c,
@@ -96,4 +98,5 @@ def _rack(name: str, hours: RackHours, redline_c: float, min_pct: float, max_pct
         lowest_pct=round(float(hours.humidity.lowest_pct), 3),
         highest_pct=round(float(hours.humidity.highest_pct), 3),
         minutes_outside_humidity=float(hours.humidity.outside_s) / 60,
+        minutes_humidity_unread=round(float(hours.recorded_s - seen_s)) / 60 if seen_s else 0,
     )

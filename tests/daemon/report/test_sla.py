@@ -80,6 +80,14 @@ def test_a_minute_counts_once_and_the_page_holds_one_tenant_alone(tmp_path, repo
     assert "globex" in (tmp_path / "coolward-report.html").read_text()
 
 
+def test_a_dead_humidity_sensor_is_not_a_clean_record(tmp_path, report):
+    site = rented(TENANTS)
+    record(tmp_path, minutes(site, 0, 5, humidity_pct=(40, 40, 40)) + minutes(site, 5, 30), site)
+    [rack] = report("--json", "--tenant", "globex", "-o", "globex.html")["racks"]
+    assert rack["minutes_humidity_unread"] == 25
+    assert "not every rack was read throughout" in (tmp_path / "globex.html").read_text()
+
+
 def test_a_span_cuts_an_excursion_and_time_before_the_record_is_unread(tmp_path, report):
     site = rented(TENANTS)
     record(tmp_path, a_bad_hour(site), site)
