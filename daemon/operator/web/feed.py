@@ -21,6 +21,7 @@ from coolward.daemon.operator.status import Status, Steering
 from coolward.daemon.operator.web.pace import give_way
 from coolward.daemon.runtime.situation import Situation
 from coolward.plugins import CoolwardError, Snapshot
+from coolward.plugins.cost import Saving
 
 T = TypeVar("T")
 
@@ -39,6 +40,7 @@ class View(NamedTuple):
     status: Status
     snapshot: Snapshot | None
     summary: Summary | None
+    saving: Saving | None
     sensors: Sensors
     readings: Readings | None
 
@@ -143,7 +145,8 @@ class Feed(Observer):
         snapshot, sensors, readings = situation.snapshot, situation.sensors, situation.readings
         if snapshot and snapshot.inlet_c.shape != self.installation.site.has_inlet.shape:
             raise UnavailableError("The site is being reloaded. Try again.")
-        return View(status, snapshot, self._summarise(snapshot) if snapshot else None, sensors, readings)
+        summary, saving = (self._summarise(snapshot), self._summarise.saving(snapshot)) if snapshot else (None, None)
+        return View(status, snapshot, summary, saving, sensors, readings)
 
     def _on_control_loop(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))

@@ -90,6 +90,8 @@ class Power(BaseModel):
     cooling_kw: float | None
     cooling_metered: bool
     fallback_kw: float | None = Field(description="an estimate of `cooling_kw` at the fallback setpoints")
+    saving_low_kw: float | None = Field(description="with `saving_high_kw`, the range of the difference")
+    saving_high_kw: float | None
 
 
 @dataclass(slots=True)

@@ -84,7 +84,7 @@ def _doubts(view: View) -> dict[str, schemas.Doubt]:
 
 
 def _power(view: View) -> schemas.Power | None:
-    if not view.snapshot or not view.summary:
+    if not view.snapshot or not view.summary or not view.saving:
         return None
     return schemas.Power(
         it_kw=view.summary.it_kw,
@@ -92,4 +92,6 @@ def _power(view: View) -> schemas.Power | None:
         cooling_kw=view.summary.cooling_kw,
         cooling_metered=not math.isnan(view.snapshot.cooling_kw),
         fallback_kw=view.summary.fallback_kw,
+        saving_low_kw=view.saving.low_kw,
+        saving_high_kw=view.saving.high_kw,
     )

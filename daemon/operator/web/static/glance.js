@@ -183,10 +183,11 @@ function savingNow(status, now) {
     return [headline(label, "plain", "Unknown"), h("p.muted", needs)];
   }
   const savedKw = now.fallback_kw - now.cooling_kw;
-  const plan = expected != null && ` That is now; ${status.policy}'s own figure is a forecast for its plan.`;
+  const plan = expected != null && ` ${status.policy}'s own figure is a forecast for its plan.`;
   const drawn = `Cooling draws ${now.cooling_metered ? "a metered" : "about"} ${power(now.cooling_kw)}`;
+  const range = `${amount(now.saving_low_kw)} to ${power(now.saving_high_kw)}`;
   return [
-    headline(label, savedKw > 0 ? "good" : "plain", percent((100 * savedKw) / now.fallback_kw), power(savedKw)),
-    h("p.muted", `${drawn}, against an estimated ${power(now.fallback_kw)} at the fallback setpoints.`, plan),
+    headline(label, now.saving_low_kw > 0 ? "good" : "plain", percent((100 * savedKw) / now.fallback_kw), power(savedKw)),
+    h("p.muted", `${drawn}. Against the fallback setpoints, the saving now is likely ${range}.`, plan),
   ];
 }

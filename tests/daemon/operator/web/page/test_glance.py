@@ -27,7 +27,9 @@ def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
         page.goto(daemon.url)
         expect(page.locator("#safety")).to_contain_text("Safe")
         expect(page.locator("#about")).to_contain_text("15 Jan, 18:00 Asia/Tokyo")
-        expect(page.locator("#saving")).to_contain_text(re.compile(r"estimated\d+ %.* kWhsaved today.* EURworth"))
+        expect(page.locator("#saving")).to_contain_text(
+            re.compile(r"estimated\d+ %.*likely [\d.]+ to [\d.]+ kW.* kWhsaved today.* EURworth")
+        )
         today = r"1\.0 h recordedCooling40\.0 kWhmetered10\.00 EUR · 12\.0 kg CO₂IT.*estimated.*Saved.*estimated"
         expect(page.locator("#energy article")).to_contain_text([re.compile(today)] * 4)
         expect(page.get_by_role("article", name="This week")).to_contain_text("since 11 Jan")
