@@ -91,7 +91,8 @@ class _Trend:
         np.minimum(self._count_k, change_k, out=self._count_k, where=change_k > 0)
         lead_k = np.nan_to_num(rack_c - self._mean_c) * math.exp((self._last_s - snapshot.time_s) / self._memory_s)
         self._mean_c, self._last_c, self._last_s = rack_c - lead_k, rack_c, snapshot.time_s
-        return np.asarray(np.maximum(lead_k - self._count_k - _QUIET_K, 0))
+        period_s = 0 if snapshot.report_every_s is None else snapshot.report_every_s  # a slow one's step took that long
+        return np.asarray(np.maximum(lead_k - self._count_k - _QUIET_K, 0) / np.maximum(period_s / self._memory_s, 1))
 
 
 class TrimRespond:
