@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from coolward.plugins import Array, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.plugins import Array, CoolwardError, Options, PolicyContext, Setpoints, Site, Snapshot
 from coolward.policies.mpc import explain
 from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.model.identifier import Identifier
@@ -17,6 +17,8 @@ from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
 from coolward.policies.mpc.tuning import TUNING
+
+MOST_RACKS, MOST_UNITS = 5_000, 200  # it then takes 400 MiB, of the 1 GiB that the systemd unit allows
 
 
 class MpcOptions(Options):
@@ -33,6 +35,11 @@ class Mpc:
 
     def __init__(self, context: PolicyContext[MpcOptions]) -> None:
         site, self._folder = context.site, context.state_dir
+        if len(site.racks) > MOST_RACKS or len(site.cracs) > MOST_UNITS:
+            raise CoolwardError(
+                f"it takes at most {MOST_RACKS:,} racks and {MOST_UNITS} units. "
+                "Split the site into halls, or choose trim-respond."
+            )
         self._speed = context.options.speed or 1
         intervals = {name: getattr(site, name) * self._speed for name in ("poll_interval_s", "control_interval_s")}
         self._site = site.model_copy(update=intervals)

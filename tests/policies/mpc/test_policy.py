@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coolward.plugins import PlantState, PolicyContext
+from coolward.plugins import CoolwardError, PlantState, PolicyContext
 from coolward.plugins.physics import cooling_power_kw
+from coolward.plugins.testing.halls import PLAIN
 from coolward.policies.mpc.model.identifier import FILE_NAME
 from coolward.policies.mpc.policy import Mpc, MpcOptions
 from coolward.sim.hall.room import Hall
@@ -244,3 +245,10 @@ def test_a_file_that_cannot_be_used_is_passed_over(tmp_path, caplog, harm):
     assert "starts afresh" in caplog.text
     assert ("could not save" in caplog.text) == (harm == "folder")
     assert rig.fan_pct.max() < 100
+
+
+@pytest.mark.parametrize(("racks", "units"), [(5001, 4), (20, 201)])
+def test_a_hall_that_would_outgrow_the_services_memory_is_refused(racks, units):
+    site = PLAIN.model_copy(update={"racks": PLAIN.racks[:1] * racks, "cracs": PLAIN.cracs[:1] * units})
+    with pytest.raises(CoolwardError, match="at most 5,000 racks and 200 units"):
+        Mpc(PolicyContext(site, MpcOptions()))
