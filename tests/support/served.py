@@ -42,7 +42,8 @@ class Hall:
         self.unsaved = None  # why orders cannot be stored
         wiring = _wiring(site)
         layout = Layout(site, wiring)
-        readings = Readings(np.full(layout.size, 22.0), {}, np.zeros(layout.size, np.int8), None, None, False, 0)
+        shown = {"read": np.full(layout.size, 22.0), "quality": np.zeros(layout.size, np.int8)}
+        readings = Readings(**dict.fromkeys(Readings._fields) | shown)
         self.sensed = Sensors(site, wiring, layout), readings
         temperature = SetpointStatus(live=20, proposed=22, fallback=18, reason="one step at a time", unit="°C")
         unit = {"controls_on": "supply", "running": True, "supply_c": 20, "return_c": 30, "hold": None}
