@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 _PCT_PER_K = 5  # the search counts fans in steps that matter about as much as a kelvin of supply
 _PROBE = 0.02
+_ROUNDING = 0.2  # a count of a fan, or two of a temperature
+_FLAT = 0.01  # a slope that is none
+_NUDGE_K, _MOST_NUDGES = 0.5, 4
 _HEAT_PRICE = 300  # percent of the energy for each kelvin too hot: far above what a kelvin saves
 _ITERATIONS = 2  # each decision goes on from the last one's answer
 _AHEAD_S = (30, 120, 210)  # the coming load is the mean at these times: the room's lag smooths out the rest
@@ -51,9 +54,24 @@ class _Problem:
             slopes[:, index] = (self.outcome(moved) - here) / probe
         return slopes
 
+    def _off_plateaus(self, point: Array) -> Array:
+        """The setpoint of a unit that is idle or flat out shows a search no slope, so it moves until it matters."""
+        units = len(point) // 2
+        for _ in range(_MOST_NUDGES):
+            flat = ~(abs(self.slopes(point)[:, :units]) > _FLAT).any(axis=0)
+            if not flat.any():
+                break
+            state = self._truth.steady(point[:units], point[units:] * _PCT_PER_K, self._rack_kw)
+            nudge_k = _NUDGE_K * flat * np.where(state.return_c - state.supply_c < _FLAT, -1, 1)
+            moved = (point + np.append(nudge_k, np.zeros(units))).clip(self._low, self._high)
+            if (moved == point).all():
+                break
+            point = moved
+        return point
+
     def solve(self, start: Array) -> Array:
         """The last unknown is how far the limits give way, so that a room that cannot keep them has an answer too."""
-        start = np.clip(start, self._low, self._high)
+        start = self._off_plateaus(np.clip(start, self._low, self._high))
         given = np.ones((len(self._limit_c), 1))
         found = minimize(
             lambda x: self.outcome(x[:-1])[0] + _HEAT_PRICE * x[-1],
@@ -86,6 +104,7 @@ class Oracle:
         self._limit_c = self._truth.redline_c - context.options.margin_k
         self._range_c = site.supply_range_c(np.zeros(len(site.cracs)))
         self._fan_range = site.fan_range_pct / _PCT_PER_K
+        self._answer = np.full(2 * len(site.cracs), np.inf)
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         """It searches only as far as the guard lets one decision go, so that every state on its way is cool enough."""
@@ -99,7 +118,8 @@ class Oracle:
         rack_kw = np.mean([self._truth.load_kw(self._truth.time_s + ahead_s) for ahead_s in _AHEAD_S], axis=0)
         problem = _Problem(self._truth, rack_kw, self._limit_c, low, high)
         if not snapshot.early or problem.outcome(point)[1:].max() > _SLIP_K:
-            point = problem.solve(point)
+            # The units round what they are given, which would undo every small step of the search.
+            point = self._answer = problem.solve(np.where(abs(self._answer - point) < _ROUNDING, self._answer, point))
         temperature_c, fan = np.split(point, 2)
         supply_c, fan_pct = temperature_c - snapshot.return_offset_k, fan * _PCT_PER_K
         if snapshot.running.any():  # a stopped unit is kept ready to rejoin the others

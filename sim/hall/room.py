@@ -26,7 +26,7 @@ from coolward.sim.hall.water import Chiller, WaterCoils
 
 LONGEST_SUBSTEP_S = 15.0
 SETTLED_AFTER_S = 6 * 3600.0
-SETTLED_K = 1e-5  # how nearly the servers' fans and their inlets agree in a steady state
+SETTLED_K = 1e-4  # how nearly the servers' fans and their inlets agree in a steady state
 STILL_PCT = 1e-3  # a stopped unit's trickle, which spares every share a division by zero
 
 
