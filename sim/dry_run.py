@@ -26,7 +26,7 @@ from coolward.plugins import CoolwardError, Kind, Limits, Plant, PlantLayout, Si
 from coolward.plugins.catalogue import POINTS, Point
 from coolward.plugins.model_file import check_fits, load_model
 from coolward.plugins.plant import Steady
-from coolward.sim.rooms import open_room
+from coolward.sim.rooms import for_policy, open_room
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.models import model_for
 from coolward.sim.simulation.run import MOST_HOURS, Run
@@ -62,11 +62,11 @@ def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
     speed = args.speed or (math.inf if args.json or args.hours else _WATCHING_SPEED)
     real = _load_site(args) if args.site else None
     room, build = _room(args, real, seed)
-    plant = build()
+    policy, trace = _policy(args.policy, real), open_trace(args.workload)
+    plant = build() if real else for_policy(build(), policy.name, args.registry)
     site = real.site if real else site_of(plant.layout, room)
     if real and not _fits(site, plant.layout):
         raise CoolwardError(f"The room {room} has other units or racks than {site.name}. Leave out --room or -c.")
-    policy, trace = _policy(args.policy, real), open_trace(args.workload)
     run = Run(plant, site, trace, seed, hours * 3600, scenario=args.scenario, without=_lacking(real))
     with tempfile.TemporaryDirectory(prefix="coolward-") as scratch:
         fitted = Path(scratch, "room.model")

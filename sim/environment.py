@@ -41,6 +41,7 @@ class CoolingEnv(gymnasium.Env[Array, Array]):
         super().reset(seed=seed)
         random, cracs = self.np_random, self.site.cracs
         self._plant, self._steps = self._build(), 0
+        self._sensed = self._plant.layout.sensed_racks
         self._day_kw = self._draw_day((options or {}).get("roam", random.random() < 0.5))
         self._setpoints = np.array([[crac.temperature.fallback for crac in cracs], self.site.fan_range_pct[1]])
         self._advance()
@@ -54,7 +55,7 @@ class CoolingEnv(gymnasium.Env[Array, Array]):
         self._setpoints = np.clip(self._setpoints + moves, *self._range)
         self._steps += 1
         state = self._advance()
-        rack_c = state.inlet_c.max(axis=1)
+        rack_c = state.inlet_c[self._sensed].max(axis=1)
         reward = self._supply_c.mean() - HOT_SPOT_COST_K * np.count_nonzero(rack_c > self._hot_c)
         info = {
             "cooling_kwh": float(np.sum(state.cooling_kw)) * site.control_interval_s / 3600,
@@ -80,8 +81,10 @@ class CoolingEnv(gymnasium.Env[Array, Array]):
         (setpoint_c, fan_pct), rack_kw = self._setpoints, self._day_kw[self._steps]
         state = self._plant.step(setpoint_c, fan_pct, rack_kw, self.site.control_interval_s, **self._humidity)
         self._supply_c = setpoint_c - self.site.on_return * (state.return_c - state.supply_c)
-        self._read_c = self.np_random.normal(state.inlet_c, _NOISE_K).max(axis=1).round(1)
+        self._read_c = self.np_random.normal(state.inlet_c[self._sensed], _NOISE_K).max(axis=1).round(1)
         return state
 
     def _observe(self) -> Array:
-        return np.concatenate([self._read_c, self._day_kw[self._steps], self._supply_c, self._setpoints[1]])
+        return np.concatenate(
+            [self._read_c, self._day_kw[self._steps, self._sensed], self._supply_c, self._setpoints[1]]
+        )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from coolward.plugins import CoolwardError, Plant, Registry
+from coolward.plugins import CoolwardError, Plant, PlantLayout, Registry
 from coolward.plugins.loader import choices
 from coolward.plugins.site import CoolingKind
 from coolward.sim.checked_plant import CheckedPlant, blaming
@@ -17,6 +17,14 @@ _DECLARED: dict[str, CoolingKind | None] = {
     "+declared-chilled-water": "chilled-water",
     "+undeclared": None,
 }
+
+
+def for_policy(plant: Plant, policy: str, registry: Registry) -> Plant:
+    """One that sees the truth is the limit for the others, so poor sensors must not make the guard hold it back."""
+    if getattr(registry.load("policies", policy), "sees_truth", False):
+        fine_k = min(plant.layout.inlet_resolution_k, PlantLayout.inlet_resolution_k)
+        plant.layout = replace(plant.layout, report_every_s=None, inlet_resolution_k=fine_k, unsensed_racks=())
+    return plant
 
 
 def open_room(name: str, seed: int, registry: Registry) -> Plant:

@@ -12,7 +12,7 @@ from coolward.plugins import CoolwardError, Plant, Registry, Signal
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.draw import draw
 from coolward.sim.nights.night import Night
-from coolward.sim.rooms import open_room
+from coolward.sim.rooms import for_policy, open_room
 from coolward.sim.scenarios import RANDOM
 from coolward.sim.simulation import Score, site_of
 from coolward.sim.simulation.run import Run
@@ -72,7 +72,7 @@ def _play_night(case: Case, choice: PolicyChoice, model: Path | None) -> tuple[S
 
 
 def _play_run(case: Case, choice: PolicyChoice, model: Path | None) -> tuple[Score, Result]:
-    plant = case.plant()
+    plant = for_policy(case.plant(), choice.name, registry())
     run = Run(
         plant,
         site_of(plant.layout, case.room),

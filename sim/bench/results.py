@@ -18,6 +18,10 @@ class Column(NamedTuple):
     over_seeds: Callable[[list[float]], float]
     form: str
 
+    def cell(self, runs: list[Result]) -> str:
+        values = [run[self.key] for run in runs]
+        return "" if None in values else format(self.over_seeds(values), self.form)
+
 
 COLUMNS = (
     Column("cooling_kwh", "cooling kWh", mean, ",.1f"),
@@ -89,13 +93,15 @@ def _as_ranges(seeds: list[int]) -> str:
 def rows(runs_by_policy: dict[str, list[Result]]) -> list[list[str]]:
     """A header, then a row for each policy. Columns with nothing to say are left out."""
     first = next(iter(runs_by_policy.values()))
-    columns = [c for c in COLUMNS if first[0][c.key] is not None and (len(first) > 1 or not c.title.startswith("±"))]
-    if not any(run["server_fan_kwh"] for runs in runs_by_policy.values() for run in runs):
+    every = [run for runs in runs_by_policy.values() for run in runs]
+    columns = [c for c in COLUMNS if len(first) > 1 or not c.title.startswith("±")]
+    columns = [c for c in columns if any(run[c.key] is not None for run in every)]
+    if not any(run["server_fan_kwh"] for run in every):
         columns = [c for c in columns if c.key != "server_fan_kwh"]
     table = [["policy", *(column.title for column in columns)]]
     for policy, runs in runs_by_policy.items():
         failed = " (failed)" if any(run["failure"] for run in runs) else ""
-        table.append([policy + failed, *(format(c.over_seeds([run[c.key] for run in runs]), c.form) for c in columns)])
+        table.append([policy + failed, *(column.cell(runs) for column in columns)])
     return table
 
 

@@ -27,8 +27,8 @@ SHIPPED = Path(__file__).with_name("tuned_for_paper.json")
 _SEED = 2**32  # above any that --seed takes
 _WARM_UP_S, _SCORED_S, _POLL_S = 3 * 3600, 12 * 3600, 60
 _CLEARANCE_K = 0.25  # kept under the redline, for the day that is harder than this one
-_ENERGY_PER_K = 0.07  # the share of the cooling energy that a kelvin of margin costs
 _LEAST_REQUEST_K = 0.3  # the guard's own margin, inside which nothing is trimmed anyway
+_MOST_REQUEST_K = 10
 # The factor by which each option strides from its default, and the most strides that it takes.
 _STRIDES = {"rise_k": (1.3, 8), "trim_share": (1.5, 2), "foresight": (2, 2), "respond_c": (2, 2), "respond_pct": (2, 2)}
 _WORTHWHILE = 0.002  # of the energy: less is the day's luck
@@ -76,7 +76,8 @@ def _fingerprint(room: Case) -> str:
     rule = registry().load("policies", TUNED_POLICY)
     sources = [Path(inspect.getfile(code)).read_text("utf-8") for code in (rule, search)]
     trial = _play(room, {}, 0, 2 * 3600).score
-    return hashlib.sha256(repr((sources, label(room), trial.curves, trial.hottest_rack_c)).encode()).hexdigest()[:24]
+    answer = trial.curves, trial.hottest_rack_c, objective_kwh(trial.summary(TUNED_POLICY))
+    return hashlib.sha256(repr((sources, label(room), answer)).encode()).hexdigest()[:24]
 
 
 class _Trial(NamedTuple):
@@ -87,12 +88,11 @@ class _Trial(NamedTuple):
     @property
     def request_k(self) -> float:
         """The threshold that would just have kept the clearance."""
-        return round(min(max(self.options["request_k"] + self.too_near_k, _LEAST_REQUEST_K), 10), 2)
+        return round(min(max(self.options["request_k"] + self.too_near_k, _LEAST_REQUEST_K), _MOST_REQUEST_K), 2)
 
-    @property
-    def cost(self) -> float:
-        """What the day would have cost at that threshold."""
-        return self.log_kwh + _ENERGY_PER_K * (self.request_k - self.options["request_k"])
+    def cost(self, per_k: float) -> float:
+        """What the day would have cost at that threshold, if each kelvin of margin costs this share of the energy."""
+        return self.log_kwh + per_k * (self.request_k - self.options["request_k"])
 
 
 def search(room: Case) -> Tuning:
@@ -105,19 +105,27 @@ def search(room: Case) -> Tuning:
         return _Trial(options, math.log(max(objective_kwh(result), 1e-9)), too_near_k)
 
     best = trial(registry().load("policies", TUNED_POLICY).Options().model_dump())
+    wider = trial(best.options | {"request_k": best.options["request_k"] + 1})
+    per_k = max(wider.log_kwh - best.log_kwh, 0)
     best = trial(best.options | {"request_k": best.request_k})
     for name, (stride, most) in _STRIDES.items():
         before = best
         for factor in (stride, 1 / stride):
             for _ in range(most):
                 step = trial(best.options | {name: round(best.options[name] * factor, 3)})
-                if step.cost > best.cost - _WORTHWHILE:
+                if step.cost(per_k) > best.cost(per_k) - _WORTHWHILE:
                     break
                 best = step
             if best is not before:
                 break
     best = trial(best.options | {"request_k": best.request_k})
-    return best.options | {"request_k": max(best.request_k, best.options["request_k"])}
+    least_k = best.request_k
+    while best.options["request_k"] + 1 <= _MOST_REQUEST_K:  # where warm air gains little, it pays to keep away
+        wider = trial(best.options | {"request_k": round(best.options["request_k"] + 1, 2)})
+        if wider.log_kwh > best.log_kwh:
+            break
+        best = wider
+    return best.options | {"request_k": max(least_k, best.options["request_k"])}
 
 
 def _play(room: Case, options: Tuning, warm_up_s: float, seconds: float) -> Run:
