@@ -24,6 +24,8 @@ def coolward_commands() -> dict[str, Command]:
         "learn": Command("Learn the hall by small guarded moves", f"{_HERE}.learn"),
         "report": Command("Report the saving from history or a BMS trend export", f"{_HERE}.report"),
         "export": Command("Write history as CSV", f"{_HERE}.export"),
+        "backup": Command("Save all that a replacement gateway needs in one file", f"{_HERE}.backup:Backup"),
+        "restore": Command("Put a backup's site file and state in place", f"{_HERE}.backup:Restore"),
         "plugins": Command("List the installed plugins, with their options", f"{_HERE}.plugins"),
         "sample": Command("Print the systemd unit, a sample site or the alert rules", f"{_HERE}.sample"),
     }

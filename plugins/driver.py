@@ -22,7 +22,9 @@ _CONVERSIONS: dict[Unit | None, tuple[float, float]] = {
 
 
 def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", ""), path.expanduser()).absolute()
+    context = info.context or {}
+    context.get("named", set()).add(path)  # for a backup
+    return Path(context.get("folder", ""), path.expanduser()).absolute()
 
 
 SitePath = Annotated[Path, AfterValidator(_beside_site_file)]

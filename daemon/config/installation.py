@@ -50,3 +50,4 @@ class Installation:
     operator: OperatorSettings = field(default_factory=OperatorSettings)
     simulated: str | None = None  # shown to people: the room and load of a dry run
     point_lists: tuple[PointListRead, ...] = field(default=(), compare=False)
+    files: frozenset[Path] = field(default=frozenset(), compare=False)  # every path in the site file, as typed

@@ -65,11 +65,13 @@ class OptionsError(CoolwardError):
         self.faults = faults  # each with its path of keys, by which `check` finds its line
 
 
-def policy_options(policy: Any, choice: PolicyChoice) -> Any:
+def policy_options(policy: Any, choice: PolicyChoice, named: set[Path] | None = None) -> Any:
+    """`named` is given the paths among the options."""
     if not hasattr(policy, "Options"):
         return choice.options
     try:
-        return policy.Options.model_validate(choice.options, context={"folder": choice.folder})
+        context = {"folder": choice.folder, "named": set() if named is None else named}
+        return policy.Options.model_validate(choice.options, context=context)
     except ValidationError as invalid:
         faults = [(each["loc"], explain(policy.Options, each, unknown="no such option")) for each in invalid.errors()]
         raise OptionsError(faults) from None

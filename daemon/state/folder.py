@@ -10,7 +10,7 @@ from urllib.parse import quote
 import structlog
 
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR
-from coolward.daemon.config.site_file.document import read_document
+from coolward.daemon.config.site_file.document import Block, read_document
 from coolward.plugins import CoolwardError
 
 HELD_FILE = "held.json"
@@ -94,9 +94,14 @@ def find_state_dir(site_file: Path) -> Path:
     if state_dir := _signposted(site_file):
         return state_dir
     try:
-        typed = read_document(site_file)[0].get("state_dir")  # `load_site` would take most of a second
+        top = read_document(site_file)[0]  # `load_site` would take most of a second
     except CoolwardError:
         if not _service_dir().is_dir():
             raise
         return _service_dir()
-    return Path(site_file.parent, Path(str(typed or DEFAULT_STATE_DIR)).expanduser()).absolute()
+    return state_dir_in(top, site_file.parent)
+
+
+def state_dir_in(top: Block, folder: Path) -> Path:
+    """The one that a site file in this folder names."""
+    return Path(folder, Path(str(top.get("state_dir") or DEFAULT_STATE_DIR)).expanduser()).absolute()

@@ -77,7 +77,17 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
         cop=keys.cop or DX_COP,
         server_fans=keys.server_fans,
     )
-    return Installation(site, wiring, keys.mode, policy, keys.model, keys.state_dir, operator, point_lists=point_lists)
+    return Installation(
+        site,
+        wiring,
+        keys.mode,
+        policy,
+        keys.model,
+        keys.state_dir,
+        operator,
+        point_lists=point_lists,
+        files=frozenset(problems.named),
+    )
 
 
 def _section(top: Block, name: str, problems: Problems) -> Block:
@@ -125,7 +135,7 @@ def _policy(top: Block, registry: Registry, problems: Problems, with_options: bo
             )
         registry.find("policies", name)
         if with_options:
-            policy_options(registry.load("policies", name), choice)
+            policy_options(registry.load("policies", name), choice, problems.named)
     except OptionsError as invalid:
         for keys, text in invalid.faults:
             problems.add_under(options, "policy", keys, text)

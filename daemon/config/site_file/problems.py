@@ -24,6 +24,7 @@ class Problems:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.named: set[Path] = set()  # the paths that it gives, as typed
         self._found: dict[tuple[Place, str], str] = {}  # by place and text, so that a shared block is blamed once
 
     def add(self, place: Place, where: str, text: str) -> None:
@@ -57,7 +58,7 @@ class Problems:
         """`others` are keys of the same block that another model takes."""
         values = {key: value for key, value in block.items() if key not in others} if others else block
         try:
-            return model.model_validate(values, context={"folder": self.path.parent})
+            return model.model_validate(values, context={"folder": self.path.parent, "named": self.named})
         except ValidationError as invalid:
             for error in invalid.errors(include_url=False):
                 self.add_under(block, where, error["loc"], explain(model, error, others))

@@ -83,6 +83,7 @@ class Profiles:
     def _load(self, name: str) -> Block | None:
         if name.lower().endswith((".yaml", ".yml")):
             path = self._problems.path.parent / Path(name).expanduser()
+            self._problems.named.add(Path(name))
         else:
             path = self._registry.find("profiles", name)
         profile = self._problems.read(path)
