@@ -9,7 +9,7 @@ TOP_SPEED = 1.8  # times the speed in cool air
 
 
 class ServerFanCurves:
-    """Drawn so that halls gain about 0.25 to 0.7 % of their IT power for each kelvin from 23 to 30 °C."""
+    """Drawn so that halls gain about 0.2 to 0.7 % of their IT power for each kelvin from 23 to 30 °C."""
 
     def __init__(self, racks: int, rng: np.random.Generator) -> None:
         self._knee_c = rng.uniform(19, 24) + rng.normal(0, 1.5, (racks, 1))

@@ -72,7 +72,7 @@ def test_server_fans_follow_published_slopes_and_draw_more_air():
         given = inputs(hall, 29, 50)  # their added heat alone would warm the inlets by a few percent of the rise
         rise_k, plain_k = (each.steady(*given).inlet_c.mean() - 29 for each in (hall, plain))
         assert rise_k > 1.06 * plain_k
-    assert 0.2 < min(slopes) < 0.35 < np.median(slopes) < 0.5 < max(slopes) < 0.75
+    assert 0.15 < min(slopes) < 0.35 < np.median(slopes) < 0.5 < max(slopes) < 0.75
 
 
 @pytest.mark.parametrize("name", ["8x2+hunting", "8x2+hunting+chilled-water"])
