@@ -17,12 +17,14 @@ WRITE = -math.inf  # the turn of a write; a poll's turn is the time at which it 
 
 _ROOM_FOR_A_WRITE_S = 0.25
 _PUT_BACK_S = 1.0  # a silent station's turn; at the very end, a busy line would starve it
+_STALE_AFTER = 2  # timeouts on the line; a write to a silent station that has waited longer is not sent
 _LONGEST_REST_S = 15  # so that a station is read within 30 s of its return
 
 
 @dataclass(slots=True, eq=False)
 class Station:
     silences: int = 0  # in a row
+    silent_at: float = 0
     rests_until: float = 0
     why_silent: str = ""
     timeout_s: float = 0  # that it last let pass
@@ -32,6 +34,7 @@ class _Ticket(NamedTuple):
     station: Station
     turn: float
     asked_at: float
+    timeouts: int  # on the line, by then
     called: asyncio.Future[None]
 
 
@@ -43,6 +46,7 @@ class Rota:
         self._taken = False
         self._waiting: list[_Ticket] = []
         self._wake: asyncio.Handle | None = None
+        self._timeouts = 0
         self._answered_at = -math.inf
         self._unanswered_at: float | None = None  # None once a silent station is back: the others may be too
 
@@ -59,12 +63,12 @@ class Rota:
         if turn != WRITE and monotonic() < station.rests_until:
             raise DeviceError(station.why_silent)
         called = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Ticket(station, turn, monotonic(), called))
+        self._waiting.append(_Ticket(station, turn, monotonic(), self._timeouts, called))
         self._call_soon()
         try:
             await called
         except asyncio.CancelledError:
-            if not called.cancelled():
+            if not called.cancelled() and not called.exception():
                 self.release()
             raise
 
@@ -79,10 +83,15 @@ class Rota:
             station.silences, station.rests_until, self._unanswered_at = 0, 0, None
 
     def note_silence(self, station: Station, why: str, timeout_s: float) -> None:
-        self._unanswered_at = now = monotonic()
+        self._unanswered_at = station.silent_at = now = monotonic()
+        self._timeouts += 1
         if self.stations > 1:
             station.rests_until = now + min(timeout_s * station.silences, _LONGEST_REST_S)
         station.silences, station.why_silent, station.timeout_s = station.silences + 1, why, timeout_s
+        for ticket in self._waiting:
+            stale = ticket.turn == WRITE and self._timeouts - ticket.timeouts >= _STALE_AFTER
+            if stale and ticket.station.silences and not ticket.called.done():
+                ticket.called.set_exception(DeviceError(ticket.station.why_silent))
 
     def _call_soon(self) -> None:
         """Not at once: the last asker may have a next request, and neighbours are polled in the same instant."""
@@ -91,7 +100,7 @@ class Rota:
         self._wake = None if self._taken else asyncio.get_running_loop().call_soon(self._call_next)
 
     def _call_next(self) -> None:
-        self._waiting = [ticket for ticket in self._waiting if not ticket.called.cancelled()]
+        self._waiting = [ticket for ticket in self._waiting if not ticket.called.done()]
         if self._taken or not self._waiting:
             return
         ticket = min(self._waiting, key=self._place)
@@ -103,9 +112,10 @@ class Rota:
         self._taken = True
         ticket.called.set_result(None)
 
-    def _place(self, ticket: _Ticket) -> float:
+    def _place(self, ticket: _Ticket) -> tuple[float, float]:
+        """Among silent stations, the one that was asked longest ago goes first."""
         if not ticket.station.silences:
-            return ticket.turn
+            return ticket.turn, 0
         if self._unanswered_at is None:
-            return ticket.asked_at
-        return max(ticket.asked_at, self._unanswered_at) + _PUT_BACK_S
+            return ticket.asked_at, 0
+        return max(ticket.asked_at, self._unanswered_at) + _PUT_BACK_S, ticket.station.silent_at

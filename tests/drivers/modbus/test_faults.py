@@ -160,6 +160,17 @@ async def test_dead_units_cost_a_hot_reading_and_its_write_one_timeout_in_all(se
         task.cancel()
 
 
+async def test_writes_to_many_dead_units_do_not_pile_up_and_each_unit_gets_its_turn(serve, connect):
+    server = serve()
+    links = [connect(server.device(unit, timeout_s=0.02), {"input": 0}) for unit in range(1, 7)]
+    await asyncio.gather(*(link.read() for link in links), return_exceptions=True)
+    for most in (2, 4, 6):
+        await asyncio.gather(*(link.write(SETPOINT, 200) for link in links), return_exceptions=True)
+        await asyncio.sleep(0.02)
+        assert len(server.writes) <= most
+    assert {request.unit for request in server.requests[6:]} == set(range(1, 7))
+
+
 @pytest.mark.slow
 async def test_a_line_that_is_never_idle_still_finds_a_unit_that_returns(serve, connect):
     async def keep_busy():
