@@ -27,5 +27,13 @@ from .model import (
 )
 from .plant import Plant as Plant, PlantLayout as PlantLayout, PlantState as PlantState
 from .policy import Policy as Policy, PolicyContext as PolicyContext
-from .site import Crac as Crac, Knob as Knob, Limits as Limits, Rack as Rack, ServerFans as ServerFans, Site as Site
+from .site import (
+    Crac as Crac,
+    Group as Group,
+    Knob as Knob,
+    Limits as Limits,
+    Rack as Rack,
+    ServerFans as ServerFans,
+    Site as Site,
+)
 from .snapshot import Setpoints as Setpoints, Snapshot as Snapshot

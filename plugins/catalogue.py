@@ -20,6 +20,7 @@ class Quantity(NamedTuple):
 CELSIUS = Quantity("°C", "c", ("C", "F", "K"), ("celsius", 1))
 PERCENT = Quantity("%", "pct", ("%",), ("ratio", 0.01))
 KILOWATTS = Quantity("kW", "kw", ("W", "kW", "MW"), ("watts", 1000))
+PASCALS = Quantity("Pa", "pa", ("Pa", "inH2O"), ("pascals", 1))
 SECONDS = Quantity("s", "s", (), ("seconds", 1))
 STATUS = Quantity("")  # 0 is off
 
@@ -29,9 +30,17 @@ class Equipment(StrEnum):
 
     RACK = "racks"
     CRAC = "cracs"
+    GROUP = "groups"  # units that share a setpoint, or take turns
+    WATER = "water"  # the chilled water
+    WATCHED = "watched"  # only read, as a CDU is
     METER = "meters"  # they add up
     INTERLOCK = "interlocks"  # any one is enough
     OUTDOOR = "outdoor"  # their mean
+
+    @property
+    def is_named(self) -> bool:
+        """Its points belong to one of several things, and not to the hall."""
+        return self not in (Equipment.METER, Equipment.INTERLOCK, Equipment.OUTDOOR)
 
     @property
     def points(self) -> "list[Signal | Kind]":
@@ -82,7 +91,7 @@ class SetpointType(PointType):
     resolution: float = 1  # of a point that holds any number: finer steps would only spend writes
 
 
-RACK, CRAC, METER, INTERLOCK, OUTDOOR = Equipment
+RACK, CRAC, GROUP, WATER, WATCHED, METER, INTERLOCK, OUTDOOR = Equipment
 # Failed inlet sensors stick at 0 or 4 °C, and no supply air is that cold. Only a sentinel, such as 3276.7, is too hot.
 _AIR_C = (5.0, 120.0)
 _HUMIDITY_PCT, _USUAL_HUMIDITY_PCT = (1.0, 100.0), (10.0, 90.0)
@@ -120,6 +129,26 @@ class Signal(StrEnum):
     CRAC_POWER = "crac_power", PointType(CRAC, "power", KILOWATTS, (0, 1000), (0.1, 200), 1000, "crac_kw", "power")
     RUNNING = "running", PointType(CRAC, "running", STATUS, field="running", metric="running")
     ALARM = "alarm", PointType(CRAC, "alarm", STATUS, field="alarmed", metric="alarm")
+    FAN_SPEED = "fan_speed", PointType(CRAC, "fan", PERCENT, (0, 120), (15, 100), 110, "fan_speed_pct", "fan")
+    VALVE = "valve", PointType(CRAC, "valve", PERCENT, (0, 110), (0, 100), field="valve_pct", metric="valve")
+    FLOOR_PRESSURE = (
+        "floor_pressure",
+        PointType(GROUP, "pressure", PASCALS, (-50, 1000), (2, 150), 400, "pressure_pa", "pressure"),
+    )
+    WATER_SUPPLY = "water_supply", PointType(WATER, "supply", CELSIUS, (1, 60), (4, 22), 30, "water_c", "supply")
+    WATCHED_SUPPLY = (
+        "watched_supply",
+        PointType(WATCHED, "supply", CELSIUS, (1, 120), (7, 45), 60, "coolant_supply_c", "supply"),
+    )
+    WATCHED_RETURN = (
+        "watched_return",
+        PointType(WATCHED, "return", CELSIUS, (1, 120), (10, 60), 70, "coolant_return_c", "return"),
+    )
+    WATCHED_POWER = (
+        "watched_power",
+        PointType(WATCHED, "power", KILOWATTS, (0, 5000), (0.1, 500), 2000, "power_kw", "power"),
+    )
+    WATCHED_ALARM = "watched_alarm", PointType(WATCHED, "alarm", STATUS, field="in_alarm", metric="alarm")
     IT_POWER = "it_power", PointType(METER, "it", KILOWATTS, (0, 1e6), (1, 20_000), 50_000)
     COOLING_POWER = "cooling_power", PointType(METER, "cooling", KILOWATTS, (0, 1e6), (1, 20_000), 50_000)
     UNSENSED_POWER = "unsensed_power", PointType(METER, "unsensed", KILOWATTS, (0, 1e6))  # of racks with no inlets
@@ -171,6 +200,43 @@ class Kind(StrEnum):
             step="humidity_step_pct",
             hot_step=0,
             headroom_k=0,
+        ),
+    )
+    RUN = (
+        "run",
+        SetpointType(
+            *(CRAC, "run_command", STATUS, (0, 1)),
+            field="run",
+            cooling=Cooling.UP,
+            step=1,
+            hot_step=1,
+            headroom_k=1,
+            dwell_s=1800,
+        ),
+    )
+    # A policy sees the fans of a group on floor pressure as having a speed: see `Group.speed_pct`.
+    PRESSURE = (
+        "pressure",
+        SetpointType(
+            *(GROUP, "pressure_setpoint", PASCALS, (1, 500), (5, 100)),
+            field="pressure_pa",
+            cooling=Cooling.UP,
+            step="pressure_step_pa",
+            hot_step=4,
+            headroom_k=0.4,
+            resolution=0.25,
+        ),
+    )
+    WATER = (
+        "water",
+        SetpointType(
+            *(Equipment.WATER, "supply_setpoint", CELSIUS, (3, 30), (5, 20)),
+            field="water_c",
+            cooling=Cooling.DOWN,
+            step="water_step_c",
+            hot_step=1,
+            headroom_k=0,  # while every valve has room, it warms no air
+            resolution=0.1,
         ),
     )
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from coolward.plugins.base import Array, Options
 
-Unit = Literal["C", "F", "K", "W", "kW", "MW", "%"]
+Unit = Literal["C", "F", "K", "W", "kW", "MW", "%", "Pa", "inH2O"]
 
 # value = reading × gain + zero
 _CONVERSIONS: dict[Unit | None, tuple[float, float]] = {
@@ -18,6 +18,7 @@ _CONVERSIONS: dict[Unit | None, tuple[float, float]] = {
     "K": (1, -273.15),
     "W": (1e-3, 0),
     "MW": (1e3, 0),
+    "inH2O": (249.089, 0),
 }
 
 
@@ -56,7 +57,7 @@ class PointConfig(Options):
 
     scale: float = Field(1, description="what one raw count is worth, in `unit`")
     offset: float = Field(0, description="added after scaling, in `unit`")
-    unit: Unit | None = Field(None, description="°C, kW or percent unless given")
+    unit: Unit | None = Field(None, description="°C, kW, Pa or percent unless given")
     invalid: tuple[float, ...] = Field((), description="raw values by which the device says that it has no reading")
     on_when: tuple[float, ...] = Field((), description="the raw values of a status that mean on; otherwise any but 0")
 

@@ -60,7 +60,7 @@ class Snapshot:
     crac_kw: Array  # metered electrical power
     running: Mask  # False only for a unit that says that it has stopped
     alarmed: Mask  # the unit's own alarm
-    setpoints: Setpoints  # live, none of them None; a fixed-speed fan shows 100
+    setpoints: Setpoints  # live, with no field None; a fixed-speed fan shows 100
     return_offset_k: Array  # a unit's own setpoint less `setpoints.supply_c`: 0 unless it controls on return air
     dew_point_c: float  # the highest measured by a sensor that is not suspect
     it_kw: float  # the hall's meter, or else the sum of the racks' when each has one
@@ -74,6 +74,7 @@ class Snapshot:
     unseen_k: float = 0.0  # what our moves may have added to inlets that have not reported since
     muted_racks: tuple[int, ...] = ()  # every inlet is muted: `rack_c` gives them the hall's usual headroom
     silent_units: tuple[int, ...] = ()  # out of reach, so not known to be running
+    unsteered: tuple[int, ...] = ()  # groups or the water, in `Site.owners`, that do not follow the policy
     report_every_s: Array | None = None  # for each rack, how long its inlets hold a reading; None if none does
     count_k: Array | None = None  # for each rack, the least change that its inlets show; None if all are quick and fine
     calibration: Calibration | None = None  # for `CostModel`; None until a cooling meter has been read

@@ -21,10 +21,14 @@ class Fixed:
     def __init__(self, context: PolicyContext[FixedOptions]) -> None:
         self._site = context.site
         self._supply_c = context.options.supply_c
-        self._values = {kind: np.full(len(self._site.cracs), np.nan) for kind in Kind}
-        for unit, kind, knob in self._site.knobs:
-            self._values[kind][unit] = knob.fallback
-        fan_pct = context.options.fan_pct or np.nan_to_num(self._values[Kind.FAN], nan=100)
+        self._values = {kind: np.full(len(self._site.owners_of(kind)), np.nan) for kind in Kind}
+        for (_, kind, knob), places in zip(self._site.knobs, self._site.knob_places, strict=True):
+            self._values[kind][places] = knob.fallback
+        if context.options.fan_pct:
+            del self._values[Kind.PRESSURE]
+        fan_pct = context.options.fan_pct or np.array(
+            [crac.fan.fallback if crac.fan else 100 for crac in self._site.cracs], float
+        )
         self._values[Kind.FAN] = np.clip(fan_pct, *self._site.fan_range_pct)
 
     def propose(self, snapshot: Snapshot) -> Setpoints:

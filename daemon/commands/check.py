@@ -90,7 +90,7 @@ def _as_json(installation: Installation, findings: list[Finding]) -> dict[str, A
         if point.signal is Signal.INLET:
             result["inlet_c"].setdefault(site.racks[point.owner].name, []).append(value)
         elif point.signal in _BY_NAME:
-            result[_BY_NAME[point.signal]][site.owners_of(point.signal)[point.owner].name] = value
+            result[_BY_NAME[point.signal]][site.owner_of(point.signal, point.owner).name] = value
         result["points"].append(
             {
                 "name": point.name,

@@ -49,7 +49,9 @@ def _text(status: Status) -> str:
 
 
 def _unit(crac: CracStatus) -> str:
-    state = _STATES.get(crac.state, crac.state) + ("" if crac.running else ", STOPPED")
+    state = _STATES.get(crac.state, crac.state) + (
+        "" if crac.running else ", on standby" if crac.standby else ", STOPPED"
+    )
     parts = [f"{state:<11}"]
     for kind, setpoint in crac.setpoints.items():
         text = f"{crac.controls_on if kind == 'temperature' else kind} "

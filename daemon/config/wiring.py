@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from coolward.plugins import Crac, DeviceConfig, Kind, PointConfig, Rack, Signal
-from coolward.plugins.catalogue import Point
+from coolward.plugins import Crac, DeviceConfig, Group, Kind, PointConfig, Rack, Signal
+from coolward.plugins.catalogue import Equipment, Point
 
-Owner = TypeVar("Owner", Crac, Rack)
+Owner = TypeVar("Owner", Crac, Group, Rack)
 
 
 class Address(NamedTuple):
@@ -20,7 +20,7 @@ class Address(NamedTuple):
 class Input(NamedTuple):
     name: str  # for people, such as "a01 inlet 2"
     signal: Point
-    owner: int  # the rack's or unit's index; for a signal of the hall, its number from 0
+    owner: int  # its index in `Site.racks` or `Site.owners`; for a signal of the hall, its number from 0
     address: Address
     inlet: int = 0
 
@@ -37,7 +37,7 @@ class Heartbeat(NamedTuple):
 class Wiring:
     devices: Mapping[str, DeviceConfig]
     inputs: Sequence[Input]  # with the live value of each setpoint: its read-back point, or else its own
-    outputs: Mapping[tuple[int, Kind], Address]  # by the unit's index
+    outputs: Mapping[tuple[int, Kind], Address]  # by the index in `Site.owners`
     heartbeats: Mapping[int, Heartbeat] = field(default_factory=dict)
 
     @cached_property
@@ -49,13 +49,20 @@ class Wiring:
         """Stays the same when the device or the point's owner is renamed, and gives no address away."""
         return hashlib.sha256(f"{self._locations[address.device]} {address.point.location}".encode()).hexdigest()[:16]
 
-    def fingerprinted(self, owners: Sequence[Owner]) -> tuple[Owner, ...]:
-        """A unit is known by its temperature setpoint, and a rack by its first inlet."""
-        signal = Kind.TEMPERATURE if isinstance(owners[0], Crac) else Signal.INLET
-        addresses = {each.owner: each.address for each in self.inputs if each.signal is signal and not each.inlet}
+    def fingerprinted(self, owners: Sequence[Owner], first: int = 0) -> tuple[Owner, ...]:
+        """A rack is known by its first inlet, and any other by its own temperature setpoint or else its first point.
+
+        `first` is the index of the first of them.
+        """
+        of_racks, addresses = bool(owners) and isinstance(owners[0], Rack), dict[int, Address]()
+        for each in sorted(self.inputs, key=lambda each: each.signal not in (Kind.TEMPERATURE, Signal.INLET)):
+            if each.signal.spec.of.is_named and (each.signal.spec.of is Equipment.RACK) == of_racks:
+                addresses.setdefault(each.owner, each.address)
         return tuple(
             owner.model_copy(update={"fingerprint": self.fingerprint(addresses[index])})
-            for index, owner in enumerate(owners)
+            if index in addresses
+            else owner
+            for index, owner in enumerate(owners, first)
         )
 
     @cached_property

@@ -13,7 +13,7 @@ from coolward.daemon.field.inlets import InletWatch, Screened
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
 from coolward.plugins import Array, Kind, Mask, Signal, Site
-from coolward.plugins.catalogue import Point, Quality
+from coolward.plugins.catalogue import Equipment, Point, Quality
 from coolward.plugins.physics import dew_point_c
 
 LEAST_K_PER_PCT = 0.05  # what a slower fan adds to an inlet, in a hall with air to spare
@@ -75,6 +75,8 @@ class Health:
         """`raw` follows the layout. `late` marks what is kept from a device that missed its last poll."""
         layout = self._layout
         seconds, self._screened_at = now - (now if self._screened_at is None else self._screened_at), now
+        if self._site.groups:
+            raw, late = raw[layout.source], None if late is None else late[layout.source]
         plausible = (raw >= layout.low) & (raw <= layout.high)
         read = np.where(plausible, raw, np.nan)
         self._quality = np.where(plausible, Quality.GOOD.value, Quality.BAD.value).astype(np.int8)
@@ -84,6 +86,7 @@ class Health:
         self._values = layout.parts(np.where(self._muted, np.nan, read))
         reported = self._screen_reports()
         self._screen_units()
+        self._pressure_as_speed()
         screened = self._screen_inlets(reported, seconds)
         estimate_c = np.fmax(screened.estimate_c, self._values[Signal.INLET])
         doubts = screened.overdue, screened.unseen_k, screened.habits
@@ -110,12 +113,20 @@ class Health:
         # A unit that gives zeros for all its setpoints has not been told to stop its fan.
         no_setpoint = np.isnan(values[Kind.TEMPERATURE])
         for kind in Kind if no_setpoint.any() else ():
-            self._set_aside(kind, no_setpoint & (values[kind] == 0), Quality.BAD)
+            if kind.spec.of is Equipment.CRAC and values[kind].size:
+                self._set_aside(kind, no_setpoint & (values[kind] == 0), Quality.BAD)
         odd_supply, odd_return = suspects.odd_unit_air(
             values[Signal.SUPPLY], values[Signal.RETURN], values[Signal.INLET]
         )
         self._set_aside(Signal.SUPPLY, odd_supply, Quality.SUSPECT)
         self._set_aside(Signal.RETURN, odd_return, Quality.SUSPECT)
+
+    def _pressure_as_speed(self) -> None:
+        site = self._site
+        for number, group in enumerate(site.groups):
+            if group.pressure:
+                speed_pct = group.speed_pct(self._values[Kind.PRESSURE][number])
+                self._values[Kind.FAN][site.members[len(site.cracs) + number]] = speed_pct
 
     def _screen_inlets(self, reported: Mask | None, seconds: float) -> Screened:
         inlet_c, asked_c = self._values[Signal.INLET], self._values[Kind.TEMPERATURE]

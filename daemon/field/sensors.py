@@ -32,9 +32,9 @@ class Sensors:
         self._wiring, self._racks = wiring, {rack.name for rack in site.racks}
         self.by_name: dict[str, Sensor] = {}
         for point, place in zip(wiring.inputs, layout.places(wiring.inputs), strict=True):
-            spec, owners = point.signal.spec, (Equipment.RACK, Equipment.CRAC)
-            if spec.of in owners and isinstance(point.signal, Signal) and point.signal not in _BESIDE_A_SENSOR:
-                owner = site.owners_of(point.signal)[point.owner].name
+            spec = point.signal.spec
+            if spec.of.is_named and isinstance(point.signal, Signal) and point.signal not in _BESIDE_A_SENSOR:
+                owner = site.owner_of(point.signal, point.owner).name
                 role = f"{spec.key}-{point.inlet + 1}" if spec.per_inlet else spec.key
                 name = f"{owner}/{role.removeprefix('inlets-')}"
                 self.by_name[name] = Sensor(name, owner, place, point)

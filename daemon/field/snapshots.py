@@ -25,6 +25,7 @@ class Snapshots:
     def __init__(self, site: Site, wiring: Wiring, layout: Layout, interlocks_on: Collection[Signal] = ()) -> None:
         self._site, self._layout = site, layout
         self._fieldless = [each for each in Signal if layout.wired[each] and each.spec.field not in Snapshot.__slots__]
+        self._kinds = [kind for kind in Kind if layout.wired[kind] or kind.spec.field in Setpoints.__slots__]
         self._has_running = np.zeros(len(site.cracs), bool)
         self._has_running[[point.owner for point in wiring.inputs if point.signal is Signal.RUNNING]] = True
         self.interlocks_on = frozenset(signal for signal in interlocks_on if layout.wired[signal])
@@ -35,8 +36,9 @@ class Snapshots:
         self.running = np.ones(len(site.cracs), bool)
 
     def freeze(self, now: float, readings: Readings, watched: Mask, movable: Mask) -> Snapshot:
+        """`movable` follows `Site.owners`."""
         part, shape = readings.values, self._site.has_inlet.shape
-        wired, slices = self._layout.wired, self._layout.slices
+        wired, slices, units = self._layout.wired, self._layout.slices, len(self._site.cracs)
         quality: dict[str, Any] = {point: readings.quality[slices[point]] for point in (*_NEEDED, *wired)}
         offset_k, dew_points_c = self._offset_k(part), [math.nan, math.nan, *readings.dew_points_c[-2:].tolist()]
         known = np.where(quality[Signal.RUNNING] == Quality.MUTED, True, self.running)
@@ -44,7 +46,7 @@ class Snapshots:
         interlock_unread = self._read_interlocks(readings)
         late = (quality[Signal.INLET] == Quality.LATE).any()
         rack_c, muted_racks = self._rack_c(readings.estimate_c.reshape(shape), watched)
-        setpoints = {kind: part[kind] for kind in Kind} | {
+        setpoints = {kind: part[kind] for kind in self._kinds} | {
             Kind.TEMPERATURE: part[Kind.TEMPERATURE] - offset_k,
             Kind.FAN: np.where(self._fixed_fans, 100, part[Kind.FAN]),
         }
@@ -69,7 +71,8 @@ class Snapshots:
             fire=Signal.FIRE in self.interlocks_on,
             leak=Signal.LEAK in self.interlocks_on,
             doubtful=bool(late) or interlock_unread or readings.overdue,
-            movable=movable,
+            movable=movable[:units],
+            unsteered=tuple(units + int(index) for index in np.flatnonzero(~movable[units:])),
             agreed_dew_point_c=dew_points_c[-2],
             unseen_k=readings.unseen_k,
             muted_racks=muted_racks,

@@ -65,7 +65,7 @@ class Writer:
 
         outcome: float | DeviceError | None
         try:
-            name = self._site.cracs[unit].name
+            name = self._site.owners[unit].name
             outcome = await self._auditor.write(name, kind, ruling.old, ruling.new, str(ruling.reason), send)
         except DeviceError as error:
             outcome = None if isinstance(error, _DroppedError) else error

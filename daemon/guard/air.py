@@ -17,11 +17,12 @@ def cooling_limits(
     site: Site, snapshot: Snapshot, room: HallState, unit: int, kind: Kind, knob: Knob
 ) -> tuple[float, float, Reason] | None:
     """The most cooling that one sensor allows, the most that two which agree allow, and why."""
+    unit = min(site.members[unit], key=lambda member: snapshot.supply_c[member])  # one that works speaks for a group
     if kind is Kind.TEMPERATURE:
         offset_k = snapshot.return_offset_k[unit]
         by_one, by_two = (knob.ceil(c + offset_k) if c > -math.inf else c for c in room.dew_floors_c)
         return by_one, by_two, Reason.DEW_POINT
-    if kind is Kind.FAN and snapshot.supply_c[unit] > site.redline_c.min():
+    if kind in (Kind.FAN, Kind.PRESSURE) and snapshot.supply_c[unit] > site.redline_c.min():
         agreed = abs(snapshot.return_c[unit] - snapshot.supply_c[unit]) < UNCOOLED_K
         return -math.inf, -math.inf if agreed else math.inf, Reason.HOT_AIR
     return None

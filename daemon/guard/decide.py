@@ -68,7 +68,7 @@ def setpoints_of(site: Site, ranked: Collection[int] = ()) -> tuple[Setpoint, ..
 def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | None, permits: Permits) -> Verdict:
     now, live = snapshot.time_s, live_values(site, snapshot)
     tracks = _follow(site, state, snapshot, live, permits)
-    room = assess(site, state.room, snapshot, _deaf_units(site, tracks), permits.on_hold)
+    room = assess(site, state.room, snapshot, _deaf_units(site, tracks), permits.on_hold, _told_to_stop(site, tracks))
     standing = proposal if proposal and now < proposal.expires_at else None
     context = Context(site, snapshot, room, standing.rise_k if standing else None)
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
@@ -106,7 +106,14 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
 def live_values(site: Site, snapshot: Snapshot) -> list[float]:
     """Each of `Site.knobs` as its device shows it."""
     by_kind = {kind: array.tolist() for kind in Kind if (array := snapshot.of(kind)) is not None}
-    return [by_kind[kind][unit] if kind in by_kind else math.nan for unit, kind, _ in site.knobs]
+    pairs = zip(site.knobs, site.knob_places, strict=True)
+    return [by_kind[kind][places[0]] if kind in by_kind else math.nan for (_, kind, _), places in pairs]
+
+
+def with_groups(site: Site, on_hold: frozenset[int]) -> frozenset[int]:
+    """Nothing moves a unit that is on hold, so its groups are on hold too. The water serves the hall, and is not."""
+    groups = range(len(site.cracs), len(site.cracs) + len(site.groups))
+    return on_hold.union(group for group in groups if on_hold.intersection(site.members[group]))
 
 
 def units_owned(site: Site, tracks: Sequence[Track], owner: Owner) -> frozenset[int]:
@@ -120,7 +127,8 @@ def is_still_wanted(write: Ruling, track: Track, snapshot: Snapshot) -> bool:
 
 
 def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], permits: Permits) -> list[Track]:
-    now, running, tracks = snapshot.time_s, snapshot.running.tolist(), list(state.tracks)
+    now, tracks = snapshot.time_s, list(state.tracks)
+    running = snapshot.running.tolist() + [True] * (len(site.owners) - len(site.cracs))
     for index, (unit, _, _) in enumerate(site.knobs):
         track, switched = tracks[index], running[unit] == (unit in state.room.stopped)
         unread = index in permits.missed or math.isnan(live[index])
@@ -161,16 +169,19 @@ def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
     )
 
 
+def _told_to_stop(site: Site, tracks: Sequence[Track]) -> dict[int, bool]:
+    """For each unit that has a run command. A stop counts from when it is sent, and so does a start."""
+    pairs = zip(site.knobs, tracks, strict=True)
+    return {unit: (track.value, *track.sent)[-1] == 0 for (unit, kind, _), track in pairs if kind is Kind.RUN}
+
+
 def _steer(context: Context, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:
     """The track, the write, and the change to what was proposed."""
     track, knob = ruling.without_spent_demand(context, case, tracks[index]), case.setpoint.knob
     if not ruling.is_open(context, case, track):
         return track, None, None
-    # A unit's air and its fan draw on the same headroom, and the room takes an interval to show either.
-    now, siblings = context.snapshot.time_s, (tracks[other] for other in context.site.knobs_of[case.unit])
-    spent_k = sum(other.warmed_k for other in siblings if now - other.warmed_at < context.site.control_interval_s)
     current = ruling.heading_for(context, case, track)
-    track, value, reason = ruling.rule(context, case, track, current, spent_k)
+    track, value, reason = ruling.rule(context, case, track, current, tracks)
     if reason is Reason.UNRECORDED:
         track = ownership.claimed(track)
     as_asked = reason in _NO_CHANGE or not math.isfinite(case.proposed) or same(knob, case.proposed, value)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.guard import unit_air
+from coolward.daemon.guard import duty, unit_air
+from coolward.daemon.guard.duty import Duty
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.unit_air import UnitAir
 from coolward.plugins import Site, Snapshot
@@ -41,6 +42,7 @@ class HallState(NamedTuple):
     silent_since: Mapping[int, float] = {}  # units that are not known to be running…
     unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
     stopped: frozenset[int] = frozenset()
+    duty: Duty = Duty()  # why they are
     failing: frozenset[int] = frozenset()  # units that do not follow their setpoint
     headroom_k: float = 0.0
     warming_blocked_by: Reason | None = None
@@ -48,9 +50,14 @@ class HallState(NamedTuple):
 
 
 def assess(
-    site: Site, before: HallState, snapshot: Snapshot, deaf: frozenset[int], on_hold: frozenset[int]
+    site: Site,
+    before: HallState,
+    snapshot: Snapshot,
+    deaf: frozenset[int],
+    on_hold: frozenset[int],
+    told_to_stop: Mapping[int, bool],
 ) -> HallState:
-    """`deaf` are the units that have not applied a write towards more cooling."""
+    """`deaf` have not applied a write towards more cooling. `told_to_stop` has the units with a run command."""
     now, limits = snapshot.time_s, site.limits
     hottest_c = snapshot.hottest_inlet_c
     over_k = float(np.fmax.reduce(hottest_c - site.redline_c))
@@ -65,6 +72,7 @@ def assess(
     # After a reload, a hall that was hot stays so until it has been read again.
     hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
     stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
+    on_duty = duty.follow(site, before.duty, stopped, before.stopped if before.seen else stopped, told_to_stop, now)
     air = unit_air.follow(site, before.air, snapshot, 0 if math.isnan(before.at) else now - before.at)
     warm_since = _each_since(np.flatnonzero(air.too_warm).tolist(), before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
@@ -80,6 +88,7 @@ def assess(
         # Whoever has put a unit on hold knows of its trouble, and the measured headroom allows for it.
         Reason.UNIT_SILENT: silent_since.keys() - on_hold,
         Reason.UNIT_FAILING: (failing | warm_since.keys()) - on_hold,
+        Reason.UNIT_STOPPED: on_duty.awaited_since,
         Reason.LEAK: snapshot.leak,
     }
     one_c, two_c = before.dew_floors_c
@@ -98,6 +107,7 @@ def assess(
         silent_since=silent_since,
         unreachable=_lasting(silent_since, limits.stale_after_s, now),
         stopped=stopped,
+        duty=on_duty,
         failing=failing,
         headroom_k=estimated_k - snapshot.unseen_k - limits.margin_c,
         warming_blocked_by=next((reason for reason, blocks in blockers.items() if blocks), None),
@@ -143,16 +153,20 @@ def _respond(site: Site, before: HallState, room: HallState, may_be_hot: bool) -
         return Response(Reason.BLIND, step=hot, fall_back=True), due
     for reason, units in (
         # A unit that was already off at the first poll is on standby: the measured headroom allows for it.
-        (Reason.UNIT_STOPPED, room.stopped - before.stopped if before.seen else ()),
+        (Reason.UNIT_STOPPED, room.duty.lost - before.duty.lost if before.seen else ()),
         (Reason.UNIT_SILENT, room.unreachable - before.unreachable),
         (Reason.UNIT_FAILING, room.failing - before.failing),
     ):
         if units:
             return Response(reason, step=True, fall_back=True), True
     # A unit in doubt is not waited for once the headroom is gone.
-    if room.headroom_k <= 0 and (room.silent_since or room.warm_since):
-        reason = Reason.UNIT_SILENT if room.silent_since else Reason.UNIT_FAILING
-        return Response(reason, step=hot, fall_back=True), due
+    for reason, in_doubt in (
+        (Reason.UNIT_SILENT, room.silent_since),
+        (Reason.UNIT_FAILING, room.warm_since),
+        (Reason.UNIT_STOPPED, room.duty.awaited_since),
+    ):
+        if in_doubt and room.headroom_k <= 0:
+            return Response(reason, step=hot, fall_back=True), due
     if hot:
         return Response(Reason.HOT, step=True), due
     if may_be_hot and since_step_s >= site.control_interval_s:

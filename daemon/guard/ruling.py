@@ -1,12 +1,13 @@
 """The ruling on one steered setpoint, in three stages: the guard's own demand, the target, and how much is allowed."""
 
 import math
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.guard import air, moves
+from coolward.daemon.guard import air, levers, moves
 from coolward.daemon.guard.hall_state import HallState, Response
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
@@ -22,7 +23,7 @@ class Context(NamedTuple):
 
 
 class Case(NamedTuple):
-    unit: int
+    unit: int  # in `Site.owners`
     setpoint: Setpoint
     live: float
     proposed: float  # NaN if nothing is
@@ -68,7 +69,9 @@ def _is_pending(case: Case, track: Track, now: float) -> bool:
     return bool(track.sent) and now - track.sent_at < case.setpoint.settle_s
 
 
-def rule(context: Context, case: Case, track: Track, current: float, spent_k: float) -> tuple[Track, float, Reason]:
+def rule(
+    context: Context, case: Case, track: Track, current: float, tracks: Sequence[Track]
+) -> tuple[Track, float, Reason]:
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
     if not moves.cools(kind):
@@ -83,7 +86,7 @@ def rule(context: Context, case: Case, track: Track, current: float, spent_k: fl
         track = settled(track)
     if same(knob, target, current) or moves.warming(kind, current, target) < 0:
         return track, target, reason
-    value, limit = _allow(context, case, track, current, target, spent_k)
+    value, limit = _allow(context, case, track, current, target, tracks)
     if value != current:
         track = track._replace(warmed_at=now, warmed_k=abs(value - current) * kind.spec.headroom_k)
     return track, value, limit or reason
@@ -160,7 +163,7 @@ def _target_in_band(context: Context, case: Case, current: float) -> tuple[float
 
 
 def _allow(
-    context: Context, case: Case, track: Track, current: float, target: float, spent_k: float
+    context: Context, case: Case, track: Track, current: float, target: float, tracks: Sequence[Track]
 ) -> tuple[float, Reason | None]:
     """How far warming, or a move with no cooler side, may go towards the target, and what stops it short."""
     site, now, kind, knob = context.site, context.snapshot.time_s, case.setpoint.kind, case.setpoint.knob
@@ -171,9 +174,13 @@ def _allow(
         return current, Reason.WAITING
     if not knob.low - step - moves.SLACK < current < knob.high + step + moves.SLACK:
         return current, Reason.OUT_OF_RANGE
+    if refusal := levers.refusal(site, context.snapshot, context.room, case.unit, kind, tracks):
+        return current, refusal
     bounds = [(step, Reason.STEP)]
     if kind.spec.headroom_k:
-        bounds.append(((context.room.headroom_k - spent_k) / kind.spec.headroom_k, Reason.HEADROOM))
+        bounds.append(
+            ((context.room.headroom_k - _spent_k(site, case.unit, tracks, now)) / kind.spec.headroom_k, Reason.HEADROOM)
+        )
         bounds.append((min(step, abs(target - current)) * _model_share(context), Reason.MODEL))
     reach, limit = min(bounds)
     value = moves.towards(knob, current, target, max(reach, 0))
@@ -184,6 +191,17 @@ def _allow(
     if not case.recorded:
         return current, Reason.UNRECORDED
     return value, None if same(knob, value, target) else limit
+
+
+def _spent_k(site: Site, owner: int, tracks: Sequence[Track], now: float) -> float:
+    """All the setpoints that act on a unit draw on the same headroom, and the room takes an interval to show them."""
+
+    def own_k(index: int) -> float:
+        recent = (tracks[knob] for knob in site.knobs_of[index])
+        return sum(track.warmed_k for track in recent if now - track.warmed_at < site.control_interval_s)
+
+    shared = range(len(site.cracs), len(site.owners))
+    return max(own_k(unit) + sum(own_k(g) for g in shared if unit in site.members[g]) for unit in site.members[owner])
 
 
 def _model_share(context: Context) -> float:

@@ -43,7 +43,11 @@ def values_of(site: Site, snapshot: Snapshot) -> Array:
     arrays = []
     for point in RECORDED:
         owners, values = len(site.owners_of(point)), snapshot.of(point)
-        arrays.append(np.full(owners, np.nan) if values is None else np.fmax.reduce(values.reshape(owners, -1), axis=1))
+        arrays.append(
+            np.full(owners, np.nan)
+            if values is None or not owners
+            else np.fmax.reduce(values.reshape(owners, -1), axis=1)
+        )
     return np.concatenate(arrays)
 
 

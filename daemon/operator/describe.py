@@ -12,10 +12,10 @@ from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
 from coolward.daemon.operator.words import listed, setpoint_in_words
 from coolward.daemon.runtime.situation import Situation
-from coolward.plugins import Array, Kind, Mask, Quality, Signal, Site
+from coolward.plugins import Array, Mask, Quality, Signal, Site
 from coolward.plugins.catalogue import Equipment
 
-_IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM, *Kind)  # of a unit's status, or its alarms
+_IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM)  # of a unit's status, or its alarms
 
 Orders = dict[str, Order]
 
@@ -63,7 +63,9 @@ def describe(
 def steerable_units(situation: Situation) -> frozenset[int]:
     if not situation.snapshot or situation.snapshot.fire:
         return frozenset()
-    return situation.steered - situation.guard.room.unreachable
+    site, steered = situation.site, situation.steered
+    moved = {unit for owner in steered if site.knobs_of[owner] for unit in site.members[owner]}
+    return frozenset(moved - situation.guard.room.unreachable)
 
 
 def hand_back_fault(situation: Situation, unit: int) -> str | None:
@@ -77,13 +79,13 @@ def hand_back_fault(situation: Situation, unit: int) -> str | None:
 
 
 def unit_in_words(situation: Situation, unit: int) -> str:
-    site, live, crac = situation.site, situation.live, situation.site.cracs[unit]
+    site, live, crac = situation.site, situation.live, situation.site.owners[unit]
     parts = []
     for knob in site.knobs_of[unit]:
         setpoint, track = situation.guard.setpoints[knob], situation.guard.tracks[knob]
         value = math.nan if knob in situation.permits.missed else live[knob]
         parts.append(setpoint_in_words(setpoint, track, value, crac.controls_on))
-    return ", ".join(parts)
+    return ", ".join(parts) or "no setpoint of its own"
 
 
 def _number(value: float) -> float | None:
@@ -132,20 +134,23 @@ def _cracs(situation: Situation, holds: Orders) -> list[CracStatus]:
     site, snapshot, guard, live = situation.site, situation.snapshot, situation.guard, situation.live
     proposed = proposal.values if (proposal := situation.policy.proposal) else [math.nan] * len(live)
     others = {
-        signal.spec.key: (values, signal.spec.quantity.symbol)
-        for signal in Equipment.CRAC.points
+        signal: values
+        for signal in Signal
         if snapshot and signal not in _IN_FIELDS and (values := snapshot.of(signal)) is not None
     }
     cracs, sensors = [], situation.sensors.by_name
-    for unit, crac in enumerate(site.cracs):
+    for unit, crac in enumerate(site.owners):
+        equipment = site.equipment_of[unit]
+        air = snapshot if equipment is Equipment.CRAC else None
         owners = {guard.tracks[knob].owner for knob in site.knobs_of[unit]}
-        paused = crac.name in holds or not (crac.control and situation.in_control)
+        on_hold = crac.name in holds or unit in situation.permits.on_hold
+        paused = on_hold or not (crac.control and situation.in_control)
         states: dict[Any, bool] = {
             "returning": paused and bool(owners & {Owner.OURS, Owner.RETURNING}),
             "not controlled": not crac.control,
-            "on hold": crac.name in holds,
+            "on hold": on_hold,
             "overridden": Owner.THEIRS in owners,
-            "held": owners != {Owner.LOCAL},
+            "held": bool(owners - {Owner.LOCAL}),
         }
         setpoints = {
             str(site.knobs[index][1]): SetpointStatus(
@@ -164,14 +169,17 @@ def _cracs(situation: Situation, holds: Orders) -> list[CracStatus]:
                 state=next((name for name, true in states.items() if true), "free"),
                 controls_on=crac.controls_on,
                 running=unit not in guard.room.stopped,
-                supply_c=_number(snapshot.supply_c[unit]) if snapshot else None,
-                return_c=_number(snapshot.return_c[unit]) if snapshot else None,
+                supply_c=_number(air.supply_c[unit]) if air else None,
+                return_c=_number(air.return_c[unit]) if air else None,
                 setpoints=setpoints,
                 readings={
-                    key: (_number(values[unit]), symbol)
-                    for key, (values, symbol) in others.items()
-                    if f"{crac.name}/{key}" in sensors
+                    signal.spec.key: (_number(values[site.places(signal, unit)[0]]), signal.spec.quantity.symbol)
+                    for signal, values in others.items()
+                    if signal.spec.of is equipment and f"{crac.name}/{signal.spec.key}" in sensors
                 },
+                equipment=equipment,
+                units=list(getattr(crac, "units", ())),
+                standby=unit in guard.room.duty.standby,
                 hold=holds.get(crac.name),
                 summary=unit_in_words(situation, unit),
             )

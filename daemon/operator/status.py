@@ -8,6 +8,7 @@ from coolward.daemon.config.installation import Mode
 from coolward.daemon.events import Alarm, Arm
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.runtime.situation import Situation
+from coolward.plugins.catalogue import Equipment
 
 
 class Order(BaseModel):
@@ -28,6 +29,8 @@ class SetpointStatus(BaseModel):
 
 
 class CracStatus(BaseModel):
+    """A unit or, after all the units, a group, the chilled water or watched equipment."""
+
     name: str
     state: Literal["free", "held", "returning", "on hold", "overridden", "not controlled"]
     controls_on: Literal["supply", "return"]
@@ -37,6 +40,9 @@ class CracStatus(BaseModel):
     setpoints: dict[str, SetpointStatus]  # by `Kind`
     hold: Order | None
     readings: dict[str, tuple[float | None, str]] = {}  # its other sensors, by key, each with its unit
+    equipment: Equipment = Equipment.CRAC
+    units: list[str] = []  # of a group, or served by the water
+    standby: bool = False  # it is stopped, and that is in order
     summary: str = ""  # its setpoints as they were last read, and whose they are
 
 

@@ -19,8 +19,12 @@ def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -
     """Such as "supply 21.5 °C (set at the panel or by the BMS)". `live` is NaN if its last poll gave nothing."""
     kind, unit = setpoint.kind, setpoint.kind.spec.quantity.symbol
     name = air if kind is Kind.TEMPERATURE else str(kind)
+
+    def shown(value: float) -> str:
+        return ("on" if value else "off") if kind is Kind.RUN else f"{value:.4g} {unit}"
+
     if math.isnan(live):
-        notes = [] if math.isnan(track.value) else [f"last {track.value:.4g} {unit}"]
+        notes = [] if math.isnan(track.value) else [f"last {shown(track.value)}"]
         notes += filter(None, [_WHOSE.get(track.owner)])
         return f"{name} unread" + (f" ({', '.join(notes)})" if notes else "")
     if track.owner is not Owner.LOCAL:
@@ -29,4 +33,4 @@ def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -
         whose = "the site's own value"
     else:
         whose = "the fallback" if setpoint.is_among(live, (setpoint.knob.fallback,)) else "the fallback or cooler"
-    return f"{name} {live:.4g} {unit} ({whose})"
+    return f"{name} {shown(live)} ({whose})"

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from coolward.daemon.config.installation import PolicyChoice
 from coolward.daemon.config.site_file.problems import explain
 from coolward.daemon.guard.decide import live_values
 from coolward.daemon.guard.moves import step_limit
+from coolward.daemon.policy.targets import targets_of
 from coolward.plugins import (
     Array,
     Conditions,
@@ -104,7 +105,7 @@ class Host:
         answer = self._policy.propose(_copy(snapshot))
         decision_ms = 1000 * (time.perf_counter() - began)
         setpoints = _checked(answer, live)
-        targets = live_values(self._site, replace(snapshot, setpoints=setpoints))
+        targets = targets_of(self._site, snapshot, setpoints)
         # A target that stays the same keeps its rounding, or one halfway between two counts would flip for ever.
         rows = zip(self._site.knobs, targets, live_values(self._site, snapshot), self._rounded, strict=True)
         self._rounded = [
@@ -124,11 +125,12 @@ class Host:
             return None
         site, live = self._site, snapshot.setpoints
         cases = {Kind.TEMPERATURE: np.tile(live.supply_c, (2, 1)), Kind.FAN: np.tile(np.asarray(live.fan_pct), (2, 1))}
-        for (unit, kind, knob), value, now in zip(site.knobs, values, live_values(site, snapshot), strict=True):
-            if kind in cases and snapshot.movable[unit] and math.isfinite(value - now):
+        rows = zip(site.knobs, site.knob_places, values, live_values(site, snapshot), strict=True)
+        for (_, kind, knob), units, value, now in rows:
+            if kind in cases and snapshot.movable[units].any() and math.isfinite(value - now):
                 step = max(step_limit(site.limits, kind), knob.resolution)
                 move = min(max(value, knob.low), knob.high) - now
-                cases[kind][1, unit] += max(move, -step) if kind is Kind.FAN else min(move, step)
+                cases[kind][1, units] += max(move, -step) if kind is Kind.FAN else min(move, step)
         if not np.isfinite(list(cases.values())).all():
             return None
         rack_kw = np.tile(snapshot.rack_kw, (2, 1))
@@ -172,9 +174,12 @@ def _checked(answer: object, live: Setpoints) -> Setpoints:
         if (given := answer.of(kind)) is None and kind is not Kind.TEMPERATURE:
             continue
         name, array = kind.spec.field, arrays.setdefault(kind, np.array(given, float))
-        if array.shape != live.supply_c.shape:
-            raise NonsenseError(f"{name} has the shape {array.shape}, for {live.supply_c.size} units")
-        if (~np.isfinite(array) & np.isfinite(np.array(live.of(kind), float))).any():
+        if (now := live.of(kind)) is None:
+            del arrays[kind]  # the site has no such setpoint
+            continue
+        if array.shape != now.shape:
+            raise NonsenseError(f"{name} has the shape {array.shape}, for {now.size} units")
+        if (~np.isfinite(array) & np.isfinite(now)).any():
             raise NonsenseError(f"{name} is not finite")
     if answer.recheck_s is not None and not answer.recheck_s >= 0:
         raise NonsenseError(f"recheck_s is {answer.recheck_s}")

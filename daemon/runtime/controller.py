@@ -27,6 +27,7 @@ from coolward.daemon.guard.decide import (
     is_still_wanted,
     setpoints_of,
     units_owned,
+    with_groups,
 )
 from coolward.daemon.guard.hall_state import HallState
 from coolward.daemon.guard.ownership import Owner
@@ -220,11 +221,11 @@ class Controller:
                 self._subscribers.tell(Steered(self._clock.wall(), "coolward", f"the {what} on {name} expired"))
         # A unit that has been rewired is first handed back at its old addresses.
         untried = {unit.name for unit in self._ledger.leftovers} - self._ledger.leftover_faults.keys()
-        cracs = enumerate(self.site.cracs) if self._in_control else ()
+        owners = enumerate(self.site.owners) if self._in_control else ()
         polled = zip(self._read_from, self._writer.ended_at, strict=True)
         return Permits(
-            control=frozenset(unit for unit, crac in cracs if crac.control and crac.name not in untried),
-            on_hold=self.site.units_named(orders.holds.names),
+            control=frozenset(index for index, owner in owners if owner.control and owner.name not in untried),
+            on_hold=with_groups(self.site, self.site.units_named(orders.holds.names)),
             recorded=self._ledger.recorded,
             polled=frozenset(
                 knob
@@ -238,7 +239,7 @@ class Controller:
     def _freeze(self, permits: Permits) -> Snapshot:
         site, now = self.site, self._clock.now()
         self._decided_on = self._bus.polled_at.copy()
-        movable = np.zeros(len(site.cracs), bool)
+        movable = np.zeros(len(site.owners), bool)
         movable[list(permits.control - permits.on_hold - units_owned(site, self._guard.tracks, Owner.THEIRS))] = True
         stale_after_s = max(site.limits.stale_after_s, 1.5 * site.poll_interval_s)
         self._health.mute(self._orders.mutes.names)
@@ -278,7 +279,9 @@ class Controller:
             if (knob, reason) not in self._told:
                 self._told.add((knob, reason))
                 unit, kind, _ = self.site.knobs[knob]
-                self._subscribers.tell(Intervened(at, self.site.cracs[unit].name, kind, proposed, allowed, str(reason)))
+                self._subscribers.tell(
+                    Intervened(at, self.site.owners[unit].name, kind, proposed, allowed, str(reason))
+                )
         self._reasons.update((ruling.knob, str(ruling.reason)) for ruling in verdict.writes + verdict.changes)
         if self._poll_overdue or (self._poll_open and not self._bus.waiting):
             self._poll_overdue, self._poll_open = False, self._bus.waiting

@@ -11,6 +11,7 @@ from coolward.daemon.config.installation import Installation, Mode
 from coolward.daemon.events import Observer, Steered
 from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import joined, pauses_s
+from coolward.daemon.guard.decide import with_groups
 from coolward.daemon.guard.ownership import QUICK_TRIES
 from coolward.daemon.operator.alarms.board import AlarmBoard
 from coolward.daemon.operator.describe import describe, hand_back_fault
@@ -126,15 +127,17 @@ class Supervisor:
     async def hold(self, crac: str, reason: str, hours: float | None, who: str) -> str | None:
         self._orders.holds.give(self._unit_named(crac), reason, who, _checked(hours))
         self._steered(who, f"put {crac} on hold {_how_long(hours, 'resumed')}: {reason}")
-        unsaved, faults = await asyncio.gather(self._orders.save(), self._hand_back({crac}))
+        site = self.installation.site
+        names = {site.owners[index].name for index in with_groups(site, site.units_named({crac}))}
+        unsaved, faults = await asyncio.gather(self._orders.save(), self._hand_back(names))
         if unsaved:
             raise _not_saved(f"{crac} is on hold", unsaved)
-        return faults.get(crac)
+        return joined(list(faults.values()))
 
     async def resume(self, crac: str | None, who: str) -> None:
         if crac and crac not in self.situation().leftover_faults:
             self._unit_named(crac)
-        names = {crac} if crac else {unit.name for unit in self.installation.site.cracs}
+        names = {crac} if crac else {unit.name for unit in self.installation.site.owners}
         for name in names:
             self._orders.holds.lift(name)
         self._controller.resume(names)
@@ -206,7 +209,7 @@ class Supervisor:
             return await self._controller.release_leftovers()
 
     async def _hand_back_all(self) -> Faults:
-        names = [crac.name for crac in self._controller.site.cracs]
+        names = [crac.name for crac in self._controller.site.owners]
         faults, leftovers = await asyncio.gather(self._hand_back(names), self._release_leftovers())
         await self._controller.save_record()
         return {name: joined([faults.get(name), leftovers.get(name)]) for name in faults | leftovers}
@@ -214,7 +217,7 @@ class Supervisor:
     async def _hand_back(self, names: Collection[str]) -> Faults:
         """The guard returns what it may no longer steer. This hurries it, and waits for the outcome."""
         now, misses = self.situation(), Counter[int]()
-        names = {now.site.cracs[unit].name for unit in now.site.units_named(names) if now.held(unit)}
+        names = {now.site.owners[unit].name for unit in now.site.units_named(names) if now.held(unit)}
         for pause_s, tried in pauses_s(now.site.limits.settle_s, self._clock) if names else ():
             await self._clock.overlap(self._controller.poll_units())
             await self._clock.pause(pause_s)
@@ -226,7 +229,7 @@ class Supervisor:
             if not held or (tried and (not hopeful or (now.snapshot and now.snapshot.fire))):
                 break
         await self._controller.save_record()
-        return {now.site.cracs[unit].name: hand_back_fault(now, unit) for unit in sorted(now.site.units_named(names))}
+        return {now.site.owners[unit].name: hand_back_fault(now, unit) for unit in sorted(now.site.units_named(names))}
 
     async def _replace_controller(self, installation: Installation, failover: Failover) -> None:
         """The old guard works until the instant at which the new one does."""
@@ -240,7 +243,7 @@ class Supervisor:
         self._controller.start_poll()
 
     def _unit_named(self, name: str) -> Identity:
-        units = {crac.name: crac.fingerprint for crac in self._controller.site.cracs}
+        units = {crac.name: crac.fingerprint for crac in self._controller.site.owners}
         if name not in units:
             raise CoolwardError(f"The site has no unit '{name}'. {choices(name, units)}")
         return Identity(name, units[name])

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 def presumed_record(installation: Installation, orders: Orders, only_commands: bool = False) -> Record:
     """In place of one that is lost: every unit that coolward may steer is taken to be ours, or to have our command."""
     track = Track(slot=Slot.COMMANDED) if only_commands else PRESUMED_OURS
-    pairs = zip(site_units(installation), installation.site.cracs, strict=True)
+    pairs = zip(site_units(installation), installation.site.owners, strict=True)
     others = orders.holds.names | orders.overridden_in_version_1
     units = [unit for unit, crac in pairs if crac.control and crac.name not in others]
     return Record(units=[unit.with_tracks([track] * len(unit.setpoints)) for unit in units])
@@ -44,7 +44,7 @@ def starting_record(installation: Installation, orders: Orders, clock: Clock) ->
         assert state_dir
         log.error(f"{error} Every unit that is not on hold is taken to be held.")
         keep_damaged(state_dir / HELD_FILE)
-        orders.holds.follow(lambda: [Identity(crac.name, crac.fingerprint) for crac in installation.site.cracs])
+        orders.holds.follow(lambda: [Identity(crac.name, crac.fingerprint) for crac in installation.site.owners])
         record = presumed_record(installation, orders)
     overridden = [unit for unit in site_units(installation) if unit.name in orders.overridden_in_version_1]
     theirs = [unit.with_tracks([Track(Owner.THEIRS, Slot.COMMANDED)] * len(unit.setpoints)) for unit in overridden]

@@ -116,7 +116,7 @@ class Orders:
 
     def follow(self, installation: Installation, sensors: Callable[[], Sequence[Identity]]) -> None:
         """The site file has the last word on a key that has changed since the order."""
-        units = [Identity(crac.name, crac.fingerprint) for crac in installation.site.cracs]
+        units = [Identity(crac.name, crac.fingerprint) for crac in installation.site.owners]
         self.holds.follow(lambda: units)
         self.mutes.follow(sensors)
         before = self._mode, self._policy

@@ -170,7 +170,7 @@ def site_units(installation: Installation) -> list[RecordedUnit]:
         RecordedUnit(
             name=crac.name, fingerprint=crac.fingerprint, setpoints=[], fire=fire, settle_s=site.limits.settle_s
         )
-        for crac in site.cracs
+        for crac in site.owners
     ]
     for (unit, kind, knob), setpoint in zip(site.knobs, setpoints_of(site), strict=True):
         write, live = stored(wiring.outputs[unit, kind]), stored(wiring.live[unit, kind])

@@ -13,7 +13,7 @@ from support.operator import make_snapshot
 SUPPLY = Knob(low=16, high=26, fallback=18)
 FAN = Knob(low=30, high=100, fallback=90, resolution=1)
 HUMIDITY = Knob(low=20, high=70, fallback=45, resolution=1)
-T, F, H = Kind
+T, F, H = Kind.TEMPERATURE, Kind.FAN, Kind.HUMIDITY
 NAN = math.nan
 WITHDRAWN = "withdrawn"
 
@@ -30,7 +30,7 @@ def site(units=2, racks=4, limits=None, control_interval_s=300, **crac):
 
 
 def both(supply_c=None, fan_pct=None, humidity_pct=None, units=(0, 1)):
-    values = zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
+    values = zip((T, F, H), (supply_c, fan_pct, humidity_pct), strict=True)
     return {(unit, kind): value for kind, value in values if value is not None for unit in units}
 
 
@@ -39,19 +39,26 @@ class Rig:
         self.site = hall or site()
         units, knobs = len(self.site.cracs), frozenset(range(len(self.site.knobs)))
         self.live = {
-            kind: np.full(units, float(v)) for kind, v in zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True)
+            kind: np.full(units, float(v)) for kind, v in zip((T, F, H), (supply_c, fan_pct, humidity_pct), strict=True)
         }
+        for (_, kind, knob), places in zip(self.site.knobs, self.site.knob_places, strict=True):
+            if kind not in (T, F, H):
+                self.live.setdefault(kind, np.full(len(self.site.owners_of(kind)), NAN))[places] = knob.fallback
         self.inlet_c = np.full(self.site.has_inlet.shape, 22.0)
         self.readings = {}  # other fields of the snapshot
-        self.permits = Permits(control=frozenset(range(units)), recorded=knobs, polled=knobs)
+        self.permits = Permits(control=frozenset(range(len(self.site.owners))), recorded=knobs, polled=knobs)
         self.state = State(setpoints_of(self.site, knobs if ranked else ()), (Track(),) * len(knobs))
         self.proposal = None
         self.obeys = True
         self.now = 1000.0
 
-    def propose(self, supply_c=math.nan, fan_pct=math.nan, humidity_pct=math.nan, lasts_s=math.inf, rise_k=None):
-        values = dict(zip(Kind, (supply_c, fan_pct, humidity_pct), strict=True))
-        self.proposal = Proposal([values[kind] for _, kind, _ in self.site.knobs], self.now + lasts_s, rise_k)
+    def propose(
+        self, supply_c=math.nan, fan_pct=math.nan, humidity_pct=math.nan, lasts_s=math.inf, rise_k=None, **others
+    ):
+        values = dict(zip((T, F, H), (supply_c, fan_pct, humidity_pct), strict=True))
+        self.proposal = Proposal(
+            [(values | others).get(kind, NAN) for _, kind, _ in self.site.knobs], self.now + lasts_s, rise_k
+        )
 
     def permit(self, **changes):
         self.permits = self.permits._replace(
@@ -60,10 +67,13 @@ class Rig:
 
     def snapshot(self):
         offset_k = self.readings.get("return_offset_k", 0)
-        supply_c, fan_pct, humidity_pct = (self.live[kind].copy() for kind in Kind)
+        supply_c, fan_pct, humidity_pct = (self.live[kind].copy() for kind in (T, F, H))
         snapshot = make_snapshot(self.site, self.now, self.inlet_c)
         air = {"supply_c": supply_c - offset_k, "return_c": np.full(len(supply_c), 24.0)}
-        changes = {"setpoints": Setpoints(supply_c - offset_k, fan_pct, humidity_pct)} | air | self.readings
+        others = {kind: values.copy() for kind, values in self.live.items() if kind not in (T, F, H)}
+        changes = (
+            {"setpoints": Setpoints(supply_c - offset_k, fan_pct, humidity_pct, others=others)} | air | self.readings
+        )
         return type(snapshot)(**{name: getattr(snapshot, name) for name in snapshot.__slots__} | changes)
 
     def poll(self, after_s=10.0):
@@ -75,7 +85,7 @@ class Rig:
         if self.obeys:
             for (unit, kind), value in writes.items():
                 if not math.isnan(value):
-                    self.live[kind][unit] = value
+                    self.live[kind][self.site.places(kind, unit)] = value
             self.answer(lambda value: True if math.isnan(value) else value)
         return {key: WITHDRAWN if math.isnan(value) else value for key, value in writes.items()}
 

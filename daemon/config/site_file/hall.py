@@ -6,11 +6,14 @@ from coolward.daemon.config.site_file.document import Block
 from coolward.daemon.config.site_file.keys import CRAC_POINTS, HALL_KEYS, MAX_INLETS, CracKeys, RackKeys
 from coolward.daemon.config.site_file.points import Points, Typed
 from coolward.daemon.config.site_file.problems import Problems
-from coolward.plugins import Crac, Kind, Rack, Signal
+from coolward.plugins import Crac, Kind, Knob, Rack, Signal
 from coolward.plugins.catalogue import Equipment
 
 
-def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Points, problems: Problems) -> Crac | None:
+def build_crac(
+    unit: int, name: str, block: Block, redline_c: float, shared: Knob | None, points: Points, problems: Problems
+) -> Crac | None:
+    """`shared` is the supply setpoint of a group of its."""
     where = f"cracs.{name}"
     keys = problems.validate(CracKeys, block, where)
     given = {key: Typed.under(block, key, where) for key, value in block.items() if value is not None}
@@ -26,10 +29,13 @@ def build_crac(unit: int, name: str, block: Block, redline_c: float, points: Poi
     if "humidity" in given and "return" not in given:
         problems.add(block.at("humidity"), where, "humidity gives no dew point without `return`. Add that sensor.")
 
+    if Kind.RUN.spec.key in given and "running" not in given:
+        problems.add(block.at("run_command"), where, "a start cannot be confirmed without `running`. Add that point.")
+
     on_return = "return_setpoint" in given
     air = "return" if on_return else "supply"
-    temperature = knobs.get(Kind.TEMPERATURE)
-    if on_return == ("supply_setpoint" in given):
+    temperature = knobs.setdefault(Kind.TEMPERATURE, shared)
+    if on_return == ("supply_setpoint" in given or shared is not None):
         complaint = "it needs one of supply_setpoint and return_setpoint. Give the one for the air that it controls on."
         problems.add(block.place, where, complaint)
     elif keys and keys.controls_on not in (None, air):

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, create_model
 
 from coolward.daemon.config.installation import DEFAULT_POLICY, DEFAULT_STATE_DIR, Mode
 from coolward.plugins import Kind, Limits, Options, ServerFans, SitePath
-from coolward.plugins.catalogue import Equipment
+from coolward.plugins.catalogue import STATUS, Equipment
 from coolward.plugins.physics import PAPER_FAN_KW, PAPER_FLOW_M3S
 from coolward.plugins.site import CoolingKind
 
@@ -40,6 +40,9 @@ class SiteKeys(Keys):
     devices: Any = None
     cracs: Any = None
     racks: Any = None
+    groups: Any = None
+    water: Any = None
+    watched: Any = None
     meters: Any = None
     interlocks: Any = None
     outdoor: Any = None
@@ -69,9 +72,21 @@ class OwnRackKeys(_Owner):
     row: str | None = None
     at_m: tuple[float, float] | None = None
     tenant: str | None = Field(None, min_length=1, max_length=100)
+    liquid_pct: float = Field(0, ge=0, le=100)
     humidity_min_pct: float | None = Field(None, ge=0, le=100)
     humidity_max_pct: float | None = Field(None, ge=0, le=100)
     report_every_s: float | None = Field(None, gt=0)
+
+
+class OwnWaterKeys(_Owner):
+    control: bool = True
+
+
+class OwnGroupKeys(OwnWaterKeys):
+    units: tuple[str, ...] = Field(min_length=1, description="the names of its units")
+    min_running: int | None = Field(None, ge=1)
+    supply_setpoint: Points = None
+    fan_setpoint: Points = None
 
 
 def _with_points(own: type[Own], equipment: Equipment) -> type[Own]:
@@ -81,11 +96,12 @@ def _with_points(own: type[Own], equipment: Equipment) -> type[Own]:
 
 CRAC_POINTS = {point.spec.key: point for point in Equipment.CRAC.points} | {"return_setpoint": Kind.TEMPERATURE}
 CracKeys, RackKeys = _with_points(OwnCracKeys, Equipment.CRAC), _with_points(OwnRackKeys, Equipment.RACK)
-HALL_KEYS: dict[Equipment, type[Keys]] = {
-    equipment: _with_points(_Owner, equipment)
-    for equipment in Equipment
-    if equipment not in (Equipment.RACK, Equipment.CRAC)
+SHARED_KEYS: dict[Equipment, type[Keys]] = {
+    Equipment.GROUP: _with_points(OwnGroupKeys, Equipment.GROUP),
+    Equipment.WATER: _with_points(OwnWaterKeys, Equipment.WATER),
+    Equipment.WATCHED: _with_points(_Owner, Equipment.WATCHED),
 }
+HALL_KEYS = {equipment: _with_points(_Owner, equipment) for equipment in Equipment if not equipment.is_named}
 
 
 class SetpointKeys(Keys):
@@ -99,8 +115,16 @@ class SetpointKeys(Keys):
     group_wide: bool = False
 
 
-def _setpoint_keys(kind: Kind) -> type[SetpointKeys]:
+class CommandKeys(Keys):
+    """A command is 0 or 1, and its fallback is 1."""
+
+    readback: Points = None
+
+
+def _setpoint_keys(kind: Kind) -> type[Keys]:
     quantity, (least, most) = kind.spec.quantity, kind.spec.plausible
+    if quantity is STATUS:
+        return CommandKeys
     bounds: dict[str, Any] = {"ge": least, "le": 100 if quantity.suffix == "pct" else most}
     unit = f"in {quantity.symbol} whatever the point's unit"
     keys: dict[str, Any] = {

@@ -11,13 +11,14 @@ from coolward.daemon.config.operator_settings import OperatorSettings
 from coolward.daemon.config.site_file import hall
 from coolward.daemon.config.site_file.devices import Devices
 from coolward.daemon.config.site_file.document import Block
-from coolward.daemon.config.site_file.keys import HALL_KEYS, MAX_CRACS, MAX_POINTS, MAX_RACKS, SiteKeys
+from coolward.daemon.config.site_file.groups import build_group, joined
+from coolward.daemon.config.site_file.keys import HALL_KEYS, MAX_CRACS, MAX_POINTS, MAX_RACKS, SHARED_KEYS, SiteKeys
 from coolward.daemon.config.site_file.point_lists import add_point_lists
 from coolward.daemon.config.site_file.points import Points
 from coolward.daemon.config.site_file.problems import Problems, keys_of
 from coolward.daemon.config.site_file.profiles import Profiles
 from coolward.daemon.policy.host import OptionsError, policy_options
-from coolward.plugins import CoolwardError, Limits, Registry, Site
+from coolward.plugins import CoolwardError, Group, Kind, Limits, Registry, Site
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.physics import DX_COP, cop
 
@@ -53,22 +54,34 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
     ]
     hall.wire_unsensed_power(unsensed, sections["meters"], points)
     highest_c = max((rack.redline_c for rack in racks if rack and keys), default=np.inf)
-    cracs = [
-        hall.build_crac(index, name, block, highest_c, points, problems)
-        for index, name, block in _members(sections, "cracs", profiles, problems)
-    ]
+    shared = _shared(sections, profiles, points, problems)
+    groups = shared[Equipment.GROUP]
+    cracs = []
+    for index, name, block in _members(sections, "cracs", profiles, problems):
+        supplies = (getattr(group, Kind.TEMPERATURE, None) for group in groups if name in group.units)
+        if crac := hall.build_crac(index, name, block, highest_c, next(filter(None, supplies), None), points, problems):
+            cooling = crac.cooling or (keys and (keys.cooling or ("dx" if keys.cop else None)))
+            cracs.append(joined(crac.model_copy(update={"cooling": cooling}), block, groups, problems))
+    served = tuple(crac.name for crac in cracs if crac.cooling != "dx")
+    if shared[Equipment.WATER] and cracs and not served:
+        problems.add(
+            top.at("water"), "water", "every unit is DX. Give `cooling: chilled-water` to those that it serves."
+        )
     for section in HALL_KEYS:
         hall.wire_hall(section, sections[section], points, problems)
     wiring = points.wiring()
 
     problems.raise_any()
     assert keys and operator
-    cooling = keys.cooling or ("dx" if keys.cop else None)
+    read_only = {crac.name for crac in cracs if not crac.control}
+    groups = [each.model_copy(update={"control": each.control and read_only.isdisjoint(each.units)}) for each in groups]
+    water = [each.model_copy(update={"units": served}) for each in shared[Equipment.WATER]]
     site = Site(
         name=keys.name or problems.path.stem,
-        cracs=wiring.fingerprinted(
-            [crac.model_copy(update={"cooling": crac.cooling or cooling}) for crac in cracs if crac]
-        ),
+        cracs=wiring.fingerprinted(cracs),
+        groups=wiring.fingerprinted(groups, len(cracs)),
+        water=next(iter(wiring.fingerprinted(water, len(cracs) + len(groups))), None),
+        watched=tuple(shared[Equipment.WATCHED]),
         racks=wiring.fingerprinted([rack for rack in racks if rack and rack.inlets]),
         unsensed_racks=tuple(rack for rack in racks if rack and not rack.inlets),
         limits=keys.limits,
@@ -88,6 +101,26 @@ def load_site(path: Path | str, registry: Registry, *, with_policy: bool = False
         point_lists=point_lists,
         files=frozenset(problems.named),
     )
+
+
+def _shared(
+    sections: dict[str, Block], profiles: Profiles, points: Points, problems: Problems
+) -> dict[Equipment, list[Group]]:
+    """All of `Site.owners` but the units."""
+    built: dict[Equipment, list[Group]] = {equipment: [] for equipment in SHARED_KEYS}
+    names = list(sections["cracs"])
+    for equipment, section in ((each, sections[each]) for each in SHARED_KEYS):
+        if equipment is Equipment.WATER:
+            blocks = {"water": section} if section else {}
+        else:
+            blocks = {name: block for _, name, block in _members(sections, equipment, profiles, problems)}
+        for name, block in blocks.items():
+            if name in names:
+                problems.add(block.place, equipment, f"a unit or a group is already named {name}. Rename one.")
+            if group := build_group(len(names), name, block, equipment, sections["cracs"], points, problems):
+                built[equipment].append(group)
+            names.append(name)
+    return built
 
 
 def _section(top: Block, name: str, problems: Problems) -> Block:
@@ -117,7 +150,7 @@ def _members(
         if not (0 < len(name) <= 100 and name.isprintable()):
             problems.add(place, section, f"{name!r:.40} is no name. Use 1 to 100 printable characters.")
         block = problems.block(value, place, where)
-        if block is not None and block.get("profile") is not None:
+        if block is not None and block.get("profile") is not None and section in _MOST:
             block = fill(block, where)
         if block is not None:
             yield index, name, block

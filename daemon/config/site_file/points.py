@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from coolward.daemon.config.site_file.devices import Devices
 from coolward.daemon.config.site_file.document import Block, Place
-from coolward.daemon.config.site_file.keys import SETPOINT_KEYS, HeartbeatKeys, SetpointKeys
+from coolward.daemon.config.site_file.keys import SETPOINT_KEYS, CommandKeys, HeartbeatKeys, SetpointKeys
 from coolward.daemon.config.site_file.problems import Problems, keys_of
 from coolward.daemon.config.site_file.profiles import Profiles
 from coolward.daemon.config.wiring import Address, Heartbeat, Input, Wiring
-from coolward.plugins import Kind, Knob, PointConfig
+from coolward.plugins import Kind, Knob, PointConfig, Signal
 from coolward.plugins.catalogue import Point
 
 
@@ -65,13 +65,15 @@ class Points:
             self._inputs.append(Input(name, kind, unit, address))
         if keys is None or address is None:
             return None
-        if keys.group_wide and typed.owner.get("control", True) is not False:
+        self._outputs[unit, kind] = address
+        if isinstance(keys, CommandKeys):
+            return Knob(low=0, high=1, fallback=1, resolution=1)
+        if keys.group_wide and typed.owner.get("control", True) is not False and "units" not in typed.owner:
             complaint = (
-                "a write to it moves every unit of the group, whatever their own ranges. Give the unit "
-                "`control: false` or, if it is alone in its group, give the setpoint `group_wide: false`."
+                "a write to it moves every unit of the group, whatever their own ranges. Move it under "
+                "`groups` or, if it is alone in its group, give the setpoint `group_wide: false`."
             )
             self._problems.add(typed.place, typed.where, complaint)
-        self._outputs[unit, kind] = address
         try:
             return _knob(keys, address.point, kind)
         except ValueError as error:
@@ -128,7 +130,7 @@ class Points:
             remedy = f"Use {' or '.join(units)}" if units else "Delete `unit`"
             self._problems.add(block.at("unit"), where, f"{point.unit} is not a unit of this quantity. {remedy}.")
             return None
-        if point.on_when and (units or not signal):
+        if point.on_when and (units or not isinstance(signal, Signal)):
             self._problems.add(block.at("on_when"), where, "on_when is only for a status or an interlock. Delete it.")
         return Address(device, point if units and not isinstance(signal, Kind) else point.as_state())
 

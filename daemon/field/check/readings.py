@@ -122,7 +122,7 @@ def _remark(finding: Finding, site: Site) -> str:
     if signal is Signal.RUNNING and not finding.value:
         return "stopped; if it runs, list the running values under `on_when`"
     if isinstance(signal, Kind):
-        knob = getattr(site.cracs[owner], signal)
+        knob = getattr(site.owners[owner], signal)
         if not knob.low - knob.resolution <= finding.value <= knob.high + knob.resolution:
             return f"outside its range, {knob.low:g} to {knob.high:g}: compare with the unit's panel"
     return ""

@@ -8,16 +8,18 @@ import numpy as np
 
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.snapshots import INTERLOCKS
+from coolward.daemon.guard.duty import short_groups
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.describe import hand_back_fault, steerable_units, unit_in_words
 from coolward.daemon.operator.words import listed
 from coolward.daemon.runtime.situation import Situation
-from coolward.plugins import Quality, Signal, Snapshot
+from coolward.plugins import Kind, Quality, Signal, Snapshot
 
 LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
 NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
+_DEAF = "has not applied a write for more cooling"
 _OF_QUALITY = {
     Quality.SUSPECT: "sensor-suspect",
     Quality.FROZEN: "sensor-frozen",
@@ -114,20 +116,29 @@ def _of_sensors(situation: Situation, readings: Readings) -> Iterator[Condition]
 
 def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
     site, room, racks_of = situation.site, situation.guard.room, situation.policy.racks_of
+    needed = {unit for unit in room.duty.lost if getattr(site.cracs[unit], Kind.RUN, None)}
+    needed |= room.duty.lost & short_groups(site, room.stopped).keys() if room.duty.lost else set()
     for code, units in (
-        ("unit-stopped", room.stopped),
+        ("unit-needed", needed),
+        ("unit-stopped", room.duty.lost - needed),
         ("unit-unreachable", room.unreachable),
         ("unit-alarm", snapshot.alarmed.nonzero()[0].tolist()),
     ):
         for unit in units:
             name, facts = site.cracs[unit].name, {"setpoints": unit_in_words(situation, unit)}
             yield Condition(code, name, facts, racks_of.get(name, ()))
+    for watched, alarm in zip(site.watched, snapshot.others.get(Signal.WATCHED_ALARM, ()), strict=False):
+        if abs(alarm) > 0:
+            yield Condition("unit-alarm", watched.name)
     for unit in room.failing:
+        if unit >= len(site.cracs):
+            yield Condition("not-following", site.owners[unit].name, {"how": _DEAF})
+            continue
         air = site.cracs[unit].controls_on
         air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
         setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
         how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
-        how = how if unit in room.warm_since else "has not applied a write for more cooling"
+        how = how if unit in room.warm_since else _DEAF
         yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
     if situation.in_control and not snapshot.fire and not steerable_units(situation):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
@@ -140,7 +151,7 @@ def _of_setpoints(situation: Situation) -> Iterator[Condition]:
     hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
     for knob, (track, live) in enumerate(zip(situation.guard.tracks, situation.live, strict=True)):
         unit, kind, _ = site.knobs[knob]
-        name, missed = site.cracs[unit].name, knob in permits.missed
+        name, missed = site.owners[unit].name, knob in permits.missed
         left_warm = track.owner is Owner.LOCAL and not situation.guard.setpoints[knob].is_safe(track.value)
         if now - track.reset_at < (math.inf if left_warm else RESET_SHOWN_INTERVALS * site.control_interval_s):
             yield Condition("unit-reset", name, {"setpoints": unit_in_words(situation, unit)})

@@ -16,8 +16,9 @@ def cooling_in_words(situation: Situation) -> str:
     if not situation.in_control:
         return "Nothing: it is in shadow mode."
     groups = defaultdict(list)
-    for unit, crac in enumerate(situation.site.cracs):
-        groups[_standing(situation, unit)].append(crac.name)
+    for unit, owner in enumerate(situation.site.owners):
+        if situation.site.knobs_of[unit]:
+            groups[_standing(situation, unit)].append(owner.name)
     return " ".join(f"{standing}: {listed(names)}." for standing, names in groups.items())
 
 

@@ -78,7 +78,12 @@ unit-stopped:
   severity: warning
   happened: "{subject} is not running."
   did: "{cooling}"
-  to_do: Check the unit, unless it is on standby.
+  to_do: Check the unit. If it is on standby, put it in a group that has a `min_running`.
+unit-needed:
+  severity: critical
+  happened: "{subject} is not running, though it was told to run or its group is short of units. It has {setpoints}."
+  did: "{cooling}"
+  to_do: Check the unit and its local switch, or start another.
 unit-unreachable:
   severity: warning
   happened: "{subject} is not known to be running. It has {setpoints}."

@@ -11,7 +11,7 @@ from coolward.daemon.guard import moves
 from coolward.plugins import Kind, Knob
 from support.guard_rig import Rig, site
 
-T, F, _ = Kind
+T, F = Kind.TEMPERATURE, Kind.FAN
 TOLERANCE = 2e-3
 ANYTHING = st.floats() | st.floats(10, 110)
 UNITS = st.integers(0, 1)

@@ -1,0 +1,51 @@
+"""What else must hold before a unit is stopped, or the chilled water is warmed."""
+
+from collections.abc import Sequence
+
+from coolward.daemon.guard.duty import short_groups
+from coolward.daemon.guard.hall_state import HallState
+from coolward.daemon.guard.ownership import Track
+from coolward.daemon.guard.reasons import Reason
+from coolward.plugins import Kind, Signal, Site, Snapshot
+
+STARTS_A_DAY = 2
+APART_INTERVALS = 3  # after any start or stop, in which the room shows what that did
+FULL_VALVE_PCT = 90.0
+HOLDS_WITHIN_K = 1.0  # of its setpoint, for the air that a unit controls
+
+
+def refusal(
+    site: Site, snapshot: Snapshot, room: HallState, owner: int, kind: Kind, tracks: Sequence[Track]
+) -> Reason | None:
+    if kind is Kind.RUN:
+        return _against_stopping(site, room, owner, tracks)
+    if kind is Kind.WATER:
+        return _against_warmer_water(site, snapshot, room, owner)
+    return None
+
+
+def _against_stopping(site: Site, room: HallState, unit: int, tracks: Sequence[Track]) -> Reason | None:
+    commands = {owner: track for (owner, kind, _), track in zip(site.knobs, tracks, strict=True) if kind is Kind.RUN}
+    stopped = room.stopped | {unit} | {owner for owner, track in commands.items() if track.value == 0}
+    if len(stopped) == len(site.cracs) or short_groups(site, stopped).get(unit):
+        return Reason.MIN_RUNNING
+    if room.duty.lost & commands.keys():
+        return Reason.UNIT_STOPPED
+    changed_at = [*(track.sent_at for track in commands.values()), *room.duty.started_at.values()]
+    if room.at - max(changed_at) < APART_INTERVALS * site.control_interval_s:
+        return Reason.ONE_AT_A_TIME
+    # Each stop is followed by a start, so both are counted.
+    return Reason.STARTS if len(commands[unit].writes_today(room.at)) >= 2 * STARTS_A_DAY - 1 else None
+
+
+def _against_warmer_water(site: Site, snapshot: Snapshot, room: HallState, water: int) -> Reason | None:
+    """Each unit has to show that it has room, by its air and by its valve if that is wired."""
+    if room.headroom_k <= 0:
+        return Reason.HEADROOM
+    valve_pct = snapshot.of(Signal.VALVE)
+    for unit in set(site.members[water]) - room.stopped:
+        air_c = (snapshot.return_c if site.on_return[unit] else snapshot.supply_c)[unit]
+        holds = air_c - snapshot.setpoints.supply_c[unit] - snapshot.return_offset_k[unit] <= HOLDS_WITHIN_K
+        if not holds or (valve_pct is not None and valve_pct[unit] >= FULL_VALVE_PCT):
+            return Reason.WATER_NEEDED
+    return None

@@ -1,0 +1,235 @@
+"""Groups, rotation, staging and chilled water, on both sides of each boundary."""
+
+import numpy as np
+import pytest
+
+from coolward.daemon.guard.decide import with_groups
+from coolward.plugins import Group, Kind, Knob, Signal
+from support.guard_rig import FAN, SUPPLY, F, Rig, T, site
+
+RUN, PRESSURE, WATER = Kind.RUN, Kind.PRESSURE, Kind.WATER
+COMMAND = Knob(low=0, high=1, fallback=1, resolution=1)
+FLOOR = Knob(low=10, high=30, fallback=20, resolution=0.5)
+CHILLED = Knob(low=7, high=15, fallback=7)
+SHARED = 3  # the index of the one group, or of the water
+
+
+def hall(commands=False, water=False, **group):
+    base = site(units=3)
+    names = tuple(crac.name for crac in base.cracs)
+    groups = (Group(name="floor", units=names, **group),) if group else ()
+    cracs = [crac.model_copy(update={"run": COMMAND}) if commands else crac for crac in base.cracs]
+    cracs = tuple(groups[0].shared_with(crac) if groups else crac for crac in cracs)
+    served = Group(name="water", units=names, water=CHILLED) if water else None
+    return base.model_copy(update={"cracs": cracs, "groups": groups, "water": served})
+
+
+def run(rig, *running):
+    rig.readings["running"] = np.array(running, bool)
+
+
+class TestSharedSetpoints:
+    def test_one_write_moves_the_whole_group(self):
+        rig = Rig(hall(temperature=SUPPLY, fan=FAN))
+        rig.propose(26, 30)
+        assert rig.poll() == {(SHARED, T): 20.5, (SHARED, F): 55}
+        assert rig.polls(3) == [{}] * 3
+
+    def test_the_floor_pressure_falls_by_steps_to_its_least(self):
+        rig = Rig(hall(pressure=FLOOR))
+        rig.propose(pressure=0)
+        assert [writes.get((SHARED, PRESSURE)) for writes in rig.polls(7, 300)] == [18, 16, 14, 12, 10, None, None]
+
+    def test_a_hot_rack_raises_it_and_blindness_restores_it(self):
+        rig = Rig(hall(pressure=FLOOR))
+        rig.live[PRESSURE][0] = 10
+        rig.inlet_c[0] = 27
+        assert rig.poll()[SHARED, PRESSURE] == 14
+        rig.inlet_c[:] = np.nan
+        assert rig.poll()[SHARED, PRESSURE] == 20
+
+    def test_a_unit_and_its_group_share_the_headroom(self):
+        rig = Rig(hall(pressure=FLOOR))
+        rig.inlet_c[0] = 26  # 0.7 K, of which the supply takes 0.5
+        rig.propose(26, pressure=10)
+        assert rig.poll() == {(0, T): 20.5, (1, T): 20.5, (2, T): 20.5, (SHARED, PRESSURE): 19.5}
+
+    def test_a_hold_on_a_unit_holds_its_group_but_not_the_water(self):
+        site = hall(water=True, pressure=FLOOR)
+        assert with_groups(site, frozenset({1})) == {1, 3}
+        assert with_groups(site, frozenset({4})) == {4}
+
+    @pytest.mark.parametrize(("coolest_c", "written"), [(20, 24), (28, None)])
+    def test_it_is_not_raised_when_every_unit_blows_hot_air(self, coolest_c, written):
+        rig = Rig(hall(pressure=FLOOR))
+        rig.readings = {"supply_c": np.array([29, coolest_c, 29.0]), "return_c": np.full(3, 30.0)}
+        rig.propose(pressure=24)
+        assert rig.poll().get((SHARED, PRESSURE)) == written
+
+
+class TestRotation:
+    def rig(self, min_running=2):
+        rig = Rig(hall(min_running=min_running))
+        run(rig, 1, 1, 0)
+        assert rig.polls(2) == [{}, {}]
+        assert rig.state.room.duty.standby == {2}
+        return rig
+
+    @pytest.mark.parametrize("overlap_s", [0, 3500])
+    def test_a_start_and_a_stop_are_routine_even_with_no_headroom(self, overlap_s):
+        rig = self.rig()
+        rig.inlet_c[0] = 26.8
+        if overlap_s:
+            run(rig, 1, 1, 1)
+            rig.poll(), rig.poll(overlap_s)
+        run(rig, 0, 1, 1)
+        assert rig.polls(30) == [{}] * 30
+        assert rig.state.room.duty.standby == {0}
+
+    def test_a_stop_may_come_shortly_before_the_start(self):
+        rig = self.rig()
+        rig.propose(26)
+        run(rig, 0, 1, 0)
+        assert rig.polls(12) == [{}] * 12
+        assert rig.state.room.duty.awaited_since.keys() == {0}
+        run(rig, 0, 1, 1)
+        assert rig.poll()[1, T] == 20.5
+        assert rig.state.room.duty.standby == {0}
+
+    def test_too_few_for_longer_is_a_failure_until_another_starts(self):
+        rig = self.rig()
+        run(rig, 0, 1, 0)
+        assert rig.polls(13)[-1][1, T] == 18
+        assert (rig.state.room.duty.lost, rig.state.room.duty.standby) == ({0}, {2})
+        rig.poll(3600)
+        assert rig.state.room.duty.lost == {0}
+        run(rig, 0, 1, 1)
+        rig.poll()
+        assert not rig.state.room.duty.lost
+
+    @pytest.mark.parametrize(("inlet_c", "written"), [(26.6, None), (26.8, 18)])
+    def test_a_stop_that_the_group_can_spare_is_waited_out_while_there_is_headroom(self, inlet_c, written):
+        rig = self.rig(min_running=1)
+        rig.inlet_c[0] = inlet_c
+        run(rig, 0, 1, 0)
+        assert rig.poll().get((1, T)) == written
+        rig.poll(120)
+        assert rig.state.room.duty.standby == {0, 2}
+
+    def test_one_start_answers_one_stop_and_not_for_ever(self):
+        rig = self.rig(min_running=1)
+        run(rig, 1, 1, 1)
+        rig.poll()
+        run(rig, 0, 0, 1)
+        rig.poll()
+        assert (rig.state.room.duty.standby, rig.state.room.duty.awaited_since.keys()) == ({0}, {1})
+        run(rig, 1, 1, 1)
+        rig.poll()
+        run(rig, 0, 1, 1)
+        rig.poll(3600)
+        assert rig.state.room.duty.awaited_since.keys() == {0}
+
+    def test_a_group_with_no_min_running_needs_every_unit(self):
+        rig = Rig(hall(fan=FAN))
+        rig.poll()
+        run(rig, 0, 1, 1)
+        assert rig.poll()[SHARED, F] == 90
+
+
+class TestStaging:
+    def poll(self, rig, after_s=10, starts=True):
+        writes = rig.poll(after_s)
+        if starts:
+            run(rig, *rig.live[RUN])
+        return {unit: value for (unit, kind), value in writes.items() if kind is RUN}
+
+    def stopped_one(self, **group):
+        rig = Rig(hall(commands=True, **group))
+        rig.propose(run=0)
+        assert self.poll(rig) == {0: 0}
+        assert (self.poll(rig), rig.state.room.duty.standby, rig.state.room.response) == ({}, {0}, None)
+        return rig
+
+    def test_units_stop_one_at_a_time_and_never_the_last(self):
+        rig = self.stopped_one()
+        assert [self.poll(rig, after_s) for after_s in (880, 10, 10, 5000)] == [{}, {1: 0}, {}, {}]
+        assert rig.reasons() == {"too few units would be left running"}
+
+    def test_a_group_keeps_its_min_running(self):
+        assert self.poll(self.stopped_one(min_running=2), 5000) == {}
+
+    @pytest.mark.parametrize(("inlet_c", "writes"), [(25.6, {0: 0}), (25.8, {})])
+    def test_a_stop_needs_a_kelvin_of_headroom(self, inlet_c, writes):
+        rig = Rig(hall(commands=True))
+        rig.inlet_c[0] = inlet_c
+        rig.propose(run=0)
+        assert self.poll(rig) == writes
+
+    @pytest.mark.parametrize("trouble", ["hot", "blind", "failed", "shadow"])
+    def test_trouble_or_a_hand_back_starts_it_at_once(self, trouble):
+        rig = self.stopped_one()
+        rig.inlet_c[:] = {"hot": 27, "blind": np.nan}.get(trouble, 22)
+        run(rig, 0, trouble != "failed", 1)
+        if trouble == "shadow":
+            rig.permit(control=())
+        assert self.poll(rig) == {0: 1}
+
+    def test_a_start_that_does_not_happen_is_a_failure_and_stops_no_other(self):
+        rig = self.stopped_one()
+        rig.proposal = rig.proposal._replace(values=[1 if (u, k) == (0, RUN) else np.nan for u, k, _ in rig.site.knobs])
+        for after_s in (10, 10, 110):
+            self.poll(rig, after_s, starts=False)
+        assert not rig.state.room.duty.lost
+        assert rig.poll()[1, T] == 18
+        assert rig.state.room.duty.lost == {0}
+        rig.proposal = rig.proposal._replace(values=[0 if (u, k) == (1, RUN) else np.nan for u, k, _ in rig.site.knobs])
+        assert [self.poll(rig, 2000, starts=False) for _ in range(2)] == [{}, {}]
+        assert rig.reasons() == {"a unit has stopped"}
+
+    def test_a_unit_runs_for_half_an_hour_and_starts_twice_a_day(self):
+        rig, stops = Rig(hall(commands=True)), []
+        for _ in range(3):
+            for wanted, waits_s in ((0, (1700, 100)), (1, (10, 0.1))):
+                values = [wanted if (unit, kind) == (0, RUN) else np.nan for unit, kind, _ in rig.site.knobs]
+                rig.propose()
+                rig.proposal = rig.proposal._replace(values=values)
+                writes = [self.poll(rig, after_s) for after_s in waits_s]
+                stops += [] if wanted else [writes]
+        assert stops == [[{0: 0}, {}], [{}, {0: 0}], [{}, {}]]
+
+
+class TestWater:
+    def rig(self):
+        rig = Rig(hall(water=True))
+        rig.propose(water=15)
+        return rig
+
+    @pytest.mark.parametrize(
+        ("valve_pct", "supply_c", "inlet_c", "written"),
+        [
+            (89, 21, 26.6, 7.3),
+            (None, 20, 22, 7.3),
+            (90, 20, 22, None),
+            (50, 21.1, 22, None),
+            (50, np.nan, 22, None),
+            (50, 20, 26.8, None),
+        ],
+    )
+    def test_it_warms_by_a_step_while_every_unit_has_room(self, valve_pct, supply_c, inlet_c, written):
+        rig = self.rig()
+        rig.inlet_c[0], rig.readings["supply_c"] = inlet_c, np.array([20, supply_c, 20])
+        if valve_pct:
+            rig.readings["others"] = {Signal.VALVE: np.array([40, valve_pct, np.nan])}
+        assert rig.poll().get((SHARED, WATER)) == written
+
+    def test_a_unit_on_standby_has_no_say(self):
+        rig = self.rig()
+        run(rig, 1, 0, 1)
+        rig.readings["supply_c"] = np.array([20, 30, 20.0])
+        assert rig.poll() == {(SHARED, WATER): 7.3}
+
+    def test_a_unit_that_loses_cooling_brings_the_fallback_at_once(self):
+        rig = self.rig()
+        rig.polls(10, 300)
+        rig.readings["supply_c"] = np.array([20, 22, 20.0])
+        assert rig.polls(3)[-1][SHARED, WATER] == 7
