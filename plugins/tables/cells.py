@@ -18,6 +18,8 @@ _SPELLINGS = {
     "W": "w watt watts",
     "kW": "kw kilowatt kilowatts",
     "MW": "mw megawatt megawatts",
+    "Pa": "pa pascal pascals",
+    "inH2O": "inh2o inwc inwg inchesofwater",
     "Wh": "wh",
     "kWh": "kwh kilowatthours",
     "MWh": "mwh",

@@ -72,6 +72,7 @@ def running(folder, unit, wrapper=()):
         "name": "hall",
         "mode": "control",
         "policy": "trim-respond",
+        "cop": [0.0068, 0.0008, 0.458],
         "state_dir": "state",
         "poll_interval_s": 0.1,
         "control_interval_s": 0.1,

@@ -20,8 +20,10 @@ export const stepOnScale = (kelvin) => (kelvin != null && inFahrenheit() ? kelvi
 export const difference = (kelvin, digits = 1) => `${number(stepOnScale(kelvin), digits)} °${state.scale}`;
 export const amount = (value) => number(value, Math.abs(value) < 100 ? 1 : 0);
 export const percent = (value) => `${number(value, 0)} %`;
-export const setpoint = (unit, value) =>
-  unit === "°C" ? degrees(value) : unit.startsWith("%") ? percent(value) : `${number(value)} ${unit}`;
+export function setpoint(unit, value) {
+  if (unit === "" && (value === 0 || value === 1)) return value ? "on" : "off";
+  return unit === "°C" ? degrees(value) : unit.startsWith("%") ? percent(value) : `${number(value)} ${unit}`;
+}
 export const count = (n, noun) => `${number(n, 0)} ${noun}${n === 1 ? "" : "s"}`;
 const LISTED_LETTERS = 15; // for each name that is asked for: of long names, fewer are listed
 

@@ -81,7 +81,7 @@ export function showBanners() {
 
 export function showGlance() {
   const { status } = state.live;
-  const size = ` · ${count(state.racks.length, "rack")} · ${count(state.units.length, "unit")}`;
+  const size = ` · ${count(state.racks.length, "rack")} · ${count(state.cracs.length, "unit")}`;
   show(byId("site"), status.site);
   show(byId("about"), `${moment(status.at)} ${zone()}`, h("span.wide", size));
   showSafety(status);
@@ -138,7 +138,7 @@ function inControl({ mode, safety, policy, reason, arm, cracs, can_steer: steera
     return ["warning", "The units", aside, done || "Every unit is on hold, overridden, read only or out of reach."];
   }
   if (done) return ["warning", "The guard", "", done];
-  const share = steerable < cracs.length ? `Steering ${steerable} of ${cracs.length} units. ` : "";
+  const share = steerable < state.cracs.length ? `Steering ${steerable} of ${state.cracs.length} units. ` : "";
   if (arm === "baseline")
     return ["accent", "coolward", "trial baseline", `${share}This block of the trial runs at the fallback setpoints.`];
   return ["accent", "coolward", policy, share + proposal];

@@ -4,7 +4,7 @@ import { reading } from "./sensors.js";
 import { state } from "./state.js";
 
 // Among alarms of one severity, these come first, in this order.
-const WORST_FIRST = ["fire", "leak", "emergency", "blind", "not-following", "hot", "unit-stopped", "unit-unreachable"];
+const WORST_FIRST = ["fire", "leak", "emergency", "blind", "not-following", "hot", "unit-needed", "unit-stopped", "unit-unreachable"];
 const EVEN = 0.05; // shares that differ by less tell nothing
 
 const FAULTS = {
@@ -20,12 +20,15 @@ export function takeIn(live) {
   state.live = live;
   state.alarms = worstFirst([...live.status.alarms, ...faults(live)]);
   state.racks = withReadings([...state.site.racks, ...state.site.unsensed_racks], live.inlet_c);
+  const { cracs, groups, water, watched } = state.site;
+  const owners = [...cracs, ...groups, ...(water ? [water] : []), ...watched];
   state.units = live.status.cracs.map((crac, index) => {
     const alarms = state.alarms.filter((alarm) => isAbout(alarm, crac.name));
-    const trouble = alarms[0]?.severity ?? (crac.state === "returning" ? "critical" : crac.running ? null : "warning");
-    const filed = state.site.cracs[index];
+    const trouble = alarms[0]?.severity ?? (crac.state === "returning" ? "critical" : null);
+    const filed = owners[index];
     return { ...crac, kind: "unit", filed, at_m: filed.at_m, alarms, trouble };
   });
+  state.cracs = state.units.slice(0, cracs.length); // the rest are groups, the water and watched equipment
 }
 
 export const find = ({ kind, name }) => state[`${kind}s`].find((each) => each.name === name);
@@ -81,12 +84,12 @@ export function cooledBy(rack) {
   const shares = Object.entries(state.learned.influence?.[rack.name] ?? {}).sort(([, a], [, b]) => b - a);
   const { learning_pct: learned } = state.live.status.details;
   // A policy starts from an even split, of which it may list only some.
-  const even = state.units.length > 1 && shares[0]?.[1] <= (1 + EVEN) / state.units.length + 0.005;
+  const even = state.cracs.length > 1 && shares[0]?.[1] <= (1 + EVEN) / state.cracs.length + 0.005;
   const young = state.learned.guessed?.has(rack.name) || learned < 100;
   const thin = shares.reduce((sum, [, share]) => sum + share, 0) < 0.5 && "most of its air is not accounted for";
   if (shares.length && !even) return { shares, guess: young ? "the policy is still learning this rack" : thin || null };
   const distance = ({ at_m: [x, y] }) => Math.hypot(x - rack.at_m[0], y - rack.at_m[1]);
-  if (!rack.at_m || !state.units.every((unit) => unit.at_m)) return { shares: [], guess: null };
-  const nearest = state.units.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+  if (!rack.at_m || !state.cracs.every((unit) => unit.at_m)) return { shares: [], guess: null };
+  const nearest = state.cracs.reduce((a, b) => (distance(b) < distance(a) ? b : a));
   return { shares: [[nearest.name, null]], guess: "it is only the nearest unit" };
 }

@@ -8,6 +8,7 @@ export const state = {
   live: null,
   racks: [], // the site's, with or without sensors, each with its readings
   units: [], // each with its status and its alarms
+  cracs: [], // those of them that stand on the floor
   alarms: [], // the worst first
   learned: {}, // the policy's large details: `influence` and `guessed_racks`
   energy: null,

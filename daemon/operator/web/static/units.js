@@ -1,7 +1,7 @@
 // Each cooling unit, those in trouble first: who has it, its setpoints, what is proposed and why.
 
 import { byId, chip, h, opener, show } from "./dom.js";
-import { capital, count, degrees, sentence, setpoint } from "./format.js";
+import { capital, count, degrees, listed, sentence, setpoint } from "./format.js";
 import { reading, terms } from "./sensors.js";
 import { state } from "./state.js";
 
@@ -20,7 +20,9 @@ const TROUBLES = { "not-following": "Failing", "unit-unreachable": "Out of reach
 
 const LISTED = 12; // until all are asked for; past these, a unit that needs care still has a line
 
-export function stateOf({ state: now, running, alarms, trouble }) {
+export function stateOf({ state: now, running, standby, alarms, trouble }) {
+  if (standby && !trouble) return ["plain", "Standby"];
+  if (!running && !trouble) return ["plain", "Stopped"];
   const word = running ? alarms.map(({ code }) => TROUBLES[code]).find(Boolean) : "Stopped";
   return word ? [trouble, word] : STATES[now];
 }
@@ -41,7 +43,7 @@ export function showUnits() {
   const tally = new Map();
   const urgency = (unit) => ({ critical: 3, warning: 2 })[unit.trouble] ?? Number(isPaused(unit));
   const ordered = units.toSorted((a, b) => urgency(b) - urgency(a));
-  for (const [, word] of ordered.map(stateOf)) tally.set(word, (tally.get(word) ?? 0) + 1);
+  for (const [, word] of ordered.filter((unit) => unit.equipment === "cracs").map(stateOf)) tally.set(word, (tally.get(word) ?? 0) + 1);
   const shown = state.allUnits ? units.length : LISTED;
   const line = (unit) => h("li", opener(unit, unit.name, " ", chip(...stateOf(unit))));
   show(byId("unit-count"), [...tally].map(([word, n]) => `${n} ${word.toLowerCase()}`).join(" · "));
@@ -54,13 +56,15 @@ export function showUnits() {
 
 function card(unit) {
   const others = Object.entries(unit.readings).map(([key, [value, symbol]]) => [key, setpoint(symbol, value)]);
-  const readings = [...["supply", "return"].map((which) => [which, air(unit, which)]), ...others];
+  const airs = unit.equipment === "cracs" ? ["supply", "return"] : [];
+  const readings = [...airs.map((which) => [which, air(unit, which)]), ...others];
   const [worst, ...more] = unit.alarms;
   return h(
     `article.unit${unit.trouble ? `.${unit.trouble}` : ""}`,
     { "aria-label": unit.name },
     h("div.title", h("h3", opener(unit)), chip(...stateOf(unit)), holdButton(unit)),
     worst && h("p.trouble", sentence(worst.happened), more.length > 0 && ` And ${count(more.length, "more alarm")}.`),
+    unit.units.length > 0 && h("p.muted", `For ${listed(unit.units)}.`),
     setpoints(unit),
     h("p.muted.air", readings.map(([key, value]) => h("span", `${capital(key)} ${value}`))),
   );

@@ -13,6 +13,7 @@ PAGE = (ROOT / "docs/site-file.md").read_text(encoding="utf-8")
 MODELS = [
     *(keys.SiteKeys, keys.CracKeys, keys.RackKeys, keys.HeartbeatKeys, keys.PointListKeys, keys.ProfileKeys),
     *keys.HALL_KEYS.values(),
+    *keys.SHARED_KEYS.values(),
     *keys.SETPOINT_KEYS.values(),
 ]
 

@@ -28,14 +28,14 @@ const cellPx = () => fitPx.map((px, axis) => Math.min(px * zoom, MOST_PX[axis]))
 
 function build(room) {
   const least = LEAST_PX[state.racks.length <= SMALL_HALL ? "small" : "large"];
-  layout = layOut(state.racks, state.units, room, least[0]);
+  layout = layOut(state.racks, state.cracs, room, least[0]);
   const [wide, high] = [room.width / layout.columns, room.height / layout.rows];
   fitPx = [Math.min(wide, 4 * high), Math.min(high, 1.5 * wide)].map((px, axis) =>
     Math.min(Math.max(px, least[axis]), MOST_PX[axis]),
   );
   const namesOf = (things) => shortener(things.map(({ name }) => name));
-  names = { rack: namesOf(state.racks), unit: namesOf(state.units) };
-  const indices = new Map([state.racks, state.units].flatMap((things) => things.map((thing, n) => [thing, n])));
+  names = { rack: namesOf(state.racks), unit: namesOf(state.cracs) };
+  const indices = new Map([state.racks, state.cracs].flatMap((things) => things.map((thing, n) => [thing, n])));
   for (const cell of layout.cells) {
     const { kind, name } = cell.thing;
     cell.index = indices.get(cell.thing);
