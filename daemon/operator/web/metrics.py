@@ -93,9 +93,10 @@ def _cracs(cracs: list[CracStatus]) -> Iterator[Metric]:
             for source in ("live", "proposed", "fallback")
             if (value := getattr(crac.setpoints.get(kind), source, None)) is not None
         ]
-        yield _gauges(
-            f"crac_{kind}_setpoint_{unit}".strip("_"), f"The unit's {kind} setpoint.", ("crac", "source"), values
-        )
+        if values:
+            yield _gauges(
+                f"crac_{kind}_setpoint_{unit}".strip("_"), f"The unit's {kind} setpoint.", ("crac", "source"), values
+            )
 
 
 def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
