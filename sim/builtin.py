@@ -23,6 +23,7 @@ def coolward_plants() -> dict[str, str]:
     return {
         "paper": "coolward.sim.paper.room:PaperRoom",
         "hall": "coolward.sim.hall.room:Hall",
+        "energyplus": "coolward.sim.energyplus.room:EnergyPlusRoom",
         "openfoam": "coolward.sim.cfd.plant:OpenFoamRoom",
     }
 

@@ -10,7 +10,7 @@ from coolward.plugins.loader import choices
 from coolward.plugins.site import CoolingKind
 from coolward.sim.checked_plant import CheckedPlant, blaming
 
-ROOM_HELP = "paper, hall:RACKSxCRACS, a room file, openfoam[:FILE] or a plugin's name"
+ROOM_HELP = "paper, hall:RACKSxCRACS, energyplus[:WEEK], a room file, openfoam[:FILE] or a plugin's name"
 # After any room's name: what its site is told of the units, whatever they are.
 _DECLARED: dict[str, CoolingKind | None] = {
     "+declared-dx": "dx",

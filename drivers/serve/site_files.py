@@ -34,7 +34,7 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
     site = room.simulation.site
     racks: list[dict[str, Any]] = [{"row": rack.row} if rack.row else {} for rack in site.racks]
     cracs: list[dict[str, Any]] = [crac.model_dump(include={"cooling", "fan_kw", "airflow_m3s"}) for crac in site.cracs]
-    meters: dict[str, Any] = {}
+    hall: dict[str, dict[str, Any]] = {}
     used = set()
     for index, value in enumerate(room.values):
         usual = protocols[value.owner % len(protocols)]
@@ -46,8 +46,8 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
         used |= {usual, name}
         point = {**({} if name == usual else {"device": name}), **keys, **_range(value)}
         spec = value.signal.spec
-        if spec.of is Equipment.METER:
-            meters |= {"device": usual, spec.key: point}
+        if spec.of not in (Equipment.RACK, Equipment.CRAC):
+            hall.setdefault(str(spec.of), {"device": usual})[spec.key] = point
         elif spec.per_inlet:
             racks[value.owner].setdefault(spec.key, []).append(point)
         elif value.signal is Kind.TEMPERATURE:
@@ -64,9 +64,10 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
         "cop": list(site.cop),
         "server_fans": site.server_fans.model_dump(),
         "devices": {name: dict(served.device) for name, served in servers.items() if name in used},
-        **({"meters": meters} if meters else {}),
+        **hall,
         "cracs": named(site.cracs, cracs),
-        "racks": named(site.racks, racks),
+        "racks": named(site.racks, racks)
+        | {rack.name: {"inlets": [], "row": rack.row} for rack in site.unsensed_racks},
     }
 
 

@@ -29,6 +29,8 @@ class Floor:
     as_built: bool = False  # True: open aisles, even tiles and like racks, where otherwise the seed adds flaws
     server_fans: bool = False  # whether they speed up in warm air
     hunting: bool = False
+    slab: bool = False  # whether the building stores heat
+    water_c: float | None = None  # None: the seed decides
 
     @property
     def rows(self) -> Indices:

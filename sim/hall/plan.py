@@ -15,7 +15,7 @@ from coolward.sim.hall.floor import FAN_KW_PER_M3S, RACK_RISE_K, Floor, Indices,
 
 MOST_RACKS, MOST_ROWS, MOST_UNITS = 10_000, 1000, 500
 FIELD = ("chilled-water", "server-fans", "slow-sensors", "whole-degrees", "hunting", "sparse", "jumps")
-TRAITS = ("mixed", "return", "fixed", "tight", "half-water", *FIELD, "field")
+TRAITS = ("mixed", "return", "fixed", "tight", "half-water", "slab", *FIELD, "field")
 SLOW_SENSORS_S = 300
 RACKS_PER_SENSED, RACKS_PER_JUMPING = 3, 10
 
@@ -52,7 +52,8 @@ def plan(name: str, rng: np.random.Generator, hottest_c: Callable[[Floor], float
         humidity_range_pct=(30, 60),
     )
     layout = _with_field_traits(layout, traits, rng)
-    floor = Floor(layout, tile_xy_m, unit_xy_m, server_fans="server-fans" in traits, hunting="hunting" in traits)
+    floor = Floor(layout, tile_xy_m, unit_xy_m)
+    floor = replace(floor, server_fans="server-fans" in traits, hunting="hunting" in traits, slab="slab" in traits)
     for _ in range(8 if "tight" in traits else 0):
         airflow_m3s *= math.sqrt((hottest_c(floor) - START_C) / TIGHT_RISE_K)
         floor = replace(floor, layout=replace(layout, airflow_m3s=airflow_m3s, fan_kw=airflow_m3s * FAN_KW_PER_M3S))

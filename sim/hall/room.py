@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Array, Mask, PlantState
-from coolward.plugins.physics import cop
+from coolward.plugins.physics import AIR_KJ_PER_M3K, cop
 from coolward.sim.hall import moisture
 from coolward.sim.hall.air import Air, Flows, Intake
 from coolward.sim.hall.coils import (
@@ -27,6 +27,7 @@ from coolward.sim.hall.water import Chiller, WaterCoils
 LONGEST_SUBSTEP_S = 15.0
 SETTLED_AFTER_S = 6 * 3600.0
 SETTLED_K = 1e-4  # how nearly the servers' fans and their inlets agree in a steady state
+SLAB_KW_K, SLAB_KJ_K = 0.15, 3000.0  # for each rack: about 15 m² of concrete, 10 cm deep
 STILL_PCT = 1e-3  # a stopped unit's trickle, which spares every share a division by zero
 
 
@@ -44,6 +45,7 @@ class _Temperatures(NamedTuple):
     supply_c: Array
     zone_c: Array  # the warm air around each stretch of a row
     inlet_c: Array
+    slab_c: Array  # the floor and ceiling of each zone
 
 
 class Hall:
@@ -53,6 +55,7 @@ class Hall:
         planning, building, piping, racking, tuning = np.random.default_rng(seed).spawn(5)
         if isinstance(floor, str):
             floor = plan(floor, planning, lambda trial: Hall(seed, trial)._start(trial.peak_kw).inlet_c.max())
+        self.floor = floor
         self.layout = layout = floor.layout
         racks, units = len(layout.peak_kw), np.arange(layout.cracs)
         self._air = Air(floor, building)
@@ -88,6 +91,9 @@ class Hall:
     def break_units(self, stopped: Mask, uncooled: Mask) -> None:
         self._stopped, self._uncooled = np.array(stopped, bool), np.array(uncooled, bool)
         self._last_fans = None
+
+    def air_m3s(self, fan_pct: Array) -> Array:
+        return self._fans(fan_pct).flows.unit_kw_k / AIR_KJ_PER_M3K
 
     def steady(self, supply_c: Array, fan_pct: Array, rack_kw: Array, humidity_pct: Array | None = None) -> PlantState:
         fans, targets_kg_kg = self._fans(fan_pct), self._targets(humidity_pct)
@@ -135,7 +141,7 @@ class Hall:
             if not self._servers or abs(inlet_c - before_c).max() < SETTLED_K:
                 break
         assert zone_c is not None
-        return _Temperatures(supply_c, zone_c, inlet_c)
+        return _Temperatures(supply_c, zone_c, inlet_c, zone_c)
 
     def _advanced(
         self, now: _Temperatures, flows: Flows, coils: Coils, intake: Intake, seconds: float
@@ -143,9 +149,14 @@ class Hall:
         return_c = flows.return_mix @ now.zone_c
         supply_c = now.supply_c + (return_c - coils.drop_k(return_c) - now.supply_c) * (seconds / self._supply_lag_s)
         stored_kw = intake.zone_kw + flows.zone_kw_k @ supply_c - flows.exchange_kw_k @ now.zone_c
+        slab_c = now.slab_c
+        if self.floor.slab:
+            each_rack_kw = SLAB_KW_K * (now.zone_c - slab_c)
+            stored_kw -= each_rack_kw * self._air.zone_racks
+            slab_c = slab_c + each_rack_kw * (seconds / SLAB_KJ_K)
         zone_c = np.minimum(now.zone_c + stored_kw * (seconds / self._zone_kj_k), RUNAWAY_C)
         ahead_k = self._air.inlet_c(flows, intake, supply_c, zone_c) - now.inlet_c
-        return _Temperatures(supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s))
+        return _Temperatures(supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s), slab_c)
 
     def _state(
         self, fans: _Fans, now: _Temperatures, rack_kw: Array, water_kg_kg: float, targets_kg_kg: Array

@@ -24,7 +24,8 @@ _SHARE = -np.expm1(-_X) / _X
 
 class WaterCoils:
     def __init__(self, floor: Floor, rng: np.random.Generator) -> None:
-        self.water_c = round(rng.uniform(7, 10), 1)
+        drawn_c = round(rng.uniform(7, 10), 1)
+        self.water_c = floor.water_c or drawn_c
         self._full_air_kw_k = AIR_KJ_PER_M3K * floor.airflow_m3s
         self._full_water_kw_k = USUAL_KW_PER_M3S * floor.airflow_m3s / WATER_RISE_K
         self._fan_kw = floor.fan_kw

@@ -171,6 +171,7 @@ class Simulation:
             Signal.RETURN_HUMIDITY: state.return_humidity_pct,
             Signal.CRAC_POWER if cooling_kw.ndim else Signal.COOLING_POWER: cooling_kw.reshape(-1),
             Signal.RUNNING: self._running,
+            Signal.DRY_BULB: None if state.outdoor_c is None else np.array([state.outdoor_c]),
         }
         if len(self.sensed) < len(self.rack_kw):
             for signal, values in truth.items():
