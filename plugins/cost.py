@@ -9,15 +9,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.plugins.base import Array
+from coolward.plugins.base import Array, Mask
+from coolward.plugins.catalogue import Kind, Signal
 from coolward.plugins.physics import AIR_KJ_PER_M3K, DX_COP, cop
-from coolward.plugins.site import Site
+from coolward.plugins.site import Knob, Site
 from coolward.plugins.snapshot import Calibration, Snapshot
 
-TERMS = ("fans", "fans_by_square_law", "compressors", "compressors_at_fixed_cop", "gain_from_warm_air", "base_load")
-RATED = Calibration(np.array([1.0, 0, 1, 0, 0, 0]), np.diag(np.square([0.2, 0.1, 0.3, 0, 0, 0])))
+# Each term's name, its scale by the ratings, and that scale's standard deviation.
+_RATINGS = {
+    "fans": (1, 0.2),
+    "fans_by_square_law": (0, 0.1),
+    "compressors": (1, 0.3),
+    "compressors_at_fixed_cop": (0, 0),
+    "gain_from_warm_air": (0, 0),
+    "base_load": (0, 0),
+    "gain_from_warm_water": (0.7, 0.35),
+    "more_in_mild_weather": (0, 0),
+    "more_in_cold_weather": (0, 0),
+}
+TERMS = tuple(_RATINGS)
+RATED = Calibration(
+    np.array([scale for scale, _ in _RATINGS.values()], float), np.diag([sd**2 for _, sd in _RATINGS.values()])
+)
 PLANT_COP = 4.5  # of a chiller with its tower and pumps: 0.78 kW a ton
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
+_WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
+_OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain
 _KNEE_K = 1.0  # a hall's servers do not all speed up at one temperature
 _SERVER_FAN_SD = 0.4  # as a share of their figure
 _RANGE_SDS = 1.645  # nine times in ten
@@ -31,6 +48,14 @@ class Operation(NamedTuple):
     heat_kw: Array
     supply_c: Array
     fan_pct: Array
+
+
+class Water(NamedTuple):
+    warmer_k: Array | float = 0.0  # than its fallback; an array follows the leading axes of the operation
+    outdoor_c: float = math.nan
+
+
+_UNMOVED = Water()
 
 
 class Saving(NamedTuple):
@@ -50,9 +75,12 @@ class CostModel:
         self._kw_per_k_pct = AIR_KJ_PER_M3K * np.array([crac.airflow_m3s for crac in cracs]) / 100
         self._fallback_c = np.array([crac.temperature.fallback for crac in cracs])
         self._fallback_pct = np.array([crac.fan.fallback if crac.fan else 100.0 for crac in cracs])
+        self._on_water = np.array([bool(site.water and crac.name in site.water.units) for crac in cracs], float)
+        self._water_setpoint: Knob | None = getattr(site.water, Kind.WATER, None)
+        self._liquid_share = np.array([rack.liquid_pct for rack in site.racks]) / 100
         self._usual_c = float(np.where(site.on_return, 18, self._fallback_c).mean())
 
-    def terms_kw(self, operation: Operation) -> Array:
+    def terms_kw(self, operation: Operation, water: Water = _UNMOVED) -> Array:
         """The last axis follows `TERMS`. The heat of a unit's fan is part of what it removes."""
         heat_kw, supply_c, fan_pct = operation
         heat_kw, speed = np.maximum(heat_kw, 0), fan_pct / 100
@@ -62,10 +90,16 @@ class CostModel:
         at_fixed_cop, square_kw = heat_kw / PLANT_COP, self._fan_kw * speed**2 * (1 + per_cop)
         gain = at_fixed_cop * np.expm1(_GAIN_PER_K * (self._usual_c - supply_c))
         terms = square_kw * speed, square_kw, heat_kw * per_cop, at_fixed_cop, gain, self._fan_kw
-        return np.stack(np.broadcast_arrays(*(term.sum(axis=-1) for term in terms)), axis=-1)
+        chiller_kw = (heat_kw + self._fan_kw * speed**3) @ self._on_water / PLANT_COP
+        by_water_kw = chiller_kw * np.expm1(-_WATER_GAIN_PER_K * np.asarray(water.warmer_k))
+        mild, cold = (np.nan_to_num(np.interp(water.outdoor_c, _OUTDOOR_C, at)) for at in ((0, 1, 0), (1, 0, 0)))
+        sums = [term.sum(axis=-1) for term in terms] + [by_water_kw, by_water_kw * mild, by_water_kw * cold]
+        return np.stack(np.broadcast_arrays(*sums), axis=-1)
 
-    def cooling_kw(self, operation: Operation, calibration: Calibration | None = None) -> Array:
-        return self.terms_kw(operation) @ (calibration or RATED).scales
+    def cooling_kw(
+        self, operation: Operation, calibration: Calibration | None = None, water: Water = _UNMOVED
+    ) -> Array:
+        return self.terms_kw(operation, water) @ (calibration or RATED).scales
 
     def server_fan_share(self, inlet_c: Array) -> Array:
         """What warm air adds to the power of the servers behind each inlet, as a share of it."""
@@ -77,15 +111,30 @@ class CostModel:
         live = snapshot.setpoints
         assert live.fan_pct is not None
         supply_c = np.where(np.isnan(snapshot.supply_c), live.supply_c, snapshot.supply_c)
-        fan_pct = np.where(snapshot.running, live.fan_pct, 0)
+        measured_pct = snapshot.others.get(Signal.FAN_SPEED, math.nan)
+        fan_pct = np.where(snapshot.running, np.where(np.isnan(measured_pct), live.fan_pct, measured_pct), 0)
         supply_c = np.where(snapshot.running, supply_c, self._usual_c)
         rise_k = np.maximum(snapshot.return_c - supply_c, 0)
         kw_per_k = self._kw_per_k_pct * fan_pct
         heat_kw = kw_per_k * np.where(np.isnan(rise_k), known_mean(rise_k[snapshot.running]), rise_k)
         if not math.isnan(snapshot.it_kw):
             shares = heat_kw if heat_kw.sum() > 0 else kw_per_k
-            heat_kw = shares * snapshot.it_kw / (shares.sum() or math.nan)
+            heat_kw = shares * snapshot.it_kw * self.air_share(snapshot) / (shares.sum() or math.nan)
         return Operation(heat_kw, supply_c, fan_pct)
+
+    def air_share(self, snapshot: Snapshot) -> float:
+        """Of the IT load, what liquid loops do not take. A rack with no meter is taken for an average one."""
+        if not self._liquid_share.any():
+            return 1.0
+        rack_kw = np.nan_to_num(snapshot.rack_kw, nan=np.nan_to_num(known_mean(snapshot.rack_kw), nan=1)).clip(1e-3)
+        return float(1 - rack_kw @ self._liquid_share / rack_kw.sum())
+
+    def water(self, snapshot: Snapshot) -> Water:
+        """By its setpoint, where coolward has one to move."""
+        setpoint_c = snapshot.of(Kind.WATER)
+        if setpoint_c is None or not self._water_setpoint:
+            return _UNMOVED
+        return Water(float(np.nan_to_num(setpoint_c[0] - self._water_setpoint.fallback)), snapshot.outdoor_c)
 
     def gain_from_warmer_air(self, snapshot: Snapshot) -> float:
         """What a kelvin more from every unit would save, as a share of the IT load; negative where it would cost."""
@@ -94,14 +143,22 @@ class CostModel:
         heat_kw = heat_kw if heat_kw.sum() > 0 else self._kw_per_k_pct * fan_pct * _USUAL_RISE_K
         now = Operation(heat_kw, supply_c, fan_pct)
         warmer = now._replace(supply_c=now.supply_c + 1)
-        cooling_kw = self.cooling_kw(now, snapshot.calibration) - self.cooling_kw(warmer, snapshot.calibration)
+        water = warmer_water = self.water(snapshot)
+        if knob := self._water_setpoint:  # as far as its range goes, warmer air lets the water follow
+            warmer_water = water._replace(warmer_k=min(water.warmer_k + 1, knob.high - knob.fallback))
+        saved_kw = self.terms_kw(now, water) - self.terms_kw(warmer, warmer_water)
+        cooling_kw = saved_kw @ (snapshot.calibration or RATED).scales
         servers = self.server_fan_share(snapshot.inlet_c + 1) - self.server_fan_share(snapshot.inlet_c)
         return float(cooling_kw / (now.heat_kw.sum() or math.nan)) - known_mean(servers)
 
     def saving(self, snapshot: Snapshot, now: Operation) -> Saving:
         """Against the fallbacks. A unit that someone else has set saves nothing to our credit."""
-        ours = snapshot.movable & snapshot.running
-        fan_pct = np.where(ours, self._fallback_pct, now.fan_pct)
+        live, ours = snapshot.setpoints, snapshot.movable & snapshot.running
+        assert live.fan_pct is not None
+        # A measured fan is scaled as its setpoint would be, since a floor pressure says only that.
+        faster = np.where(self._steered_fans(snapshot), self._fallback_pct / live.fan_pct.clip(1), 1)
+        fan_pct = np.minimum(now.fan_pct * faster, np.maximum(now.fan_pct, 100))
+        fan_pct = np.where(snapshot.movable & (live.others.get(Kind.RUN, 1) == 0), self._fallback_pct, fan_pct)
         # Shifting the measured air by the setpoint's distance keeps a sensor's offset out of the saving.
         raised_k = np.nan_to_num(snapshot.setpoints.supply_c + snapshot.return_offset_k - self._fallback_c) * ours
         supply_c = now.supply_c - raised_k
@@ -113,7 +170,17 @@ class CostModel:
         share = known_mean(self.server_fan_share(snapshot.inlet_c) - self.server_fan_share(inlet_c))
         servers_kw = float(np.nan_to_num(share) * now.heat_kw.sum())
         then = Operation(now.heat_kw * (1 - np.nan_to_num(share)), supply_c, fan_pct)
-        return estimate(self.terms_kw(then) - self.terms_kw(now), servers_kw, snapshot.calibration)
+        water = self.water(snapshot)
+        steered = len(self._site.cracs) + len(self._site.groups) not in snapshot.unsteered
+        saved_kw = self.terms_kw(then, _UNMOVED if steered else water) - self.terms_kw(now, water)
+        return estimate(saved_kw, servers_kw, snapshot.calibration)
+
+    def _steered_fans(self, snapshot: Snapshot) -> Mask:
+        steered = snapshot.movable.copy()
+        for index, group in enumerate(self._site.groups, len(steered)):
+            if group.pressure or getattr(group, Kind.FAN, None):
+                steered[self._site.members[index]] = index not in snapshot.unsteered
+        return steered
 
 
 def estimate(saved_kw: Array, servers_kw: float, calibration: Calibration | None = None) -> Saving:

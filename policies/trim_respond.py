@@ -11,8 +11,9 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field
 
-from coolward.plugins import Array, Knob, Mask, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.plugins import Array, Kind, Knob, Mask, Options, PolicyContext, Setpoints, Site, Snapshot
 from coolward.plugins.cost import CostModel
+from coolward.policies.water_reset import WaterReset
 
 _RECHECK_S = 30
 _ON_GRID = 1e-6  # 0.5 / 0.1 must count as 5
@@ -112,6 +113,8 @@ class TrimRespond:
         self._served_kw = math.nan  # the load that the fans were last set for
         self._trend = _Trend(context.site)
         self._cost = CostModel(context.site)
+        water = getattr(context.site.water, Kind.WATER, None)
+        self._water = WaterReset(context.site, water) if water else None
         self._fallback_c = np.array([crac.temperature.fallback for crac in cracs])
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
@@ -152,6 +155,7 @@ class TrimRespond:
             np.clip(fan_pct + self._fan.respond(faster_pct), *site.fan_range_pct),
             reason=f"{action}: {self._standing(snapshot, worst)}",
             recheck_s=_RECHECK_S,
+            others={Kind.WATER: self._water.propose(snapshot)} if self._water else {},
         )
 
     def _response(self, snapshot: Snapshot, spare_k: float, can_cool: bool) -> tuple[float, float]:

@@ -16,7 +16,10 @@ from coolward.plugins.snapshot import Calibration
 
 _LOOKS = 10  # in a control interval, whose mean is one measurement
 _AT_FIXED_COP = TERMS.index("compressors_at_fixed_cop")
-_TERM_SDS = np.array([0.25, 0.15, 0.5, 0.5, 0.4, 0.3])  # wide enough for a site that has declared the wrong kind
+_TERM_SDS = np.array(
+    [0.25, 0.15, 0.5, 0.5, 0.4, 0.3, 0.8, 1.5, 1.5]
+)  # wide enough for a site that has declared the wrong kind
+_SIGNED = TERMS.index("gain_from_warm_water")  # and those after it: warmer water may cost more
 # Beyond the terms: each a share of the compressors' power, for a kelvin outdoors and a kelvin stored in an interval.
 _OTHER_SDS = np.array([0.03, 1.0])
 _FORGETS_INTERVALS = 30 * 288  # in which a scale may drift by its first standard deviation
@@ -52,7 +55,7 @@ class Metering:
         if now - self._looked_at < self._interval_s / _LOOKS or not snapshot.cooling_kw > 0:
             return
         unbroken, self._looked_at = now - self._looked_at <= 2 * self._interval_s, now
-        terms_kw = self._cost.terms_kw(self._cost.operation(snapshot))
+        terms_kw = self._cost.terms_kw(self._cost.operation(snapshot), self._cost.water(snapshot))
         if not np.isfinite(terms_kw).all():
             return
         room_c = known_mean(snapshot.inlet_c if np.isnan(snapshot.return_c).all() else snapshot.return_c)
@@ -90,9 +93,9 @@ class Metering:
 
 
 def _not_negative(mean: Array, covariance: Array) -> Array:
-    """The likeliest scales of which none is negative. Each choice of zeros is tried: SciPy would add 30 MiB."""
-    zeros = np.array(list(itertools.product((0.0, 1.0), repeat=len(mean))))
+    """The likeliest scales with no unsigned one negative. It tries each choice of zeros: SciPy would add 30 MiB."""
+    zeros = np.pad(list(itertools.product((0.0, 1.0), repeat=_SIGNED)), ((0, 0), (0, len(mean) - _SIGNED)))
     among_zeros = covariance * zeros[:, :, None] * zeros[:, None] + np.eye(len(mean)) * (1 - zeros[:, None])
     pulls = np.linalg.solve(among_zeros, (zeros * mean)[..., None])[..., 0]
     choices = (mean - pulls @ covariance) * (1 - zeros)
-    return np.asarray(choices[np.argmin(np.where((choices >= 0).all(axis=1), pulls @ mean, np.inf))])
+    return np.asarray(choices[np.argmin(np.where((choices[:, :_SIGNED] >= 0).all(axis=1), pulls @ mean, np.inf))])

@@ -36,7 +36,7 @@ class Summariser:
         now, cooling_kw = self._cost.operation(snapshot), snapshot.cooling_kw
         heat_kw, supply_c, fan_pct = now
         if math.isnan(cooling_kw):
-            cooling_kw = float(self._cost.cooling_kw(now, snapshot.calibration))
+            cooling_kw = float(self._cost.cooling_kw(now, snapshot.calibration, self._cost.water(snapshot)))
         inlet_c = snapshot.inlet_c[~np.isnan(snapshot.inlet_c)]
         return Summary(
             it_kw=float(heat_kw.sum()) if math.isnan(snapshot.it_kw) else snapshot.it_kw,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from coolward.plugins import Array, CoolwardError, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.plugins import Array, CoolwardError, Kind, Options, PolicyContext, Setpoints, Site, Snapshot
 from coolward.policies.mpc import explain
 from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.model.identifier import Identifier
@@ -16,6 +16,7 @@ from coolward.policies.mpc.planning.excitation import Excitation
 from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
+from coolward.policies.mpc.planning.water import WaterReset
 from coolward.policies.mpc.tuning import TUNING
 
 MOST_RACKS, MOST_UNITS = 5_000, 200  # it then takes 400 MiB, of the 1 GiB that the systemd unit allows
@@ -77,7 +78,9 @@ class _Controller:
         self._site, self._identifier = site, identifier
         self._state = state = State(site, identifier, snapshot)
         self.excitation = Excitation(learn_s, state.units.variables)
-        self._power = PowerModel(site, state)
+        water = getattr(site.water, Kind.WATER, None)
+        self._water = WaterReset(site, water, state.units) if water else None
+        self._power = PowerModel(site, state, self._water)
         self._actuators = Actuators(site, state.units)
         self._decided_s = self._observed_s = snapshot.time_s
         self._limits = RackLimits(site, state)
@@ -86,6 +89,8 @@ class _Controller:
     def observe(self, snapshot: Snapshot) -> None:
         seconds, self._observed_s = max(snapshot.time_s - self._observed_s, 1e-3), snapshot.time_s
         self._state.update(snapshot, seconds)
+        if self._water:
+            self._water.update(snapshot, seconds)
         self._limits.note_touches(snapshot, seconds)
         self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets=2 if self.excitation.active else 1)
 
@@ -147,4 +152,7 @@ class _Controller:
     def _setpoints(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
         variables = self._state.units.variables
         supply_c = self._settings[variables.temperature] - snapshot.return_offset_k
-        return Setpoints(supply_c, self._settings[variables.fan], reason=self._reason, details=details)
+        others: dict[str, Array] = {}
+        if self._water:
+            others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
+        return Setpoints(supply_c, self._settings[variables.fan], reason=self._reason, details=details, others=others)

@@ -117,6 +117,18 @@ class Tuning:
     settled_k: float = 0.15  # a move has settled when no more than this has yet to reach the inlets
     dew_allowance_k: float = 0.5  # beyond the guard's clearance above the dew point
 
+    # The chilled water
+    valve_pct: float = 86.0  # the most open valve is kept here, under the guard's limit
+    approach_per_valve: float = 0.3  # the share of the air's approach to the water that a doubled valve opening gives
+    approach_by_flow: float = 0.4  # that approach falls with this power of the airflow
+    least_approach_k: float = 5.0  # for a unit whose valve is not wired
+    supply_high_k: float = 0.4  # such a unit needs colder water once its air is this much too warm
+    valve_memory_s: float = 600.0
+    water_deadband_k: float = 0.15
+    water_lag_s: float = 120.0  # until the valves have answered colder water
+    water_retreat_k: float = 0.2  # at each decision, while warmer water costs more
+    water_softness_k: float = 0.3
+
     # The loss of a unit
     room_lags: float = 1.5  # the time constant of the whole room, in inlet lags
     min_peak_k: float = 1.0  # a smaller overshoot cannot be told from the steady state

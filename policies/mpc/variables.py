@@ -25,6 +25,17 @@ class Variables:
         steps = [getattr(site.limits, spec.step) if isinstance(spec.step, str) else spec.step for spec in specs]
         self.step: Array = np.maximum(steps, self.resolution)
         self.headroom_k: Array = np.array([spec.headroom_k for spec in specs], float)
+        # Variables × setpoints: a group's setpoint moves the variable of each of its units.
+        self.owner = self.unit.copy()  # in `Site.owners`
+        first = np.arange(self.size)
+        for (owner, kind, _), units in zip(
+            site.knobs, (site.members[owner] for owner, _, _ in site.knobs), strict=True
+        ):
+            if (moved := Kind.FAN if kind is Kind.PRESSURE else kind) in self._places:
+                places = self._places[moved].start + np.array(units)
+                first[places], self.owner[places] = places[0], owner
+        self.leaders = np.unique(first)  # the first variable of each setpoint
+        self.tied: Array = (first[:, None] == self.leaders).astype(float)
 
     def vector(self, **by_kind: Array | float) -> Array:
         """Takes every kind by its name, with a value for each unit or one for all."""

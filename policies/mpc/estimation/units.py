@@ -41,6 +41,9 @@ class Units:
     def update(self, snapshot: Snapshot, seconds: float) -> None:
         settings = finite_or(self.variables.live(snapshot), self.settings)
         moved_k = self.supply_gains @ (settings - self.settings)
+        # A unit that starts blows the room's air at first, and will come down to its setpoint.
+        started = snapshot.running & ~self.running & ~self.on_return
+        moved_k += started * (settings[self.variables.temperature] - self.steady_c - moved_k)
         self.settings, self.running = settings, snapshot.running
         self._pending_k = (self._pending_k + moved_k) * math.exp(-seconds / self.lag_s)
         steady_c = self.steady_c + moved_k
@@ -60,7 +63,7 @@ class Units:
 
     def _follow_swing(self, seconds: float) -> None:
         error_k = (self.supply_c + self._pending_k - self.settings[self.variables.temperature]) * ~self.on_return
-        swing_k = finite_or(error_k - self._mean_error_k, 0) * self.running
+        swing_k = finite_or(error_k - self._mean_error_k, 0) * self.running * (np.abs(self._pending_k) < 1)
         self._mean_error_k = error_k - swing_k * math.exp(-seconds / TUNING.swing_pole_s)
         # A fault is clipped, or it would pass for a swing.
         square = np.minimum(np.abs(swing_k), 2 * self.swing_k + TUNING.first_swing_k) ** 2

@@ -28,7 +28,7 @@ class Actuators:
         of_unit = variables.unit == np.arange(units.count)[:, None]
         self.headroom_use: Array = of_unit * variables.headroom_k * variables.warmer  # units × variables
         self._pending_k = np.zeros(units.count)  # headroom used by moves that have yet to reach the inlets
-        self._controlled = np.array([crac.control for crac in site.cracs])
+        self._controlled = np.array([owner.control for owner in site.owners])
         self._settings = units.settings
         self._overspent, self._recent_writes = np.zeros((2, variables.size))
 
@@ -75,9 +75,11 @@ class Actuators:
 
     def _free(self, snapshot: Snapshot) -> Mask:
         """In shadow mode no unit is movable, and the plan shows what every controlled unit would be asked."""
-        movable = (snapshot.movable if snapshot.movable.any() else self._controlled) & snapshot.running
-        read = np.isfinite(self._variables.live(snapshot))
-        return np.asarray(movable[self._variables.unit] & (self._coolest != self._warmest) & read)
+        variables = self._variables
+        shared = [index not in snapshot.unsteered for index in range(variables.units, len(self._controlled))]
+        movable = np.append(snapshot.movable, shared).astype(bool)
+        movable = (movable if movable.any() else self._controlled)[variables.owner] & snapshot.running[variables.unit]
+        return np.asarray(movable & (self._coolest != self._warmest) & np.isfinite(variables.live(snapshot)))
 
     def _whole_counts(self, distance: Array) -> Array:
         return np.floor(np.maximum(distance, 0) / self._variables.resolution + 1e-3) * self._variables.resolution

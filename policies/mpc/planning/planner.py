@@ -41,11 +41,15 @@ def plan(
         rows=np.vstack([gains[tightest], actuators.headroom_use]),
         slack=np.r_[slack_k[tightest], bounds.headroom_k],
     )
+    ties, problem = variables.tied, problem.tied(variables.tied, bounds.free)
+    cooler = (-variables.warmer * variables.resolution)[variables.leaders]
     move = solve(problem)
-    move = bounds.coolest.copy() if move is None else np.round(move / variables.resolution) * variables.resolution
-    violation_k = np.nan_to_num(state.steady_after_c(move) - state.steady_c) - slack_k
-    move = _restore_feasibility(problem, move, -variables.warmer * variables.resolution, gains, violation_k)
-    return state.no_move if may_stay and problem.cost(move) >= 0 else move
+    if move is None:
+        move = np.where(cooler > 0, problem.high, problem.low)
+    move = np.round(move / problem.resolution) * problem.resolution
+    violation_k = np.nan_to_num(state.steady_after_c(ties @ move) - state.steady_c) - slack_k
+    move = _restore_feasibility(problem, move, cooler, gains @ ties, violation_k)
+    return state.no_move if may_stay and problem.cost(move) >= 0 else ties @ move
 
 
 def _evenness(state: State, slack_k: Array, free: Mask, excited: bool, reserved: bool) -> tuple[Array, Array]:

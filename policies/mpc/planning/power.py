@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.plugins import Array, Site, Snapshot
-from coolward.plugins.cost import RATED, CostModel, Operation, known_mean
+from coolward.plugins import Array, Signal, Site, Snapshot
+from coolward.plugins.cost import RATED, CostModel, Operation, Water, known_mean
 from coolward.plugins.physics import dew_point_c
 from coolward.plugins.snapshot import Calibration
 from coolward.policies.mpc.estimation.state import State
+from coolward.policies.mpc.estimation.units import finite_or
+from coolward.policies.mpc.planning.water import WaterReset
 from coolward.policies.mpc.tuning import TUNING
 
 _DIFFERENCE = 0.1  # the step of the finite differences, in K or percent
@@ -25,7 +27,10 @@ class Derivatives(NamedTuple):
 
 
 class PowerModel:
-    def __init__(self, site: Site, state: State) -> None:
+    def __init__(self, site: Site, state: State, water: WaterReset | None) -> None:
+        self._water = water
+        self._fan_scale: Array | float = 1.0  # a measured fan speed over its setpoint
+        self._air_share = 1.0
         self._site, self._state, self._cost = site, state, CostModel(site)
         self._scales, self._probe = RATED.scales, 0 * RATED.scales
         self._in_control_s = 0.0
@@ -37,7 +42,10 @@ class PowerModel:
         self._in_control_s = (self._in_control_s + seconds) * snapshot.movable.any()
         due = self._in_control_s % TUNING.probe_every_s > TUNING.probe_every_s - TUNING.probe_s
         self._probe = self._hoped_for(snapshot.calibration) if snapshot.calibration and due else 0 * self._scales
-        supply_c = self._state.units.supply_c[snapshot.running]
+        units, self._air_share = self._state.units, self._cost.air_share(snapshot)
+        measured_pct = snapshot.others.get(Signal.FAN_SPEED, math.nan)
+        self._fan_scale = finite_or(measured_pct / units.settings[units.variables.fan].clip(1), 1).clip(0.2, 3)
+        supply_c = units.supply_c[snapshot.running]
         mean_k, hottest_k = (known_mean(c) - known_mean(supply_c) for c in (snapshot.inlet_c, snapshot.hottest_inlet_c))
         if hottest_k > TUNING.min_rise_k:
             self._mean_share = float(np.clip(mean_k / hottest_k, 0.3, 1))
@@ -96,6 +104,8 @@ class PowerModel:
         warmed_k = supply_c - units.steady_c
         # Warming one unit hands some of its heat to the units that share its racks.
         heat = flow * np.maximum(units.rise_k + warmed_k @ units.return_gains.T - warmed_k, 0.1)
-        heat_kw = self._state.load.hall_kw * heat / heat.sum(axis=1, keepdims=True)
-        fan_pct = (units.settings + moves)[:, units.variables.fan] * units.running
-        return self._cost.terms_kw(Operation(heat_kw, supply_c, fan_pct))
+        heat_kw = self._state.load.hall_kw * self._air_share * heat / heat.sum(axis=1, keepdims=True)
+        fan_pct = (units.settings + moves)[:, units.variables.fan] * units.running * self._fan_scale
+        return self._cost.terms_kw(
+            Operation(heat_kw, supply_c, fan_pct), self._water.after(moves) if self._water else Water()
+        )

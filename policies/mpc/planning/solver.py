@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from coolward.plugins import Array
+from coolward.plugins import Array, Mask
 
 _ROUNDS = 5
 
@@ -24,6 +24,23 @@ class Problem(NamedTuple):
 
     def cost(self, move: Array) -> float:
         return float(self.slope @ move + self.curvature @ move**2 / 2 + self.price @ (move != 0))
+
+    def tied(self, ties: Array, free: Mask) -> "Problem":
+        """The problem in `y`, where `x = ties @ y`. A variable that is not free goes along with those that are."""
+        bounding = (ties * free[:, None]).astype(bool)
+        low = np.where(bounding, self.low[:, None], -np.inf).max(axis=0)
+        high = np.where(bounding, self.high[:, None], np.inf).min(axis=0)
+        first = ties.argmax(axis=0)
+        return Problem(
+            slope=self.slope @ bounding,
+            curvature=np.maximum(self.curvature @ bounding, self.curvature[first] * ~bounding.any(axis=0)),
+            price=self.price[first] * ties.sum(axis=0),
+            resolution=self.resolution[first],
+            low=np.nan_to_num(low, neginf=0),
+            high=np.nan_to_num(high, posinf=0),
+            rows=self.rows @ ties,
+            slack=self.slack,
+        )
 
 
 def solve(problem: Problem) -> Array | None:
