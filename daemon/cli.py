@@ -20,6 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (CoolwardError, OSError) as error:
         print(f"coolward: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("coolward: There is not enough memory for this. Give it more, or a smaller input.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

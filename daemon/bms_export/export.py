@@ -76,15 +76,16 @@ def _trends(table: Table, columns: Sequence[int], values: Sequence[int], at: Arr
         described = [each for each in described if each[0] in values or _has_values(table, each[0])]
     if len(series) * len(described) > files.MAX_COLUMNS:
         raise files.too_large(table.path)
-    headings = _names(table)
+    headings, titles = _names(table), _titles(table)
+    titled_unit = next((unit_named(text) for label, text in titles.items() if label.endswith(_UNITS)), None)
     for names, rows in series:
         own_at = at[rows]
         for column, sound, units in described:
             if [column] == values or (names and column in values[:1]):  # Value is no name
-                own_names = names or (_titles(table).get("history", table.path.stem), *headings[column][1:])
+                own_names = names or (titles.get("history", table.path.stem), *headings[column][1:])
             else:
                 own_names = tuple(f"{name} {heading}".strip() for name in names or [""] for heading in headings[column])
-            yield Trend(own_names, table, column, rows, own_at, sound, _unit(table, column, units, rows))
+            yield Trend(own_names, table, column, rows, own_at, sound, _unit(table, column, units, rows) or titled_unit)
 
 
 def _described(table: Table, columns: Sequence[int], sound: Mask) -> Iterator[tuple[int, Mask, int | None]]:

@@ -1,5 +1,6 @@
 """The steady rows of a trend export, as a thermal model's training set."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ SETTLE_S = 900.0
 # The least that counts as a move: well above a sensor's noise and a unit's own hunting.
 MOVED_K = 1.0
 MOVED_PCT = 5.0
+MAX_READINGS = 2_000_000  # of inlets; a fit takes many copies of them
 
 
 def read_trend_samples(exports: Sequence[Path], mapping: Path | None = None, order: DateOrder | None = None) -> Samples:
@@ -41,10 +43,12 @@ def read_trend_samples(exports: Sequence[Path], mapping: Path | None = None, ord
     racks = recording.values[Signal.INLET]
     rack_kw = recording.table(Signal.RACK_POWER, list(racks))
     inlets = tuple(f"{rack}_inlet_{number + 1}" for rack, own in racks.items() for number in range(len(own)))
+    rows = np.flatnonzero(steady)
+    rows = rows[:: math.ceil(len(rows) * len(inlets) / MAX_READINGS)]
     return Samples(
         Columns(cracs=tuple(cracs), racks=tuple(racks), inlets=inlets),
-        Conditions(supply_c[steady], *(None if table is None else table[steady] for table in (fan_pct, rack_kw))),
-        recording.columns(Signal.INLET)[steady],
+        Conditions(supply_c[rows], *(None if table is None else table[rows] for table in (fan_pct, rack_kw))),
+        np.column_stack([values[rows] for values in recording.each(Signal.INLET)]),
     )
 
 

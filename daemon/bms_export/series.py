@@ -15,7 +15,9 @@ from coolward.plugins.tables.cells import is_missing, is_value
 
 # The headings of a column of points' names, the fullest first.
 NAMES = ("name path reference", "point name", "point", "tag name", "tag", "object name", "name", "trend", "sensor")
-_PLACES = "series|sensor|device|equipment|asset|rack|cabinet|location|position|channel|metric|measurement|parameter"
+_PLACES = (
+    "series|sensor|device|equipment|asset|rack|cabinet|location|position|channel|probe|metric|measurement|parameter"
+)
 _LABEL = re.compile(rf"({_PLACES})(name)?|.*(id|number|instance)|({_PLACES}|point)(no|nr)")
 
 Codes = NDArray[np.intp]
@@ -73,11 +75,12 @@ def _tells_apart(table: Table, column: int, groups: Codes, at: Array, long: bool
     codes, order = _codes(table, column), np.lexsort((at, groups))
     within = np.diff(groups[order], prepend=-1) == 0
     changes = within & (np.diff(codes[order], prepend=-1) != 0)
-    recurs = 2 * (codes.max() + 1) <= len(codes)  # and so is no record's number
+    recurs = 3 * (codes.max() + 1) <= 2 * len(codes)  # and so is no record's number
     if (changes & repeats(at[order])).any():
         return bool(recurs or _is_words(table, column))
     is_headed = _LABEL.fullmatch(name_key(table.names[column]))
-    return bool(recurs and (changes.any() if is_headed else long and 2 * changes.sum() > within.sum()))
+    turns = 0.5 if long else 0.9  # beside other readings, words that merely change often may be readings too
+    return bool(recurs and changes.sum() > (0 if is_headed else turns * within.sum()))
 
 
 def _codes(table: Table, column: int) -> Codes:

@@ -35,7 +35,8 @@ class PointListRead(NamedTuple):
     def __str__(self) -> str:
         lines, sheets = self.lines_passed_over, ", ".join(self.sheets_passed_over)
         which = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}{' and more' * (len(lines) > 10)})"
-        said = f"{self.file}: {self.rows_read} rows read, {len(lines)} passed over{which * bool(lines)}."
+        rows = f"{self.rows_read} row{'s' * (self.rows_read > 1)}"
+        said = f"{self.file}: {rows} read, {len(lines)} passed over{which * bool(lines)}."
         return f"{said} Sheets not read: {sheets}." if sheets else said
 
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 
 from coolward.plugins.tables.times import is_time
 
-_MISSING = re.compile(r"|-+|\?+|nan|#?n/?a|null|none|no ?data|data loss|bad|offline|#[a-z/0]+[!?]", re.IGNORECASE)
+_MISSING = re.compile(
+    r"|-+|\?+|nan|#?n/?a|null|none|no ?data|data loss|bad|offline|unavailable|unknown|#[a-z/0]+[!?]", re.IGNORECASE
+)
 _NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\)?(?:(?<=\s)\S{1,8}|\D{0,6})")
 
 _SPELLINGS = {

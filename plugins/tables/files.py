@@ -83,16 +83,23 @@ def _text_sheet(path: Path, content: bytes, smaller: int) -> Sheet:
 
 
 def _text_rows(path: Path, text: Iterator[str], separator: str) -> Iterator[Row]:
-    reader, line = csv.reader(chain(text, [_END]), delimiter=separator, skipinitialspace=True), 1
+    separators = 0  # of the row so far, counted before the row takes its memory
+
+    def lines() -> Iterator[str]:
+        nonlocal separators
+        for each in chain(text, [_END]):
+            if (separators := separators + each.count(separator)) > MAX_COLUMNS:
+                raise too_large(path)
+            yield each
+
+    reader, line = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1
     try:
         for cells in reader:
-            if len(cells) > MAX_COLUMNS:
-                raise too_large(path)
             if reader.line_num > line and _swallows_rows(cells, separator):
                 raise csv.Error("a quote is never closed")
             if cells != [_END]:
                 yield line, cells
-            line = reader.line_num + 1
+            line, separators = reader.line_num + 1, 0
     except csv.Error as error:
         raise CoolwardError(f"{path}, line {line}: {error}. Look there for a stray quote.") from error
 
@@ -163,13 +170,33 @@ def _check_unpacked(path: Path, content: bytes, smaller: int) -> None:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES // smaller:
             raise too_large(path, smaller)
         for member in archive.namelist():
-            if member.startswith("xl/worksheets/"):
-                xml = archive.read(member)
-                letters = {cell[1] for cell in re.finditer(rb'<c [^>]*?r="([A-Z]{1,3})\d+"[^>]*(?<!/)>', xml)}
-                columns = max((_column_number(each) for each in letters), default=0)
-                rows = max(map(int, re.findall(rb'<row [^>]*?r="(\d{1,9})"[^>]*(?<!/)>', xml)), default=0)
-                if rows * columns > MAX_WORKBOOK_CELLS // smaller:
-                    raise too_large(path, smaller)
+            cells_in = _xlsx_cells if member.startswith("xl/worksheets/") else _ods_cells
+            if member.endswith(".xml") and cells_in(archive.read(member)) > MAX_WORKBOOK_CELLS // smaller:
+                raise too_large(path, smaller)
+
+
+def _xlsx_cells(xml: bytes) -> int:
+    letters = {cell[1] for cell in re.finditer(rb'<c [^>]*?r="([A-Z]{1,3})\d+"[^>]*(?<!/)>', xml)}
+    rows = max(map(int, re.findall(rb'<row [^>]*?r="(\d{1,9})"[^>]*(?<!/)>', xml)), default=0)
+    return rows * max(map(_column_number, letters), default=0)
+
+
+def _ods_cells(xml: bytes) -> int:
+    """An OpenDocument row or cell may stand for many. All its sheets are loaded at once."""
+    sheets, row, column = [(0, 0)], 0, 0
+    for tag in re.finditer(rb"<table:table(-row|-cell|)\s([^>]*)>|<table:table-row>", xml):
+        kind, attributes = tag.groups(b"-row")
+        repeated = re.search(rb'-repeated="(\d{1,12})"', attributes)
+        count = int(repeated[1]) if repeated else 1
+        if not kind:
+            sheets.append((row := 0, 0))
+        elif kind == b"-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value-type" in attributes:
+                sheets[-1] = row, max(sheets[-1][1], column)
+    return sum(rows * columns for rows, columns in sheets)
 
 
 def _column_number(letters: bytes) -> int:

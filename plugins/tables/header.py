@@ -1,11 +1,13 @@
 """Finds a table's header among the first rows of a sheet, with the headings above and below it."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from coolward.plugins.tables.cells import is_missing, is_value, name_key, unit_named
 from coolward.plugins.tables.files import Row
+from coolward.plugins.tables.times import is_time
 
 _MOST_HEADINGS = 4  # rows above the header, and rows below it
 
@@ -25,15 +27,19 @@ def find_header(rows: Sequence[Row], expected: set[str], readings: bool) -> Head
         width = max(map(len, texts))
         return Header(None, 0, [""] * width, [""] * width, [None] * width)
     # In a list, a row of words is a row like any other.
-    below = list(takewhile(_is_heading if readings else _is_units, texts[at + 1 : at + 1 + _MOST_HEADINGS]))
+    after = texts[at + 1 : at + 2 + _MOST_HEADINGS]
+    is_heading = partial(_is_heading, timed=any(is_time(cells[0]) for cells in after)) if readings else _is_units
+    below = list(takewhile(is_heading, after[:_MOST_HEADINGS]))
     above = _above(rows, at) if readings else []
     width = max(map(len, [texts[at], *above, *below]))
     names = _padded(texts[at], width)
     above = [list(accumulate(_padded(cells, width), _carried)) for cells in above]
+    labelled = [_padded(cells, width) for cells in texts[:at] if readings and name_key(cells[0]) in ("unit", "units")]
     full_names, units = [], []
     for column, name in enumerate(names):
         headings = [cells[column] if column < len(cells) else "" for cells in (*above, *below)]
-        units.append(next(filter(None, map(unit_named, headings[len(above) :])), None))
+        stated = (*headings[len(above) :], *(cells[column] for cells in labelled))
+        units.append(next(filter(None, map(unit_named, stated)), None))
         words = [*headings[: len(above)], name, *(cell for cell in headings[len(above) :] if not _is_unit(cell))]
         full_names.append(" ".join(dict.fromkeys(filter(None, words))))
     return Header(at, at + 1 + len(below), names, full_names, units)
@@ -78,8 +84,10 @@ def _padded(cells: list[str], width: int) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _is_heading(cells: list[str]) -> bool:
-    """Among readings, a row with no number and no time, unless it only says that they are missing."""
+def _is_heading(cells: list[str], timed: bool) -> bool:
+    """Among readings: a row with a label where the others have their time, or with words and no number."""
+    if timed and cells[0].replace(" ", "").rstrip(":").isalpha() and not is_missing(cells[0]):
+        return not any(map(is_time, cells))
     return _is_units(cells) or not (any(map(is_value, cells)) or all(map(is_missing, cells)))
 
 

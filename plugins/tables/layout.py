@@ -139,18 +139,17 @@ def _gathered(
 ) -> tuple[NDArray[np.int64], Cells]:
     room = min(most_rows, files.MAX_CELLS // smaller // width)
     lines, cells, count = np.empty(room, np.int64), np.empty((room, width), "T"), 0
-    while chunk := list(islice(rows, CHUNK_CELLS // width + 1)):
+    fitted = ((line, texts if len(texts) == width else _fitted(path, line, texts, width)) for line, texts in rows)
+    while chunk := list(islice(fitted, CHUNK_CELLS // width + 1)):
         start, count = count, count + len(chunk)
         if count > room:
             raise files.too_large(path, smaller)
         lines[start:count] = [line for line, _ in chunk]
-        cells[start:count] = np.strings.strip(np.array([_fitted(path, *row, width) for row in chunk], "T"))
+        cells[start:count] = np.strings.strip(np.array([texts for _, texts in chunk], "T"))
     return lines[:count], cells[:count]
 
 
 def _fitted(path: Path, line: int, cells: list[str], width: int) -> list[str]:
-    if len(cells) == width:
-        return cells
     if "".join(cells[width:]).strip():
         raise CoolwardError(
             f"{path}, line {line}: there are {len(cells)} cells, and the header has {width}. "

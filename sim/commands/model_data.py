@@ -25,6 +25,7 @@ def read(args: argparse.Namespace) -> tuple[Samples, bool]:
         raise CoolwardError(f"--seed {args.seed} is out of range. Give one from 0 to {2**32 - 1}.")
     table = None if args.points else read_table(args.data, readings=True)
     if table is None or not is_data_set(table) or table.find("time", "timestamp", "date", "date time") is not None:
+        del table  # it is read again, and two of a large one do not fit
         return usable(read_trend_samples([args.data], args.points, args.date_order)), True
     samples = usable(read_samples(table))
     if left_out := len(table) - len(samples.inlet_c):

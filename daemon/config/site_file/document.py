@@ -81,6 +81,9 @@ def read_document(path: Path) -> tuple[Block, list[tuple[Place, str]]]:
     if content.count(b",") + content.count(b"\n") > MAX_VALUES:
         raise CoolwardError(f"{path} has more than {MAX_VALUES:,} values. Split the site into halls.")
     content = as_utf8(path, content)
+    if pasted := re.search(rb"(?m)^(?:[ -]*[\w-]+:| *)\xc2\xa0", content):
+        line = content[: pasted.end()].count(b"\n") + 1
+        raise CoolwardError(f"{path}, line {line}: there is a no-break space, as from a web page. Type a plain one.")
     reader = _Reader(str(path), yaml.parse(content, yaml.CSafeLoader))
     try:
         return reader.document(), reader.repeats

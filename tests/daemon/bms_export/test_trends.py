@@ -60,6 +60,13 @@ def test_every_shape_gives_the_same_steady_samples(samples, rows, name):
     assert found.inlet_c == pytest.approx(steady_c + np.array([5.5, 1]))
 
 
+def test_a_long_export_is_thinned_evenly(samples, monkeypatch):
+    monkeypatch.setattr("coolward.daemon.bms_export.samples.MAX_READINGS", 12)
+    found = samples(WIDE)
+    assert found.conditions.supply_c[:, 0] == pytest.approx([15, 15, 15, 20, 20, 20])
+    assert found.inlet_c[:, 1] == pytest.approx(found.conditions.supply_c[:, 0] + 1)
+
+
 def test_setpoints_that_never_moved_teach_nothing(samples):
     with pytest.raises(CoolwardError, match="never moved"):
         samples(WIDE[:6])
@@ -156,6 +163,8 @@ def inlets(tmp_path):
         ("Time,Name,Where,Value\n@0,T,hot,29\n@0,T,cold,19\n@5,T,hot,30\n@5,T,cold,20", ["T hot", "T cold"]),
         ("ID,Time,Channel,Value\n1,@0,7,29\n2,@0,8,19\n3,@5,7,30\n4,@5,8,20", ["7", "8"]),
         ("Time,Rack,Inlet\n@0,a,29\n@1,a,30\n@5,b,19\n@6,b,20", ["a Inlet", "b Inlet"]),
+        ("Time,Where,T\n@0,hot,29\n@1,cold,19\n@5,hot,30\n@6,cold,20", ["hot T", "cold T"]),
+        ("Time,a,b\nSerial,1234,5678\nUnit,°C,°C\n@0,29,19\n@5,30,20", ["a", "b"]),
         ("Time,Tag,Value,Mode\n@0,a,29,day\n@0,b,19,day\n@5,a,30,day\n@5,b,20,day", ["a", "b"]),
         ("a,,b,\nTime,Value,Time,Value\n@0,29,@1,19\n@5,30,@6,20", ["a Value", "b Value"]),
         (",a,b\nTime,Inlet,Inlet\n@0,29,19\n@5,30,20", ["a Inlet", "b Inlet"]),
@@ -203,6 +212,8 @@ def test_the_hour_that_comes_twice_keeps_its_hotter_reading(inlets):
     "text",
     [
         'Time,"T, °F (S/N: 1)"\n@0,44.6',
+        "Units,°C,°F\nTime,a,T\n@0,20,44.6",
+        "Temperature unit: °F\n\nTime,T\n@0,44.6",
         "Time,T,Unit\n@0,44.6,deg F",
         "Time,Units,Tag,Value\n@0,,T,\n@1,degrees-fahrenheit,T,44.6",
         "TOA5,logger,CR1000\nTIMESTAMP,RECORD,T\nTS,RN,Deg F\n,,Avg\n@0,1,44.6",

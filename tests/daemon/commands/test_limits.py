@@ -26,6 +26,12 @@ def packed(path, size):
         book.writestr("xl/worksheets/sheet1.xml", bytes(size))
 
 
+def repeated(path):
+    cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="1000"/>'
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("content.xml", f'<table:table-row table:number-rows-repeated="90000">{cell}</table:table-row>')
+
+
 def listed(path, rows):
     path.with_name("points.csv").write_text("rack,input\n" + "a,1\n" * rows)
     return f"{ONE_DEVICE}{ONE_CRAC}point_lists: points.csv\n"
@@ -35,7 +41,8 @@ CASES = {
     "bytes.csv": (lambda path: sparse(path, files.MAX_BYTES + 1), "too large"),
     "bytes.xlsx": (lambda path: packed(path, files.MAX_BYTES + 1), "too large"),
     "rows.csv": (lambda _: "1\n" * (files.MAX_ROWS + 1), "too large"),
-    "columns.csv": (lambda _: "name," * 10 * files.MAX_COLUMNS, "too large"),
+    "columns.csv": (lambda _: "name," * 90 * files.MAX_COLUMNS, "too large"),
+    "repeats.ods": (repeated, "too large"),
     "cells.csv": (lambda _: ("1," * 1000 + "\n") * (files.MAX_CELLS // 1000 + 1), "too large"),
     "long-time.csv": (lambda _: f"time,a_inlet_c\n{'1' * 60_000}{' ' * 60_000}x,22\n", "is not a date"),
     "bytes.yaml": (lambda path: sparse(path, document.MAX_BYTES + 1), "is over 16 MiB"),

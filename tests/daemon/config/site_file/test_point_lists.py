@@ -148,3 +148,8 @@ def test_a_site_file_and_its_list_as_windows_saves_them(load, tmp_path, encoding
     hall = load(f"name: Kühlung\n{SITE}".encode(encoding))
     assert (hall.site.name, hall.site.racks[0].name) == ("Kühlung", "Süd-1")
     assert hall.wiring.inputs[0].address.point.unit == "F"
+
+
+@pytest.mark.parametrize("line", ["name:\xa0hall", "\xa0\xa0name: hall"])
+def test_a_no_break_space_in_the_site_file_is_named(refusal, line):
+    assert "line 2: there is a no-break space" in refusal(f"# pasted\n{line}\n{SITE}")

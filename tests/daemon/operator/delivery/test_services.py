@@ -149,6 +149,16 @@ def test_the_test_alarm_tries_every_destination_and_names_those_that_fail(receiv
     assert (len(mail.taken), len(receiver.taken)) == (2, 4)
 
 
+def test_check_refuses_an_unusable_url_and_counts_a_lists_rows(tmp_path, capsys):
+    (tmp_path / "points.csv").write_text("Hall A\nrack,device,input,scale\nb,racks,1,0.1\n")
+    with LiveSite(tmp_path) as site:
+        site.save(policy="fixed", point_lists="points.csv", notify={"desk": {"url": "secret://127.0.0.1"}})
+        assert main(["check", "-c", str(site.path)]) == 1
+    out, err = capsys.readouterr()
+    assert "points.csv: 1 row read, 1 passed over (line 1)." in out
+    assert "cannot be sent to desk: its URL is not one that Apprise can use" in err and "secret" not in err
+
+
 @pytest.mark.parametrize(
     "typed",
     [
