@@ -19,7 +19,7 @@ _NUMBERS = (
 _PERIOD = np.dtype(
     [("policy", object), ("arm", "U8")]
     + [(name, bool) for name in ("control", "it_metered", "cooling_metered")]
-    + [(name, float) for name in ("run", "time_s", *_NUMBERS)]
+    + [(name, float) for name in ("run", "time_s", "saving_margin_kw", *_NUMBERS)]
 )
 _SHORTEST_GAP_S = 1.0
 _RACK_PERIODS_IN_SPAN = "rack_periods WHERE +at + seconds > ? AND +at < ?"
@@ -41,6 +41,7 @@ class Periods:
     cooling_kw: Array
     cooling_metered: Mask
     fallback_kw: Array  # an estimate of `cooling_kw` at the fallback setpoints
+    saving_margin_kw: Array  # half of its range; none was stored before format 3
     supply_c: Array
     fan_pct: Array
     mean_inlet_c: Array
@@ -74,9 +75,10 @@ class HumidityRecord:
 
 def read_periods(state_dir: Path, since: float = -math.inf, until: float = math.inf) -> Periods:
     with reading(state_dir) as db:
+        margin = "saving_margin_kw" if db.execute("PRAGMA user_version").fetchone()[0] >= 3 else "NULL"
         rows = db.execute(
             f"SELECT policy, ifnull(arm, ''), mode = 'control', it_metered, cooling_metered, run, time_s,"
-            f" {', '.join(_NUMBERS)} FROM periods WHERE +at >= ? AND +at < ? ORDER BY id",
+            f" {margin}, {', '.join(_NUMBERS)} FROM periods WHERE +at >= ? AND +at < ? ORDER BY id",
             [since, until],
         )
         table = np.fromiter(rows, _PERIOD)
@@ -86,6 +88,7 @@ def read_periods(state_dir: Path, since: float = -math.inf, until: float = math.
     return Periods(
         gap_s=np.where(gap_s < _SHORTEST_GAP_S, 0, gap_s),
         policy=table["policy"].astype(str),
+        saving_margin_kw=table["saving_margin_kw"],
         **{name: table[name] for name in ("arm", "control", "it_metered", "cooling_metered", *_NUMBERS)},
     )
 

@@ -158,7 +158,7 @@ class Rollup:
         self._racks.add(rack_c, self.site.redline_c, humidity, seconds)
         rows += [Row("excursions", ended) for ended in self._excursions.add(start, seconds, broken, rack_c, humidity)]
         reading = summary._asdict() | {"at": poll.at, "seconds": seconds, "mode": poll.mode, "layout": self.layout}
-        del reading["excess_k"], reading["shortfall_k"]
+        del reading["excess_k"], reading["shortfall_k"], reading["saving_margin_kw"]
         return [
             *rows,
             Row("readings", reading | {"headroom_k": headroom_k, "points": pack_reading(self.site, snapshot)}),

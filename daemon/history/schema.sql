@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS periods (
     mode TEXT, policy TEXT, arm TEXT, block INTEGER, it_metered INTEGER, cooling_metered INTEGER,
     it_kw REAL, cooling_kw REAL, fallback_kw REAL, supply_c REAL, fan_pct REAL, mean_inlet_c REAL,
     excess_k REAL, shortfall_k REAL, max_inlet_c REAL, over_s REAL, blind_s REAL, headroom_k REAL,
+    saving_margin_kw REAL,
     UNIQUE (at, time_s)
 );
 

@@ -13,7 +13,8 @@ FILE_NAME = "history.sqlite"
 VERSION = 3
 _UPGRADES = {  # the columns that each version lacks of the next
     1: "ALTER TABLE rack_periods ADD COLUMN humidity BLOB; ALTER TABLE layouts ADD COLUMN names TEXT;",
-    2: "ALTER TABLE readings ADD COLUMN headroom_k REAL; ALTER TABLE periods ADD COLUMN headroom_k REAL;",
+    2: "ALTER TABLE readings ADD COLUMN headroom_k REAL; ALTER TABLE periods ADD COLUMN headroom_k REAL;"
+    " ALTER TABLE periods ADD COLUMN saving_margin_kw REAL;",
 }
 
 

@@ -17,6 +17,7 @@ class Summary(NamedTuple):
     it_kw: float
     cooling_kw: float
     fallback_kw: float  # `cooling_kw` plus the estimated saving against the fallbacks, which is net of server fans
+    saving_margin_kw: float  # half of that saving's range
     supply_c: float
     fan_pct: float
     mean_inlet_c: float
@@ -38,10 +39,12 @@ class Summariser:
         if math.isnan(cooling_kw):
             cooling_kw = float(self._cost.cooling_kw(now, snapshot.calibration, self._cost.water(snapshot)))
         inlet_c = snapshot.inlet_c[~np.isnan(snapshot.inlet_c)]
+        saving = self._cost.saving(snapshot, now)
         return Summary(
             it_kw=float(heat_kw.sum()) if math.isnan(snapshot.it_kw) else snapshot.it_kw,
             cooling_kw=cooling_kw,
-            fallback_kw=cooling_kw + self._cost.saving(snapshot, now).kw,
+            fallback_kw=cooling_kw + saving.kw,
+            saving_margin_kw=(saving.high_kw - saving.low_kw) / 2,
             supply_c=known_mean(supply_c[snapshot.running]),
             fan_pct=known_mean(fan_pct[snapshot.running]),
             mean_inlet_c=known_mean(inlet_c),

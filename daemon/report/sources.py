@@ -51,6 +51,7 @@ def summarise_trends(recording: Recording, redlines_c: dict[str, float]) -> tupl
         cooling_kw=cooling_kw,
         cooling_metered=np.isfinite(cooling_kw),
         fallback_kw=unknown,
+        saving_margin_kw=unknown,
         supply_c=_mean(at, recording.each(supply)),
         fan_pct=_mean(at, recording.each(Kind.FAN)),
         mean_inlet_c=_mean(at, inlet_c),

@@ -62,7 +62,9 @@ def simulate_trial(seed, pairs, effort=1.0, it_metered=True):
         fan_pct=100 - 35 * effort * ramp,
         mean_inlet_c=19 + 5 * effort * ramp,
         max_inlet_c=21 + 5 * effort * ramp,
-        **{name: zeros.copy() for name in ("gap_s", "excess_k", "shortfall_k", "over_s", "blind_s")},
+        **{
+            name: zeros.copy() for name in ("gap_s", "saving_margin_kw", "excess_k", "shortfall_k", "over_s", "blind_s")
+        },
     )
     return periods, true_kw
 
