@@ -7,7 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from coolward.plugins.driver import DeviceError
 
-MAX_LISTED = 200_000  # objects or nodes of one device, those that are not points included
+MAX_LISTED = 100_000  # objects or nodes of one device: as many as a point list may have rows
 
 Progress = Callable[[int, int | None], None]  # how many are done, and of how many, if that is known
 
@@ -24,7 +24,7 @@ class FoundPoint:
     states: Mapping[int, str] = field(default_factory=dict)  # of a status: every raw value, with its text or ""
     counts_from_one: bool = False  # as a status it would never be 0, so "any but 0" would always be on
     writable: bool | None = None
-    doubt: str = ""  # what had to be assumed to read it
+    doubt: str = ""  # what had to be assumed; `check` shows that of a status with no `on_when`
 
 
 @runtime_checkable

@@ -1,4 +1,4 @@
-"""The three BACnet services that the driver uses, as unsegmented unicast requests to one device.
+"""The four BACnet services that the driver uses, as unsegmented unicast requests to one device.
 
 bacpypes3 does the coding. Its application is left out, because that repeats writes and broadcasts to find routers.
 """
@@ -26,6 +26,7 @@ Tags = list[Tag]  # a property's value: one tag, or one for each item of an arra
 
 ANY_DEVICE = 8 << 22 | 4194303  # stands for the device object of whichever device is asked
 _READ, _READ_MULTIPLE, _WRITE = 12, 14, 15
+_I_AM, _WHO_IS = 0, 8
 _ACCEPTS_1476_BYTES = 5
 _ABOUT_THE_VALUE = (basetypes.ErrorClass.object, basetypes.ErrorClass.property)
 _OBJECT, _PROPERTY, _INDEX, _VALUE, _ERROR = 0, 2, 3, 4, 5  # the context tags of a ReadAccessResult
@@ -83,6 +84,15 @@ class Client:
         )
         await self._ask(_WRITE, bytes(request.encode().pduData))
 
+    async def who_is(self) -> int:
+        """The identifier of the device object. This Who-Is goes to the one device, like every other request."""
+
+        def i_am(datagram: bytes) -> int | None:
+            reply, tags = self._unwrap(datagram, _I_AM, None) or (None, [])
+            return _number(tags[0]) if isinstance(reply, apdu.UnconfirmedRequestPDU) and tags else None
+
+        return await self._channel.ask(lambda: self._frame(apdu.UnconfirmedRequestPDU(_WHO_IS), False), i_am)
+
     async def close(self) -> None:
         await self._channel.close()
 
@@ -119,11 +129,14 @@ class Client:
         request = apdu.ConfirmedRequestPDU(service, invoke_id, body)
         request.apduSeg = request.apduMor = request.apduSA = request.apduMaxSegs = 0
         request.apduMaxResp = _ACCEPTS_1476_BYTES
-        packet = NPDU(request.encode().pduData, expectingReply=True)
+        return self._frame(request, True)
+
+    def _frame(self, request: Any, confirmed: bool) -> bytes:
+        packet = NPDU(request.encode().pduData, expectingReply=confirmed)
         packet.npduDADR, packet.npduHopCount = self._station, 255
         return bytes(OriginalUnicastNPDU(packet.encode().pduData).encode().pduData)
 
-    def _unwrap(self, datagram: bytes, service: int, invoke_id: int) -> tuple[Any, Tags] | None:
+    def _unwrap(self, datagram: bytes, service: int, invoke_id: int | None) -> tuple[Any, Tags] | None:
         try:
             data = PDU(datagram)
             if LPCI.decode(data).bvlciFunction != LPCI.originalUnicastNPDU:

@@ -6,6 +6,7 @@ The object list is read item by item, so that no reply needs segments, however l
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 
 from bacpypes3.basetypes import EngineeringUnits
@@ -54,12 +55,8 @@ class Listing:
         self._batches = Batches[Reference, Tags](client.read, _BATCH)
 
     async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
-        device = _device(start)
-        [length] = await self._batches.read([Reference(device, Property.objectList, 0)])
-        if math.isnan(count := number(length)):
-            remedy = "" if start else ". If it is an old device, give its instance number with --start"
-            raise DeviceError(f"it gives no object list ({length if isinstance(length, str) else 'no length'}){remedy}")
-        refuse_too_many(total := int(count))
+        device, total = await self._object_list(_device(start))
+        refuse_too_many(total)
         found: list[FoundPoint] = []
         for done in range(0, total, _STEP):
             progress(done, total)
@@ -72,6 +69,18 @@ class Listing:
 
     async def describe(self, points: Sequence[BacnetPoint]) -> list[FoundPoint]:
         return await self._found(points, ())
+
+    async def _object_list(self, device: int) -> tuple[int, int]:
+        """The device object, and the length of its list. Not every device knows the instance that stands for any."""
+        [length] = await self._batches.read([Reference(device, Property.objectList, 0)])
+        if math.isfinite(count := number(length)):
+            return device, int(count)
+        if device == ANY_DEVICE:
+            with suppress(SilenceError):  # it may answer by a broadcast, which coolward does not hear
+                if (own := await self._client.who_is()) != ANY_DEVICE:
+                    return await self._object_list(own)
+        why = length if isinstance(length, str) else "no length"
+        raise DeviceError(f"it gives no object list ({why}). Give its own instance number with --start")
 
     async def _found(self, points: Sequence[BacnetPoint], also: tuple[int, ...]) -> list[FoundPoint]:
         wanted = [(*also, *_TRAITS.get(_family(point), (Property.units,))) for point in points]

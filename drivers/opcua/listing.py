@@ -1,6 +1,7 @@
 """A server's variables, with their paths, units and states. The tree is browsed a level at a time."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from asyncua.ua.status_codes import StatusCodes
 from asyncua.ua.uaerrors import UaStatusCodeError
 
 from coolward.drivers.opcua.config import OpcUaPoint, parse_node
-from coolward.drivers.opcua.session import Session, attribute
+from coolward.drivers.opcua.session import NoAnswerError, Session, attribute
 from coolward.plugins import DeviceError
 from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
 from coolward.plugins.tables.cells import unit_named
@@ -21,7 +22,8 @@ _BATCH = 100  # nodes in one browse
 _STEP = 200  # variables between two reports of progress
 _MOST_REFERENCES = 1000  # of one node in one reply; the rest follow
 _MOST_DEPTH = 32
-_ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description, AttributeIds.Value
+_MOST_SILENCES = 10  # after these, that attribute is no longer asked for
+_ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description
 _CURRENT_WRITE = 2  # a bit of AccessLevel
 _PROPERTIES = {"EngineeringUnits", "EnumStrings", "EnumValues", "FalseState", "TrueState"}
 _NUMERIC = {*range(ObjectIds.Boolean, ObjectIds.Double + 1), *range(ObjectIds.Number, ObjectIds.Enumeration + 1)}
@@ -40,6 +42,7 @@ class Listing:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._batch = _BATCH
+        self._silences = Counter[AttributeIds]()
         self._of_types: dict[ua.NodeId, dict[str, Any]] = {}  # an enumeration's texts belong to its data type
 
     async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
@@ -49,22 +52,31 @@ class Listing:
             raise DeviceError(f"--start {start}: {error}") from None
         async with self._session.use() as client:
             variables = await self._variables(client, self._session.resolve(top), progress)
-            found: list[FoundPoint | None] = []
-            while part := variables[len(found) : len(found) + _STEP]:
-                found += await self._found(client, part, _ATTRIBUTES)
-                progress(len(found), len(variables))
+        found: list[FoundPoint | None] = []
+        while part := variables[len(found) : len(found) + _STEP]:
+            found += await self._found(part, with_values=True)
+            progress(len(found), len(variables))
         return [point for point in found if point]
 
     async def describe(self, points: Sequence[OpcUaPoint]) -> list[FoundPoint]:
         async with self._session.use() as client:
-            nodes = [self._session.resolve(parse_node(point.node)) for point in points]
-            children = await self._children(client, nodes)
-            variables = [Variable(node, "", _properties(own)) for node, own in zip(nodes, children, strict=True)]
-            return [found or FoundPoint({}) for found in await self._found(client, variables, _ATTRIBUTES[:2])]
+            nodes = list(map(self._resolved, points))
+            try:
+                children = await self._children(client, nodes)
+            except UaStatusCodeError:  # a user may be allowed to read, and not to browse
+                children = [[] for _ in nodes]
+        variables = [Variable(node, "", _properties(own)) for node, own in zip(nodes, children, strict=True)]
+        return [found or FoundPoint({}) for found in await self._found(variables, with_values=False)]
+
+    def _resolved(self, point: OpcUaPoint) -> ua.NodeId:
+        try:
+            return self._session.resolve(parse_node(point.node))
+        except DeviceError:  # reading it says why
+            return ua.NodeId()
 
     async def _variables(self, client: Client, top: ua.NodeId, progress: Progress) -> list[Variable]:
         """A node with two parents is listed once, by its shorter path. The server's own nodes are left out."""
-        [name] = await self._read(client, [attribute(top, AttributeIds.DisplayName)])
+        [name] = await _read(self._session, client, [attribute(top, AttributeIds.DisplayName)])
         if name is None:
             raise DeviceError(f"the server has no node {top.to_string()}")
         level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top}, []
@@ -112,21 +124,30 @@ class Listing:
                 children.append(references)
         return children
 
-    async def _found(
-        self, client: Client, variables: Sequence[Variable], attributes: Sequence[AttributeIds]
-    ) -> list[FoundPoint | None]:
+    async def _found(self, variables: Sequence[Variable], *, with_values: bool) -> list[FoundPoint | None]:
         """None for a variable that holds no single number, such as a text or an array."""
-        wanted = [attribute(each.node, which) for each in variables for which in attributes]
-        values = iter(await self._read(client, wanted))
-        all_properties = await self._property_values(client, [each.properties for each in variables])
+        wanted = [*_ATTRIBUTES, AttributeIds.Value] if with_values else _ATTRIBUTES
+        columns = [await self._attribute(variables, which) for which in wanted]
         found = []
-        for variable, properties in zip(variables, all_properties, strict=True):
-            own = dict(zip(attributes, values, strict=False))
-            kind = own[AttributeIds.DataType]
-            if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
-                properties = await self._of_type(client, kind) | properties
-            found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
+        async with self._session.use() as client:
+            all_properties = await self._property_values(client, [each.properties for each in variables])
+            for variable, properties, *values in zip(variables, all_properties, *columns, strict=True):
+                own = dict(zip(wanted, values, strict=True))
+                kind = own[AttributeIds.DataType]
+                if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
+                    properties = await self._of_type(client, kind) | properties
+                found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
         return found
+
+    async def _attribute(self, variables: Sequence[Variable], which: AttributeIds) -> list[Any]:
+        """A gateway holds up a read for each tag of a dead source. That costs what was asked for, and not the list."""
+        if self._silences[which] < _MOST_SILENCES:
+            try:
+                async with self._session.use() as client:
+                    return await _read(self._session, client, [attribute(each.node, which) for each in variables])
+            except NoAnswerError:
+                self._silences[which] += 1
+        return [None] * len(variables)
 
     async def _of_type(self, client: Client, kind: ua.NodeId) -> dict[str, Any]:
         if kind not in self._of_types:
@@ -135,13 +156,8 @@ class Listing:
         return self._of_types[kind]
 
     async def _property_values(self, client: Client, owners: Sequence[Mapping[str, ua.NodeId]]) -> list[dict[str, Any]]:
-        values = iter(await self._read(client, [attribute(node) for own in owners for node in own.values()]))
+        values = iter(await _read(self._session, client, [attribute(node) for own in owners for node in own.values()]))
         return [dict(zip(own, values, strict=False)) for own in owners]
-
-    async def _read(self, client: Client, wanted: list[ua.ReadValueId]) -> list[Any]:
-        """None where the status is not good."""
-        results = [result async for result in self._session.read(client, wanted)]
-        return [each.to_python() if not each.StatusCode or each.StatusCode.is_good() else None for each in results]
 
     def _spelt(self, node: ua.NodeId) -> str:
         """By its namespace's URI, since the index may change when the server restarts."""
@@ -149,6 +165,12 @@ class Listing:
             return node.to_string()
         uri = self._session.namespaces[node.NamespaceIndex].replace("%", "%25").replace(";", "%3B")
         return f"nsu={uri};{ua.NodeId(node.Identifier).to_string()}"
+
+
+async def _read(session: Session, client: Client, wanted: list[ua.ReadValueId]) -> list[Any]:
+    """None where the status is not good."""
+    results = [result async for result in session.read(client, wanted)]
+    return [each.to_python() if not each.StatusCode or each.StatusCode.is_good() else None for each in results]
 
 
 def _downwards(node: ua.NodeId) -> ua.BrowseDescription:

@@ -41,7 +41,8 @@ class SnmpLink:
 
     async def describe(self, points: Sequence[SnmpPoint]) -> list[FoundPoint]:
         """An agent says nothing of its objects, but MIBs number their states from 1 (RFC 2578, section 7.1.1)."""
-        return [FoundPoint({}, counts_from_one=True)] * len(points)
+        doubt = "if its MIB counts states from 1, as in true(1) and false(2), it needs `on_when` ever to show off"
+        return [FoundPoint({}, doubt=doubt)] * len(points)
 
     async def close(self) -> None:
         await self._agent.close()

@@ -80,6 +80,8 @@ function read(objectId, property) {
 const refuse = ({ header, service, invokeId }, { errorClass, errorCode }) =>
   stack.errorResponse(header.sender, service, invokeId, errorClass, errorCode);
 
+stack.on("whoIs", ({ header }) => habits.old === "deaf" || stack.iAmResponse(header.sender, 7, 3, 0));
+
 stack.on("readProperty", (request) => {
   const { objectId, property } = request.payload, value = read(objectId, property);
   log.push({ service: "read" });

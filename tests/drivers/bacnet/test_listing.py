@@ -30,7 +30,7 @@ async def test_each_kind_of_object_is_listed_with_what_it_says(peer, connect):
         ({"maxApdu": 206}, {}),
         ({"multiple": "reject"}, {}),
         ({"maxApdu": 480, "route": "00050109"}, {"network": 5, "mac": 9}),
-        ({"maxApdu": 480, "dropLarge": True}, {"timeout_s": 0.4}),
+        ({"maxApdu": 480, "dropLarge": True, "route": "00050109"}, {"timeout_s": 0.3, "network": 5, "mac": 9}),
     ],
     ids=["small frames", "one property at a time", "behind a router", "drops what is too large"],
 )
@@ -48,10 +48,12 @@ async def test_a_device_that_cannot_segment_is_listed_whole(peer, connect, habit
     assert steps == [(0, 101), (64, 101), (101, 101)]
 
 
-async def test_an_old_device_is_listed_by_its_instance(peer, connect):
+async def test_an_old_device_is_asked_for_its_instance_or_given_it(peer, connect):
     peer.put("analog-input:1", name="SAT", value=18)
     peer.behave(old=True)
-    link = connect(peer.device())
+    assert [point.name for point in await connect(peer.device()).browse(None, quietly)] == ["SAT"]
+    peer.behave(old="deaf")
+    link = connect(peer.device(timeout_s=0.3))
     with pytest.raises(DeviceError, match="instance number with --start"):
         await link.browse(None, quietly)
     assert [point.name for point in await link.browse("7", quietly)] == ["SAT"]

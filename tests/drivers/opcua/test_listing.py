@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from coolward.drivers.opcua.config import OpcUaPoint
@@ -55,3 +57,11 @@ async def test_a_wrong_start_is_named(peer, connect, start, message):
     peer.start()
     with pytest.raises(DeviceError, match=message):
         await connect(peer.device()).browse(start, quietly)
+
+
+@pytest.mark.slow
+async def test_a_dead_source_costs_values_and_not_the_list(peer, nodes, connect):
+    peer.stop()  # for a server with no other test's nodes
+    nodes(dead={"value": 1, "waitMs": 3000})
+    found = await connect(peer.device(timeout_s=2)).browse(None, quietly)
+    assert [(point.name, math.isnan(point.value)) for point in found] == [("dead", True)]
