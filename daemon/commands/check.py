@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         f"{device} cannot be read: {why.rstrip('.')}. Check its keys under `devices`, its power and its cable."
         for device, why in outages.items()
     ]
-    problems += [_complaint(finding) for finding in findings if finding.quality in ("bad", "suspect")]
+    problems += [_complaint(finding) for finding in findings if finding.quality in ("bad", "suspect", "wrong")]
     if args.json:
         print(json.dumps(_as_json(installation, findings) | {"problems": problems}))
     else:
