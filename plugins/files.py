@@ -1,10 +1,19 @@
 """Writing a file so that a kill or a power cut leaves the old one or the new one."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+
+def keep_earlier(path: Path, content: bytes) -> Path | None:
+    """Moves aside a file that differs from what is to replace it, since someone may have edited it."""
+    if not path.is_file() or path.read_bytes() == content:
+        return None
+    backups = (path.with_name(f"{path.name}.~{number}~") for number in itertools.count(1))
+    return path.rename(next(backup for backup in backups if not backup.exists()))
 
 
 @contextmanager

@@ -7,17 +7,44 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from bacpypes3.app import Application
-from bacpypes3.basetypes import BinaryPV, Reliability
+from bacpypes3.basetypes import BinaryPV, PropertyIdentifier, Reliability
+from bacpypes3.errors import PropertyError
 from bacpypes3.ipv4.link import NormalLinkLayer
 from bacpypes3.local.analog import AnalogInputObject, AnalogValueObject, AnalogValueObjectCmd
 from bacpypes3.local.binary import BinaryInputObject
 from bacpypes3.local.device import DeviceObject
+from bacpypes3.local.multistate import MultiStateInputObject
 from bacpypes3.pdu import IPv4Address
-from bacpypes3.primitivedata import Real
+from bacpypes3.primitivedata import Real, Unsigned
 
-from coolward.drivers.serve.room import HOST, Served, ServedRoom, Value
+from coolward.drivers.serve.naming import Label
+from coolward.drivers.serve.room import HOST, Served, ServedRoom
 
-_UNITS = {"C": "degrees-celsius", "%": "percent", "kW": "kilowatts"}
+_UNITS = {
+    "C": "degrees-celsius",
+    "F": "degrees-fahrenheit",
+    "%": "percent",
+    "%RH": "percent-relative-humidity",
+    "kW": "kilowatts",
+    "W": "watts",
+    "Pa": "pascals",
+    "A": "amperes",
+    "h": "hours",
+}
+
+
+class _DeviceObject(DeviceObject):  # type: ignore[misc]
+    """The library would build the whole object list anew for each item that is read."""
+
+    _object_list: Any = None
+
+    async def read_property(self, attr: Any, index: int | None = None) -> Any:
+        if attr != PropertyIdentifier.objectList or index is None:
+            return await super().read_property(attr, index)
+        self._object_list = listed = self._object_list or self.objectList
+        if index > len(listed):
+            raise PropertyError("invalidArrayIndex")
+        return listed[index - 1] if index else Unsigned(len(listed))
 
 
 class _Device(Application):  # type: ignore[misc]
@@ -27,35 +54,52 @@ class _Device(Application):  # type: ignore[misc]
 
     def get_object_id(self, identifier: Any) -> Any:
         found = super().get_object_id(identifier)
+        if found is None or found is self.device_object or identifier[1] >= len(self.room.values):
+            return found
+        number = self.room.values[identifier[1]].label.raw(float(self.room.read()[identifier[1]]))
         if isinstance(found, AnalogValueObjectCmd):
             # Past the priority array, since another protocol may have moved the setpoint.
-            AnalogValueObject.__setattr__(found, "presentValue", Real(float(self.room.read()[identifier[1]])))
-        elif isinstance(found, AnalogInputObject | BinaryInputObject):
-            number = float(self.room.read()[identifier[1]])
+            AnalogValueObject.__setattr__(found, "presentValue", Real(number))
+        else:
             found.reliability = Reliability.noSensor if math.isnan(number) else Reliability.noFaultDetected
             if not math.isnan(number):
-                found.presentValue = Real(number) if isinstance(found, AnalogInputObject) else BinaryPV(int(number))
+                found.presentValue = (
+                    BinaryPV(int(number))
+                    if isinstance(found, BinaryInputObject)
+                    else Real(number)
+                    if isinstance(found, AnalogInputObject)
+                    else int(number)
+                )
         return found
 
     async def do_WritePropertyRequest(self, request: Any) -> None:
         await super().do_WritePropertyRequest(request)
         if isinstance(found := super().get_object_id(request.objectIdentifier), AnalogValueObjectCmd):
-            self.room.write(request.objectIdentifier[1], round(found.presentValue, 3))
+            index = request.objectIdentifier[1]
+            self.room.write(index, round(self.room.values[index].label.value(found.presentValue), 3))
 
 
-def _object(index: int, value: Value, number: float) -> Any:
-    """Its instance is its place among the room's values."""
-    keys = {"objectName": value.name, "statusFlags": [0, 0, 0, 0]}
-    if not value.unit:
+def _object(room: ServedRoom, index: int, label: Label, number: float) -> Any:
+    """Its instance is its place among the room's values, and then its other points."""
+    keys = {"objectName": label.name, "description": label.description, "statusFlags": [0, 0, 0, 0]}
+    if label.states:
+        states = {"numberOfStates": len(label.states), "stateText": list(label.states)}
+        return MultiStateInputObject(objectIdentifier=("multi-state-input", index), presentValue=1, **states, **keys)
+    if not label.unit:
         return BinaryInputObject(objectIdentifier=("binary-input", index), presentValue=0, **keys)
-    kind, name = (AnalogValueObjectCmd, "analog-value") if value.knob else (AnalogInputObject, "analog-input")
-    return kind(objectIdentifier=(name, index), presentValue=number, units=_UNITS[value.unit], **keys)
+    is_setpoint = index < len(room.values) and room.values[index].knob
+    units = _UNITS.get(label.unit, "no-units") if room.states_units else "no-units"
+    kind, name = (AnalogValueObjectCmd, "analog-value") if is_setpoint else (AnalogInputObject, "analog-input")
+    return kind(objectIdentifier=(name, index), presentValue=number, units=units, **keys)
 
 
 @contextlib.asynccontextmanager
 async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
-    objects = [_object(index, value, float(room.read()[index])) for index, value in enumerate(room.values)]
-    itself = DeviceObject(objectIdentifier=("device", 1), objectName=f"coolward: {room.simulation.site.name}")
+    live = [
+        (value.label, value.label.raw(number)) for value, number in zip(room.values, room.read().tolist(), strict=True)
+    ]
+    objects = [_object(room, index, *each) for index, each in enumerate(live + room.others)]
+    itself = _DeviceObject(objectIdentifier=("device", 1), objectName=f"coolward: {room.simulation.site.name}")
     device = _Device.from_object_list([itself, *objects])
     device.room = room
     # A socket of our own, since the library's may broadcast. A network of one address has no broadcasts to hear.
@@ -65,7 +109,10 @@ async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
         link = NormalLinkLayer(address, bind_socket=listener)
         device.nsap.bind(link, address=address)
         try:
-            points = [{"object": str(each.objectIdentifier).replace(",", ":")} for each in objects]
+            points = [
+                {"object": str(each.objectIdentifier).replace(",", ":")} | label.keys(with_unit=not room.states_units)
+                for each, (label, _) in zip(objects, live, strict=False)
+            ]
             yield Served({"driver": "bacnet", "host": HOST, "port": port}, points)
         finally:
             link.close()

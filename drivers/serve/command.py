@@ -10,8 +10,10 @@ import socket
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from coolward.drivers.common.reasons import reason
+from coolward.drivers.serve.naming import SCHEMES
 from coolward.drivers.serve.room import HOST, Served, ServedRoom
 from coolward.drivers.serve.site_files import describe, save
 from coolward.plugins import CoolwardError
@@ -27,6 +29,7 @@ PROTOCOLS = {
     "snmp": (1161, socket.SOCK_DGRAM),
 }
 
+_DISCOVERABLE = "bacnet", "opcua"  # they have names, and carry the setpoints
 _FASTEST = 1000
 
 
@@ -37,6 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speed", type=float, default=1, metavar="N", help="simulated seconds in each real one")
     scenario = f"one of {', '.join(FAULTS)}; it begins after 15 simulated minutes, or as in NAME:at_h=2"
     parser.add_argument("--scenario", metavar="NAME", help=scenario)
+    names = f"name the points as a BMS would, for `discover`: {', '.join(SCHEMES)}, or a file like theirs"
+    parser.add_argument("--names", metavar="SCHEME", help=names)
     folder = "the folder for the site files and the daemon's state (default: %(default)s)"
     parser.add_argument("-o", "--out", type=Path, default=Path("rehearsal"), metavar="DIR", help=folder)
     parser.add_argument("--protocol", action="append", choices=PROTOCOLS, help="serve only this; may be repeated")
@@ -48,7 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 1 <= args.speed <= _FASTEST:
         raise CoolwardError(f"--speed is {args.speed:g}. Give 1 to {_FASTEST}.")
-    room = ServedRoom(in_real_time(args.room, args.workload, args.seed, args.registry, args.speed, args.scenario))
+    room = ServedRoom(
+        in_real_time(args.room, args.workload, args.seed, args.registry, args.speed, args.scenario), args.names
+    )
     asyncio.run(_serve(room, args))
     return 0
 
@@ -106,9 +113,18 @@ def _write_sites(room: ServedRoom, servers: Mapping[str, Served], args: argparse
     mixes = {name: [name] for name in servers} | ({"mixed": list(servers)} if len(servers) > 1 else {})
     for name, protocols in mixes.items():
         paths[name] = args.out / f"{name}.yaml"
-        if kept := save(common | describe(room, servers, protocols, args.speed), paths[name]):
-            print(f"The earlier {paths[name]} differs, and is kept as {kept.name}.", file=sys.stderr)
+        _save(common | describe(room, servers, protocols, args.speed), paths[name])
+    for name in _DISCOVERABLE if args.names else ():
+        if name in servers:
+            paths[f"{name}-bare"] = args.out / f"{name}-bare.yaml"
+            bare = {"state_dir": "state", "devices": {name: dict(servers[name].device)}, "point_lists": "points.csv"}
+            _save(bare, paths[f"{name}-bare"])
     return paths
+
+
+def _save(site: Mapping[str, Any], path: Path) -> None:
+    if kept := save(site, path):
+        print(f"The earlier {path} differs, and is kept as {kept.name}.", file=sys.stderr)
 
 
 def _announce(room: ServedRoom, sites: Mapping[str, Path], ports: Mapping[str, int], args: argparse.Namespace) -> None:
@@ -120,9 +136,10 @@ def _announce(room: ServedRoom, sites: Mapping[str, Path], ports: Mapping[str, i
     print(f"Serving the simulated room {site.name} {pace}: {len(site.racks)} racks, {len(site.cracs)} units.")
     print(f"Load: {room.simulation.workload.name}\n")
     for name, path in sites.items():
-        print(f"  {name:<8}{f'{HOST}:{ports[name]}' if name in ports else '':<18}{path}")
+        print(f"  {name:<13}{f'{HOST}:{ports[name]}' if name in ports else '':<18}{path}")
     first = next(iter(sites.values()))
-    print(
-        f"\nIn another terminal:\n\n  coolward check -c {first}\n  coolward run -c {first}\n\nCtrl-C stops the room.",
-        flush=True,
-    )
+    steps = [f"check -c {first}", f"run -c {first}"]
+    if bare := next((path for name, path in sites.items() if name.endswith("-bare")), None):
+        steps = [f"discover -c {bare} -o {bare.with_name('points.csv')}"]
+    print("\nIn another terminal:\n", *(f"  coolward {step}" for step in steps), sep="\n")
+    print("\nCtrl-C stops the room.", flush=True)

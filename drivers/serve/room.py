@@ -2,10 +2,12 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from coolward.plugins import Array, Kind, Knob
+from coolward.drivers.serve.naming import Label, Naming
+from coolward.plugins import Array, CoolwardError, Kind, Knob
 from coolward.plugins.catalogue import Point
 from coolward.sim.simulation import Simulation, wiring_of
 
@@ -18,6 +20,7 @@ class Value(NamedTuple):
     signal: Point
     owner: int  # the rack's or the unit's index
     knob: Knob | None  # of a setpoint, which alone can be written
+    label: Label  # what the protocols that have names show
 
     @property
     def unit(self) -> str:
@@ -34,14 +37,24 @@ class Served(NamedTuple):
 
 
 class ServedRoom:
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, names: str | None = None) -> None:
+        """`names` is a naming scheme, or its file."""
         self.simulation = simulation
         inputs = wiring_of(simulation).inputs
         knobs = {(str(kind), unit): knob for unit, kind, knob in simulation.site.knobs}
-        self.values = [
-            Value(each.name.replace(" ", "."), each.signal, each.owner, knobs.get((each.signal, each.owner)))
-            for each in inputs
-        ]
+        naming = Naming(simulation.site, names)
+        self.values = []
+        for each in inputs:
+            name, knob = each.name.replace(" ", "."), knobs.get((each.signal, each.owner))
+            label = naming.label(name, each.signal, each.owner, each.inlet)
+            self.values.append(Value(name, each.signal, each.owner, knob, label))
+        self.others = list(naming.others())  # points that stand still, and that no site file lists
+        self.states_units = naming.scheme.states_units
+        counts = Counter(
+            label.name for label in [value.label for value in self.values] + [each for each, _ in self.others]
+        )
+        if twice := [name for name, count in counts.items() if count > 1]:
+            raise CoolwardError(f"{names} gives several points the name '{twice[0]}'. Put their numbers in it.")
         self._places = [simulation.sensors.index(each.signal, each.owner, each.inlet) for each in inputs]
         self._measure()
 
@@ -53,7 +66,7 @@ class ServedRoom:
 
     def write(self, index: int, number: float) -> None:
         """As a real unit does, it keeps a setpoint inside its range."""
-        _, kind, unit, knob = self.values[index]
+        _, kind, unit, knob, _ = self.values[index]
         if knob and isinstance(kind, Kind) and math.isfinite(number):
             self.simulation.write(unit, kind, min(max(number, knob.low), knob.high))
             self._measure()

@@ -10,6 +10,7 @@ import yaml
 from coolward.drivers.serve.room import Served, ServedRoom, Value
 from coolward.plugins import Kind, Site
 from coolward.plugins.catalogue import Equipment
+from coolward.plugins.files import keep_earlier
 
 _LEAST_POLL_S = 0.02
 _LEAST_WAIT_S = 2.0  # however fast the room runs, a busy computer can pause for this long
@@ -74,10 +75,7 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
 def save(site: Mapping[str, Any], path: Path) -> Path | None:
     """Returns where it moved an earlier file that differs, which someone may have edited."""
     text = _HEADER + yaml.dump(site, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=1000)
-    kept = None
-    if path.exists() and path.read_bytes() != text.encode():
-        backups = (path.with_name(f"{path.name}.~{number}~") for number in itertools.count(1))
-        kept = path.rename(next(backup for backup in backups if not backup.exists()))
+    kept = keep_earlier(path, text.encode())
     path.write_bytes(text.encode())
     return kept
 
