@@ -9,6 +9,7 @@ _HERE = "coolward.daemon.commands"
 def coolward_commands() -> dict[str, Command]:
     return {
         "run": Command("Run the daemon on a site, or as a dry run on a simulated room", f"{_HERE}.run"),
+        "discover": Command("List the points of a device or an export as a point list", f"{_HERE}.discover"),
         "check": Command("Validate a site file and read every point once; never writes", f"{_HERE}.check"),
         "release": Command("Hand every held unit back, and confirm each", f"{_HERE}.release"),
         "status": Command("Show what the running daemon is doing", f"{_HERE}.status"),

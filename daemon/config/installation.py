@@ -31,12 +31,14 @@ class PointListRead(NamedTuple):
     rows_read: int
     lines_passed_over: tuple[int, ...]  # titles, units, repeated headers and totals
     sheets_passed_over: tuple[str, ...]
+    rows_unused: int  # of those read
 
     def __str__(self) -> str:
         lines, sheets = self.lines_passed_over, ", ".join(self.sheets_passed_over)
         which = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}{' and more' * (len(lines) > 10)})"
         rows = f"{self.rows_read} row{'s' * (self.rows_read > 1)}"
-        said = f"{self.file}: {rows} read, {len(lines)} passed over{which * bool(lines)}."
+        unused = f" ({self.rows_unused} marked unused)" * bool(self.rows_unused)
+        said = f"{self.file}: {rows} read{unused}, {len(lines)} passed over{which * bool(lines)}."
         return f"{said} Sheets not read: {sheets}." if sheets else said
 
 

@@ -78,6 +78,9 @@ def test_the_driver_reads_through_the_profile(run, tmp_path):
     with LineServer() as server:
         (tmp_path / "site.yaml").write_text(json.dumps(hall | {"devices": {"plc": server.device}}))
         assert json.loads(run(COOLWARD, "check", "-c", tmp_path / "site.yaml", "--json"))["inlet_c"] == {"a01": [21.5]}
+        assert "Rack-1,,inlet,,Rack 1 inlet temperature,21 °C,plc,a," in run(
+            COOLWARD, "discover", "-c", tmp_path / "site.yaml"
+        )
 
 
 def test_an_outsiders_driver_and_policy_conform(run):

@@ -28,6 +28,8 @@ from coolward.plugins.loader import choices
 from coolward.plugins.tables import name_key, read_table
 from coolward.plugins.tables.cells import unit_named
 
+UNUSED, DOUBT = "unused", "doubt"  # a signal and a column, as `discover` writes them
+
 _OF_HALL = {str(signal): signal.spec for equipment in HALL_KEYS for signal in equipment.points}
 _SIGNALS = {
     "racks": [signal.spec.key.removesuffix("s") for signal in Equipment.RACK.points],
@@ -97,13 +99,25 @@ class _PointList:
         counts = Counter(keys)
         if twice := [name for name, key in zip(table.names, keys, strict=True) if counts[key] > 1]:
             raise CoolwardError(f"{table.path}: the columns {' and '.join(twice[:9])} say the same thing. Keep one.")
+        unused, doubted = 0, []
         for line, cells in zip(table.lines.tolist(), table.cells, strict=True):
-            place = Place(str(table.path), line)
+            place, row = (
+                Place(str(table.path), line),
+                {key: cell for key, cell in zip(keys, cells.tolist(), strict=True) if cell},
+            )
+            if row.get("signal", "").lower() == UNUSED:
+                unused += 1
+                continue
+            doubted += [(place, row[DOUBT])] if DOUBT in row else []
             try:
-                self._add({key: cell for key, cell in zip(keys, cells.tolist(), strict=True) if cell}, place)
+                self._add(row, place)
             except ValueError as error:
                 self._problems.add(place, "", str(error))
-        return PointListRead(table.path, len(table), table.passed_over, table.other_sheets)
+        for place, doubt in doubted[:1]:
+            others = f", as are {len(doubted) - 1:,} more" * (len(doubted) > 1)
+            remedy = f"Clear `{DOUBT}` where a row is right, and make its signal `{UNUSED}` where it is not."
+            self._problems.add(place, "", f"this row is in doubt ({doubt:.200}){others}. {remedy}")
+        return PointListRead(table.path, len(table), table.passed_over, table.other_sheets, unused)
 
     def _add(self, row: dict[str, str], place: Place) -> None:
         device = self._devices.named_by(Block(place, {"device": row.get("device", self._device)}), "")

@@ -1,0 +1,141 @@
+"""Which signal the words of a name, and the point's unit, add up to."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS
+from coolward.daemon.discover.words import Word
+from coolward.plugins import FoundPoint
+
+HEIGHTS = ("top", "middle", "bottom")
+
+_WHICH_SIDE = "its name does not say that it is at the rack's front"
+_WHICH_AIR = "its name does not say whether the unit controls on supply or return air; look at its panel"
+# Each rule has a signal, the meanings that a name needs, those that it may also have, and a doubt. Any other meaning
+# rules it out. The first that fits counts, and it outranks a point that fits only a later one.
+_RULES: dict[str, list[tuple[str, ...]]] = {
+    RACK: [
+        ("inlet", "inlet temperature", "supply"),
+        ("inlet", "supply temperature", ""),
+        ("inlet", "inlet", ""),
+        ("inlet", "inlet extreme", "temperature", "high and low may be alarm limits, and not heights"),
+        ("inlet", "temperature", "ambient extreme", _WHICH_SIDE),
+        ("humidity", "humidity", "inlet supply percent"),
+        ("humidity", "humidity", "inlet ambient extreme percent", "it may not be the humidity at an inlet"),
+        ("power", "power total", "it load inlet"),
+        ("power", "power", "it load inlet"),
+        ("battery", "battery percent", "inlet"),
+        ("link", "link", "status two-state inlet"),
+    ],
+    CRAC: [
+        ("supply_setpoint", "supply temperature setpoint", "cooling"),
+        ("supply_setpoint", "outlet temperature setpoint", "cooling"),
+        ("supply_setpoint", "supply setpoint", "cooling"),
+        ("return_setpoint", "return temperature setpoint", "cooling"),
+        ("return_setpoint", "return setpoint", "cooling"),
+        ("supply_setpoint", "temperature setpoint", "cooling", _WHICH_AIR),
+        ("fan_setpoint", "fan setpoint", "speed supply percent command"),
+        ("fan_setpoint", "fan command percent", "speed supply"),
+        ("fan_setpoint", "speed command", "fan supply percent"),
+        ("fan_setpoint", "speed setpoint", "percent"),
+        ("humidity_setpoint", "humidity setpoint", "return percent"),
+        ("fan_setpoint", "fan speed writable", "supply percent", "it may be the measured speed"),
+        ("supply", "supply temperature", ""),
+        ("supply", "outlet temperature", ""),
+        ("supply", "supply", ""),
+        ("return", "return temperature", ""),
+        ("return", "return", ""),
+        ("return", "inlet temperature", "", "it may be a rack's inlet, and not the unit's"),
+        ("humidity", "return humidity", "percent"),
+        ("humidity", "humidity", "percent"),
+        ("power", "power total", "inlet"),
+        ("power", "power", "inlet"),
+        ("power", "power load", "total", "it may be the heat that the unit removes"),
+        ("running", "running", "status two-state"),
+        ("running", "status", "on off two-state"),
+        ("running", "on two-state", ""),
+        ("running", "fan running", "status supply two-state"),
+        ("running", "fan status", "supply on off two-state"),
+        ("running", "on off two-state", "fan supply", "it may be the command, and not the unit's own status"),
+        ("alarm", "alarm common", "status two-state"),
+        ("alarm", "alarm", "status two-state"),
+    ],
+    HALL: [
+        ("it_power", "it power total", "load"),
+        ("it_power", "it power", "load"),
+        ("cooling_power", "cooling power total", ""),
+        ("cooling_power", "cooling power", ""),
+        ("cooling_power", "cooling power load", "total", "it may be the heat that is removed"),
+        ("dry_bulb", "outdoor temperature", "ambient"),
+        ("fire", "fire", "alarm status common two-state"),
+        ("leak", "leak", "water alarm status common two-state"),
+    ],
+}
+_HARMLESS = {
+    RACK: {"rack", "pdu", "place", *HEIGHTS},
+    CRAC: {"crac", "handler"},
+    HALL: {"hall", "place"},
+}
+_MEASURES = {"temperature", "humidity", "power"}
+_OF_UNIT = {
+    **dict.fromkeys(("C", "F", "K"), "temperature"),
+    **dict.fromkeys(("W", "kW", "MW"), "power"),
+    "%RH": "humidity",
+    "%": "percent",
+    "": "filler",
+}
+# In the path before the owner, as in `Limits/CRAH-1/SAT`, these change what a point is. Others are only folders.
+_TELLING_IN_A_PATH = {"other", "outlet", "water", "setpoint", "alarm", "extreme", "machine", "battery"}
+
+
+class Role(NamedTuple):
+    signal: str
+    rank: int
+    doubts: tuple[str, ...]
+
+
+def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: FoundPoint) -> Role | None:
+    """`path` are the words before the owner, and `words` those after it."""
+    before, own = _meanings(path, found), _meanings(words, found)
+    of_point = {"two-state" if found.states or found.keys.get("bit") is not None else _OF_UNIT.get(found.unit, "other")}
+    writable = {"writable"} if found.writable else set()
+    if role := _fitting(whose, frozenset(before | own | of_point | writable)):
+        doubts = _unknown(whose, words if own - {"filler"} else (*path, *words))
+    elif role := _fitting(whose, frozenset(own | of_point | writable)) if own - {"filler"} else None:
+        telling = [word.text for word in path if word.meanings & _TELLING_IN_A_PATH]
+        doubts = _unknown(whose, words) + [f"it is filed under '{text}'" for text in telling[:1]]
+    elif found.unit and own & _MEASURES and (role := _fitting(whose, frozenset(own | writable))):
+        doubts = [f"its name and its unit, {found.unit}, disagree"]
+    else:
+        return None
+    return role._replace(doubts=(*role.doubts, *doubts))
+
+
+def word_against(whose: str, signal: str, words: Sequence[Word]) -> str:
+    """A word that says plainly that a point is something else, such as `exhaust` or `limit`."""
+    against = {"other", "water"} | ({"outlet"} if whose == RACK else set()) | ({"setpoint"} - set(signal.split("_")))
+    return next((word.text for word in words if word.meanings & against and len(word.text) > 1), "")
+
+
+def _meanings(words: Iterable[Word], found: FoundPoint) -> set[str]:
+    """Beside a unit, a lone T or H is rather top or high."""
+    outranked = _MEASURES if _OF_UNIT.get(found.unit) in _MEASURES else set()
+    return {meaning for word in words for meaning in word.meanings if len(word.text) > 1 or meaning not in outranked}
+
+
+def _unknown(whose: str, words: Iterable[Word]) -> list[str]:
+    """A rack's sensors may be lettered."""
+    unknown = [
+        word.text for word in words if not (word.meanings or word.is_number or len(word.text) <= (whose == RACK))
+    ]
+    return [f"the word '{text}' is not known" for text in unknown[:1]]
+
+
+@cache
+def _fitting(whose: str, meanings: Collection[str]) -> Role | None:
+    for rank, (signal, needs, may, *doubts) in enumerate(_RULES[whose], 1):
+        allowed = {*needs.split(), *may.split(), *_HARMLESS[whose], "filler", "writable"}
+        if signal in SIGNALS[whose] and set(needs.split()) <= set(meanings) <= allowed:
+            return Role(signal, rank, tuple(doubts))
+    return None

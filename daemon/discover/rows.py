@@ -1,0 +1,42 @@
+"""One row of the point list that is being made."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from coolward.daemon.config.site_file.keys import CRAC_POINTS, HALL_KEYS
+from coolward.plugins import FoundPoint
+from coolward.plugins.catalogue import Equipment, Point
+
+RACK, CRAC, HALL = "rack", "crac", "hall"
+# By whose they are, and by their words in a point list.
+SIGNALS: dict[str, dict[str, Point]] = {
+    RACK: {point.spec.key.removesuffix("s"): point for point in Equipment.RACK.points},
+    CRAC: CRAC_POINTS,
+    HALL: {str(point): point for equipment in HALL_KEYS for point in equipment.points},
+}
+
+
+@dataclass(eq=False)
+class Row:
+    device: str
+    found: FoundPoint
+    keys: dict[str, Any]  # the found ones, with any that were worked out
+    whose: str = ""  # empty while it is unused
+    owner: str = ""
+    signal: str = ""
+    doubts: list[str] = field(default_factory=list)
+    note: str = ""
+    rank: int = 0  # of its rivals for one signal, the least is best
+    sensor: tuple[str, ...] = ()  # what tells it from its owner's other sensors of that signal
+    position: tuple[str, ...] = ()  # what it has in common with other sensors in the same spot
+    hall: str = ""
+    rack_row: str = ""
+
+    @property
+    def point(self) -> Point:
+        return SIGNALS[self.whose][self.signal]
+
+    def leave_unused(self, why: str) -> None:
+        self.note = f"looks like {' '.join(filter(None, (self.owner, self.signal)))}, but {why}"
+        self.whose = self.owner = self.signal = self.rack_row = ""
+        self.doubts, self.keys = [], dict(self.found.keys)

@@ -1,0 +1,75 @@
+"""Cuts a point's name into words, and looks each up in `words.yaml`."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+LONGEST_NAME = 400  # the end of a longer one is read
+
+_PIECE = re.compile(r"\d+|[^\W\d_]+|%")
+_HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|.+")
+_SHORT_PARTS = {"t", "sp", "sa", "ra", "da", "rh", "kw", "in", "it"}  # other short words would fit too much by chance
+_LONGEST_WORD = 40
+
+
+class Word(NamedTuple):
+    text: str  # in lower case, without accents
+    start: int
+    end: int
+    meanings: frozenset[str] = frozenset()  # none for a number, and for a word that is not known
+
+    @property
+    def is_number(self) -> bool:
+        return self.text.isdecimal()
+
+
+def words_of(name: str) -> list[Word]:
+    """`CRAH01.SupAirTmpSP` and `crah 01 SUPAIRTMPSP` have the same words."""
+    found = []
+    for piece in _PIECE.finditer(name, max(len(name) - LONGEST_NAME, 0)):
+        start = piece.start()
+        for text, meanings in _parts(piece[0]):
+            found.append(Word(text, start, start := min(start + len(text), piece.end()), meanings))
+    return found
+
+
+@cache
+def _vocabulary() -> dict[str, frozenset[str]]:
+    listed = yaml.load(Path(__file__).with_name("words.yaml").read_bytes(), yaml.BaseLoader)
+    known = {word: frozenset(meanings.split()) for meanings, words in listed.items() for word in words.split()}
+    return known | {"%": known["percent"]}
+
+
+@lru_cache(2**16)
+def _parts(piece: str) -> list[tuple[str, frozenset[str]]]:
+    plain = "".join(each for each in unicodedata.normalize("NFKD", piece) if not unicodedata.combining(each))
+    known, whole = _vocabulary(), plain.lower()
+    if whole in known or whole.isdecimal():
+        return [(whole, known.get(whole, frozenset()))]
+    humps: list[str] = []
+    for hump in map(str.lower, _HUMPS.findall(plain)):
+        if humps and humps[-1] + hump in known:
+            hump = humps.pop() + hump  # as in kW, SetPt or DewPoint
+        humps.append(hump)
+    return [(part, known.get(part, frozenset())) for hump in humps for part in _run_together(hump) or (hump,)]
+
+
+@lru_cache(2**16)
+def _run_together(text: str) -> tuple[str, ...]:
+    """The fewest known words that make it up, if any do. An equipment's name may end in its row's letters."""
+    known = _vocabulary()
+    if text in known or len(text) > _LONGEST_WORD:
+        return (text,)
+    ways = []
+    for cut in range(len(text) - 1, 0, -1):
+        first, rest = text[:cut], text[cut:]
+        if first in known and (len(first) > 2 or first in _SHORT_PARTS):
+            if (others := _run_together(rest)) and (len(others[0]) > 2 or others[0] in _SHORT_PARTS):
+                ways.append((first, *others))
+            elif len(rest) <= 2 < len(first) and (known[first] & {"rack", "crac"} or first == "row"):
+                ways.append((first, rest))
+    return min(ways, key=len, default=())

@@ -1,0 +1,80 @@
+# The words of point names, by what they mean. Letter case and accents do not count, and words may be run together.
+# A key of several meanings gives its words them all.
+
+# Whose point it is
+rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank bastidor
+crac: crac cracs crah crahs cahu crau acu cacu ccu cau cru pac hpac inrow irc fwu fanwall ulk klimaschrank
+handler: ahu ahus ac unit units handler cooler  # may be a hall's unit, or an office's
+machine: >-
+  ups chiller chillers chlr tower pump pumps boiler vav fcu rtu mau doas erv hx cdu gen generator genset ats sts rpp
+  transformer xfmr switchgear exchanger humidifier ef ch ct chp chwp cwp
+hall: hall dh datahall room rm suite salle saal whitespace
+place: row rw aisle pod cage floor flr level building bldg site dc zone area campus reihe
+pdu: pdu epdu rpdu ipdu strip
+
+# Which air
+inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca entering ent einlass vorne entree
+outlet: outlet outlets out outl exhaust exh ex rear rr back bck hot ha leaving lvg auslass hinten sortie
+supply: supply sup supp sply spl sa discharge disch dis dischg da zuluft zul soufflage
+return: return ret rtn retn ra abluft abl ruckluft reprise
+outdoor: outdoor outdoors outside oa osa weather aussen exterieur
+ambient: ambient amb space
+water: water wtr chw chws chwr chwst chwrt chilled cw glycol gly fluid coolant liquid ewt lwt wasser eau
+
+# What is measured
+temperature: temperature temperatures temp temps tmp t tt te temperatur temperatura drybulb db degc degf celsius fahrenheit
+humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite
+power: power pwr pow kw kilowatts w watt watts mw leistung puissance
+load: load demand
+fan: fan fans sf sfan blower vfd vsd ventilator lufter
+speed: speed spd drehzahl vitesse
+percent: pct percent percentage
+valve: valve vlv
+battery: battery batt bat
+link: link online
+fire: fire smoke vesda brand
+leak: leak leakage flood wld
+it: it ict
+cooling: cooling cool clg mech mechanical hvac
+supply temperature: sat dat lat
+return temperature: rat
+outdoor temperature: oat
+return humidity: rah rarh
+supply humidity: sah dah sarh
+supply fan: saf
+
+# What kind of point it is
+setpoint: setpoint setpoints sp spt stpt setpt setp set stp target sollwert soll consigne
+command: command cmd o output ref reference request req
+status: status sts stat state st s feedback fb fbk proof
+running: run running runs operating betrieb marche
+'on': 'on'
+'off': 'off'
+on off: onoff
+alarm: alarm alarms alm alrm fault flt storung defaut
+common: common general summary global any
+total: total tot sum overall
+
+# Where on a rack
+top: top upper upr oben haut
+middle: middle mid centre center mitte milieu
+bottom: bottom bot btm lower lwr unten bas
+extreme: high hi low lo  # a height, or an alarm limit
+
+# They add nothing
+filler: >-
+  air sensor sensors sens sns snsr probe probes value values val pv present actual act measured meas reading current
+  real active relative rel point points pt ai av ao bi bv msv msi mv analog binary input inputs data bms deg degree
+  degrees c f dry bulb electrical elec electric meter of the system detected detector detection side door
+  istwert ist
+
+# Each makes it a point that coolward has no use for
+other: >-
+  limit limits lim threshold thresh warning warn deadband band hysteresis offset calibration cal correction delta diff
+  differential dt min minimum max maximum avg average mean peak dew dewpoint dp dewpt wet wetbulb wb enthalpy pressure
+  press static flow airflow cfm filter compressor comp condenser cond evaporator coil suction refrigerant superheat
+  heater heating heat htg reheat damper dmpr hours hrs runtime energy kwh consumption kva kvar apparent reactive factor
+  pf voltage volts volt amps amp amperes frequency freq hz rpm phase mode enable enabled delay timer time gain
+  proportional integral derivative capacity rated reset ack acknowledge test override ovr manual auto unoccupied unocc
+  standby mixed mat ma lock contact signal rssi comm comms cpu motor bearing count pue trend log default
+  humidification dehumidification dehum economizer free start stop ss remaining available spare grenzwert office lobby corridor remote

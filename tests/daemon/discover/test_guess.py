@@ -1,0 +1,190 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from coolward.daemon.discover.assign import assign
+from coolward.daemon.discover.patterns import Pattern
+from coolward.plugins import CoolwardError, FoundPoint
+
+CONTACT = {0: "", 1: ""}
+USUAL = {"C": 22, "F": 72, "%": 50, "%RH": 50, "kW": 8, "W": 8000}
+
+
+def point(name, unit="C", value=None, **keys):
+    name, _, description = name.partition(" | ")
+    if unit == "contact":
+        unit, keys = "", keys | {"states": CONTACT}
+    return FoundPoint({}, name, description, unit, USUAL.get(unit, math.nan) if value is None else value, **keys)
+
+
+def rows(*points, patterns=(), device="bms"):
+    points = [point(each) if isinstance(each, str) else each for each in points]
+    return assign({device: points}, [Pattern.parse(each) for each in patterns])
+
+
+def guesses(*points, **keys):
+    """Each as `owner signal`, with a question mark if it is in doubt."""
+    return [f"{row.owner} {row.signal}".strip() + "?" * bool(row.doubts) for row in rows(*points, **keys)]
+
+
+HALL = ["CRAH1.SAT_SP", "CRAH1.RAT", "Rack A01 Inlet Temp"]
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "expected"),
+    [
+        ("crah_01_SupAirTmp", "C", "CRAH1 supply"),
+        ("NAE-7:FC-2.CRAH-1.DA-T", "F", "CRAH1 supply"),
+        ("SAT_CRAH1", "C", "CRAH1 supply"),
+        ("CRAH1SUPTEMP", "", "CRAH1 supply"),
+        ("Cooling/CRAH No. 1/Leaving Air Temperature", "C", "CRAH1 supply"),
+        ("AI_17 | CRAH 1 supply air temperature", "C", "CRAH1 supply"),
+        ("CRAH1.SF-O", "%", "CRAH1 fan_setpoint"),
+        ("CRAH1.SF-S", "contact", "CRAH1 running"),
+        ("CRAH1 Common Alarm", "contact", "CRAH1 alarm"),
+        ("CRAH1.RA-H", "%RH", "CRAH1 humidity"),
+        ("RACKA01_kW", "", "Rack-A01 power"),
+        ("PDU-A01 Active Power", "W", "Rack-A01 power"),
+        ("Cabinet A-1 Cold Aisle Temp U42", "C", "Rack-A01 inlet"),
+        ("DH1 Total IT Load", "kW", "it_power"),
+        ("OAT", "C", "dry_bulb"),
+        ("Fire Alarm Zone 2", "contact", "fire"),
+        # Of no use
+        ("CRAH1.CHW_Supply_Temp", "C", ""),
+        ("CRAH1.SAT_Alarm", "contact", ""),
+        ("CRAH1.SAT_HiLimit", "C", ""),
+        ("CRAH1.SA-SP", "Pa", ""),
+        ("CRAH1.SF-C", "contact", ""),
+        ("CRAH1 Cooling Output", "kW", ""),
+        ("CRAH1 Compressor 1 Status", "contact", ""),
+        ("Rack A01 Rear Temp", "C", ""),
+        ("Rack A01 Inlet Temp Max", "C", ""),
+        ("Rack A01 Power Factor", "", ""),
+        ("UPS 1 Inlet Temp", "C", ""),
+        ("VAV-12 DA-T", "C", ""),
+        ("Rack A02 Power", "kW", ""),
+        # In doubt
+        ("Rack A01 Temp 2", "C", "Rack-A01 inlet?"),
+        ("Rack A01 Switch Inlet Temp", "C", "Rack-A01 inlet?"),
+        ("Rack A01 Inlet Temp 2", "%RH", "Rack-A01 inlet?"),
+        ("Rack A01 Inlet Temp 2 | moved to the exhaust", "C", "Rack-A01 inlet?"),
+        ("Limits/CRAH1/Supply Temp", "C", "CRAH1 supply?"),
+        ("CRAH1.SAT | supply air setpoint", "C", "CRAH1 supply?"),
+        ("CRAH2 Temperature Setpoint", "C", "CRAH2 supply_setpoint?"),
+        ("CRAH2 SAT", "C", "CRAH2 supply?"),
+        ("AHU 9 SAT SP", "C", "AHU-9 supply_setpoint?"),
+        ("P7 Inlet Temp", "C", "P7 inlet?"),
+    ],
+)
+def test_one_name_beside_a_plain_unit_and_rack(name, unit, expected):
+    assert guesses(*HALL, point(name, unit)) == ["CRAH1 supply_setpoint", "CRAH1 return", "Rack-A01 inlet", expected]
+
+
+def test_namesakes_are_told_apart_by_what_is_above_them():
+    names = [f"{folder}/Row {row}/Rack 1/{what}" for row in "AB" for folder, what in (("T", "Inlet"), ("P", "kW"))]
+    found = rows(*(point(name, "kW" if "kW" in name else "C") for name in names))
+    assert [(row.owner, row.rack_row) for row in found] == [("Row-A-Rack-1", "A")] * 2 + [("Row-B-Rack-1", "B")] * 2
+
+
+def test_a_row_whose_letter_is_also_a_word():
+    assert guesses(*(f"{row}01_IN_T1" for row in "ABDEFGHJST")) == [f"{row}01 inlet" for row in "ABDEFGHJST"]
+
+
+def test_a_last_number_is_a_sensor_where_another_point_names_the_rack_without_it():
+    found = guesses("RK A01-1 inlet", "RK A01-2 inlet", point("RK A01 kW", "kW"))
+    assert found == ["RK-A01 inlet", "RK-A01 inlet", "RK-A01 power"]
+
+
+def test_another_hall_is_in_doubt():
+    names = "DH1/Rack A1/Inlet", "Hall 01/Rack A2/Inlet", "DH2/Rack B1/Inlet"
+    assert guesses(*names) == ["Rack-A1 inlet", "Rack-A2 inlet", "Rack-B1 inlet?"]
+
+
+def test_a_units_own_controller_names_no_owner():
+    names = "SA-T", "RA-T", "SA-T SP", "Rack Inlet Temp 1"
+    assert guesses(*names, device="west") == ["west supply", "west return", "west supply_setpoint", "west-rack inlet?"]
+    assert guesses("Front Temp", device="rack-7") == ["rack-7 inlet"]
+
+
+def test_of_rivals_the_plainer_is_kept_and_equals_are_in_doubt():
+    statuses = point("CRAH1 Fan Status", "contact"), point("CRAH1 Run Status", "contact")
+    assert guesses(*HALL, *statuses)[3:] == ["", "CRAH1 running"]
+    assert guesses(*HALL, "CRAH1 Supply Temp 1", "CRAH1 Supply Temp 2")[3:] == ["CRAH1 supply?", ""]
+    assert guesses(*HALL, point("Rack A01 kW A", "kW"), point("Rack A01 kW B", "kW"))[3:] == ["", ""]
+    assert guesses(point("IT Load 1", "kW"), point("IT Load 2", "kW")) == ["it_power?"] * 2
+    both = guesses(*HALL, "CRAH1.SAT", "CRAH1.RAT_SP")
+    assert (both[0], both[-1]) == ("CRAH1 supply_setpoint?", "CRAH1 return_setpoint?")
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "on_when", "in_doubt"),
+    [
+        ("Status", {1: "Off", 2: "On", 3: "Standby"}, [2], False),
+        ("Status", {0: "Running", 1: "Not running"}, [0], False),
+        ("Status", {1: "Off", 2: "On", 3: "Purge"}, [2], True),
+        ("Status", {1: "", 2: ""}, None, True),
+        ("Alarm", {0: "Alarm", 1: "No alarm"}, [0], False),
+        ("Alarm", {0: "Normal", 1: "Alarm"}, None, False),
+    ],
+)
+def test_the_states_that_mean_on(name, states, on_when, in_doubt):
+    row = rows(*HALL, point(f"CRAH1 {name}", "", 1, states=states))[-1]
+    assert (row.keys.get("on_when"), bool(row.doubts)) == (on_when, in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("values", "keys", "in_doubt"),
+    [
+        ([22], {}, False),
+        ([72] * 5, {"unit": "F"}, False),
+        ([72], {"unit": "F"}, True),
+        ([22] * 9 + [60], {}, True),  # a hot rack is never turned into a cool one
+        ([225], {"scale": 0.1}, True),
+        ([0], {}, True),
+    ],
+)
+def test_a_temperature_with_no_unit(values, keys, in_doubt):
+    row = rows(*(point(f"Rack {number} Inlet Temp", "", value) for number, value in enumerate(values)))[-1]
+    assert (row.keys, bool(row.doubts)) == (keys, in_doubt)
+
+
+def test_a_setpoint_that_cannot_be_written_and_a_fire_that_is_on():
+    found = guesses(point("CRAH1 SAT SP", writable=False), point("Fire", "contact", 1), point("Leak", "contact", 0))
+    assert found == ["CRAH1 supply_setpoint?", "fire?", "leak"]
+
+
+def test_patterns_go_before_the_guess_and_in_their_order():
+    names = "X.east.7.q1", "X.east.7.q9", "Y.blau.Zuluft Sollwert", "Rack 1 Inlet"
+    patterns = "unused=*.q9", "inlet=x.{rack}.{rack}.q*", "Y.{crac}.*"
+    assert guesses(*names, patterns=patterns) == ["east-7 inlet", "", "blau supply_setpoint", "Rack-1 inlet"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("inlet=T*", "Put {rack} where"),
+        ("inlt={rack}*", "Did you mean inlet"),
+        ("{unit}*", "no other name in braces"),
+        ("T*", "says nothing"),
+        ("inlet={rack}.nothing", "Some names are 'CRAH1.SAT_SP'"),
+        ("{rack}" + "a*" * 9, "Use fewer"),
+    ],
+)
+def test_a_wrong_pattern_says_what_to_do(pattern, message):
+    with pytest.raises(CoolwardError) as raised:
+        rows(*HALL, patterns=[pattern])
+    assert message in str(raised.value)
+
+
+WORDS = "rack crah ahu row dh1 A 01 7 u42 inlet temp sat sp kw rh status fire top % ² ß İ ٣ é _ / . -"
+NAMES = st.lists(st.sampled_from(WORDS.split()), max_size=7).map("".join) | st.text(max_size=20)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(NAMES, NAMES, st.sampled_from(["", "C", "kW", "%", "contact"]), st.floats()), max_size=8))
+def test_any_names_give_a_row_each_and_owners_that_a_site_file_takes(points):
+    found = rows(*(point(f"{name} | {description}", unit, value) for name, description, unit, value in points))
+    assert len(found) == len(points)
+    assert all(0 < len(row.owner) <= 100 and row.owner.isprintable() for row in found if row.whose in ("rack", "crac"))
