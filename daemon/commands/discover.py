@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,7 @@ from coolward.plugins import CoolwardError, DeviceConfig, FoundPoint
 from coolward.plugins.files import keep_earlier, replacing
 from coolward.plugins.loader import choices
 
-_MOST_DOUBTS = 8  # kinds that the summary names
+_MOST_KINDS = 8  # of doubts, and of unused names, that the summary names
 
 Found = dict[str, list[FoundPoint]]  # by device
 
@@ -122,8 +123,13 @@ def _summary(rows: Sequence[Row], out: Path | None) -> str:
     lines += [f"  {count:>7,}  {signal}" for signal, count in sorted(signals.items())]
     if marked := [row for row in used if row.doubts]:
         lines.append(f"Rows in doubt: {len(marked):,}. In each, clear `doubt` if it is right, or correct the row.")
-        doubts = Counter(row.doubts[0] for row in marked).most_common(_MOST_DOUBTS)
+        doubts = Counter(row.doubts[0] for row in marked).most_common(_MOST_KINDS)
         lines += [f"  {count:>7,}  {doubt}" for doubt, count in doubts]
+    if unused := Counter(_family(row.found.name) for row in rows if not row.whose):
+        lines.append(
+            "The commonest names that are unused, with # for a number. A --pattern can take any that you need."
+        )
+        lines += [f"  {count:>7,}  {family}" for family, count in unused.most_common(_MOST_KINDS)]
     if not racks or not units:
         missing = "rack" if not racks else "crac"
         lines.append(
@@ -135,6 +141,11 @@ def _summary(rows: Sequence[Row], out: Path | None) -> str:
         )
     lines.append(f"Name {out or 'the list'} under `point_lists` in the site file, and run `coolward check`.")
     return "\n".join(lines)
+
+
+def _family(name: str) -> str:
+    """Names that differ only in their numbers and their rows' letters."""
+    return re.sub(r"(?:(?<![^\W_])[A-Z]{1,2})?\d+|(?<=[ _-])[A-Z](?=/)", "#", name)[-100:] or "(no name)"
 
 
 def _say(text: str) -> None:

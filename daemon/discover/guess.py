@@ -142,7 +142,11 @@ def _whose(kind: str, whose: str, counts: Counter[tuple[str, str]], label: Label
 def _of_devices(points: Sequence[Named], taken: set[tuple[str, str]]) -> None:
     """Points that name no owner are the hall's or, on a unit's own controller or a rack's monitor, the device's."""
     as_units = [(point, role) for point in points if (role := point.role(CRAC))]
-    units = {point.row.device for point, role in as_units if role.signal in _OF_A_UNIT and "rack's" not in str(role)}
+    units = {
+        point.row.device
+        for point, role in as_units
+        if role.signal in _OF_A_UNIT and (role.signal != "return" or not role.doubts)
+    }
     units -= {device for device, whose in taken if whose == CRAC}
     for point in points:
         row, is_unit = point.row, point.row.device in units

@@ -12,6 +12,7 @@ HEIGHTS = ("top", "middle", "bottom")
 
 _WHICH_SIDE = "its name does not say that it is at the rack's front"
 _WHICH_AIR = "its name does not say whether the unit controls on supply or return air; look at its panel"
+_WHICH_POWER = "it may be the heat that is removed, and not the electricity that is used"
 # Each rule has a signal, the meanings that a name needs, those that it may also have, and a doubt. Any other meaning
 # rules it out. The first that fits counts, and it outranks a point that fits only a later one.
 _RULES: dict[str, list[tuple[str, ...]]] = {
@@ -25,6 +26,7 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("humidity", "humidity", "inlet ambient extreme percent", "it may not be the humidity at an inlet"),
         ("power", "power total", "it load inlet"),
         ("power", "power", "it load inlet"),
+        ("power", "load", "it total", "it has no unit, and may be in amperes"),
         ("battery", "battery percent", "inlet"),
         ("link", "link", "status two-state inlet"),
     ],
@@ -45,16 +47,17 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("supply", "outlet temperature", ""),
         ("supply", "supply", ""),
         ("return", "return temperature", ""),
+        ("return", "inlet entering temperature", ""),
         ("return", "return", ""),
         ("return", "inlet temperature", "", "it may be a rack's inlet, and not the unit's"),
         ("humidity", "return humidity", "percent"),
-        ("humidity", "humidity", "percent"),
+        ("humidity", "humidity", "inlet entering percent"),
         ("power", "power total", "inlet"),
         ("power", "power", "inlet"),
-        ("power", "power load", "total", "it may be the heat that the unit removes"),
+        ("power", "power load", "total", _WHICH_POWER),
         ("running", "running", "status two-state"),
         ("running", "status", "on off two-state"),
-        ("running", "on two-state", ""),
+        ("running", "on", "two-state"),
         ("running", "fan running", "status supply two-state"),
         ("running", "fan status", "supply on off two-state"),
         ("running", "on off two-state", "fan supply", "it may be the command, and not the unit's own status"),
@@ -64,16 +67,15 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
     HALL: [
         ("it_power", "it power total", "load"),
         ("it_power", "it power", "load"),
-        ("cooling_power", "cooling power total", ""),
-        ("cooling_power", "cooling power", ""),
-        ("cooling_power", "cooling power load", "total", "it may be the heat that is removed"),
+        ("cooling_power", "cooling power total", "load", _WHICH_POWER),
+        ("cooling_power", "cooling power", "load", _WHICH_POWER),
         ("dry_bulb", "outdoor temperature", "ambient"),
         ("fire", "fire", "alarm status common two-state"),
         ("leak", "leak", "water alarm status common two-state"),
     ],
 }
 _HARMLESS = {
-    RACK: {"rack", "pdu", "place", *HEIGHTS},
+    RACK: {"rack", "pdu", "place", "entering", *HEIGHTS},
     CRAC: {"crac", "handler"},
     HALL: {"hall", "place"},
 }
@@ -85,6 +87,8 @@ _OF_UNIT = {
     "%": "percent",
     "": "filler",
 }
+# Where a rule does not expect these, they make a doubt and do not rule it out.
+_VAGUE = {"on", "off", "hall", "place", "common", "total", "it", "crac", "handler", "pdu", *HEIGHTS}
 # In the path before the owner, as in `Limits/CRAH-1/SAT`, these change what a point is. Others are only folders.
 _TELLING_IN_A_PATH = {"other", "outlet", "water", "setpoint", "alarm", "extreme", "machine", "battery"}
 
@@ -105,6 +109,10 @@ def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: Foun
     elif role := _fitting(whose, frozenset(own | of_point | writable)) if own - {"filler"} else None:
         telling = [word.text for word in path if word.meanings & _TELLING_IN_A_PATH]
         doubts = _unknown(whose, words) + [f"it is filed under '{text}'" for text in telling[:1]]
+    elif role := _fitting(whose, frozenset(own - _VAGUE | of_point | writable)) if own - _VAGUE - {"filler"} else None:
+        doubts = [
+            f"the word '{word.text}' is out of place" for word in words if word.meanings & _VAGUE - _HARMLESS[whose]
+        ]
     elif found.unit and own & _MEASURES and (role := _fitting(whose, frozenset(own | writable))):
         doubts = [f"its name and its unit, {found.unit}, disagree"]
     else:

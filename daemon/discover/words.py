@@ -34,6 +34,9 @@ def words_of(name: str) -> list[Word]:
         start = piece.start()
         for text, meanings in _parts(piece[0]):
             found.append(Word(text, start, start := min(start + len(text), piece.end()), meanings))
+    for at in range(len(found) - 2, -1, -1):
+        if of_both := _vocabulary().get(text := f"{found[at].text}-{found[at + 1].text}"):
+            found[at : at + 2] = [Word(text, found[at].start, found[at + 1].end, of_both)]
     return found
 
 
@@ -52,10 +55,13 @@ def _parts(piece: str) -> list[tuple[str, frozenset[str]]]:
         return [(whole, known.get(whole, frozenset()))]
     humps: list[str] = []
     for hump in map(str.lower, _HUMPS.findall(plain)):
-        if humps and humps[-1] + hump in known:
+        if humps and humps[-1] + hump in known and hump != "s":  # TempSPt is no plural
             hump = humps.pop() + hump  # as in kW, SetPt or DewPoint
         humps.append(hump)
-    return [(part, known.get(part, frozenset())) for hump in humps for part in _run_together(hump) or (hump,)]
+    parts = [part for hump in humps for part in _run_together(hump) or (hump,)]
+    if not known.keys() >= set(parts):  # the capitals may mislead, as in RHret
+        parts = list(_run_together(whole)) or parts
+    return [(part, known.get(part, frozenset())) for part in parts]
 
 
 @lru_cache(2**16)

@@ -1,5 +1,5 @@
 # The words of point names, by what they mean. Letter case and accents do not count, and words may be run together.
-# A key of several meanings gives its words them all.
+# A key of several meanings gives its words them all. Two words with a hyphen count where they follow each other.
 
 # Whose point it is
 rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank bastidor
@@ -13,18 +13,19 @@ place: row rw aisle pod cage floor flr level building bldg site dc zone area cam
 pdu: pdu epdu rpdu ipdu strip
 
 # Which air
-inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca entering ent einlass vorne entree
-outlet: outlet outlets out outl exhaust exh ex rear rr back bck hot ha leaving lvg auslass hinten sortie
+inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree
+inlet entering: entering ent air-on on-coil
+outlet: outlet outlets out outl exhaust exh ex rear rr back bck hot ha leaving lvg air-off off-coil auslass hinten warmgang sortie
 supply: supply sup supp sply spl sa discharge disch dis dischg da zuluft zul soufflage
 return: return ret rtn retn ra abluft abl ruckluft reprise
 outdoor: outdoor outdoors outside oa osa weather aussen exterieur
 ambient: ambient amb space
-water: water wtr chw chws chwr chwst chwrt chilled cw glycol gly fluid coolant liquid ewt lwt wasser eau
+water: water wtr chw chws chwr chwst chwrt chilled cw glycol gly fluid coolant liquid ewt lwt wasser vorlauf rucklauf eau
 
 # What is measured
 temperature: temperature temperatures temp temps tmp t tt te temperatur temperatura drybulb db degc degf celsius fahrenheit
 humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite
-power: power pwr pow kw kilowatts w watt watts mw leistung puissance
+power: power pwr pow kw kilowatts w watt watts mw power-consumption p-el leistung leistungs puissance
 load: load demand
 fan: fan fans sf sfan blower vfd vsd ventilator lufter
 speed: speed spd drehzahl vitesse
@@ -45,9 +46,10 @@ supply fan: saf
 
 # What kind of point it is
 setpoint: setpoint setpoints sp spt stpt setpt setp set stp target sollwert soll consigne
+speed command: speed-demand spd-demand
 command: command cmd o output ref reference request req
 status: status sts stat state st s feedback fb fbk proof
-running: run running runs operating betrieb marche
+running: run running runs operating betrieb betriebs marche
 'on': 'on'
 'off': 'off'
 on off: onoff
@@ -56,9 +58,9 @@ common: common general summary global any
 total: total tot sum overall
 
 # Where on a rack
-top: top upper upr oben haut
-middle: middle mid centre center mitte milieu
-bottom: bottom bot btm lower lwr unten bas
+top: top upper upr high-level oben haut
+middle: middle mid centre center ctr mid-level mitte milieu
+bottom: bottom bot btm lower lwr low-level unten bas
 extreme: high hi low lo  # a height, or an alarm limit
 
 # They add nothing
@@ -66,7 +68,7 @@ filler: >-
   air sensor sensors sens sns snsr probe probes value values val pv present actual act measured meas reading current
   real active relative rel point points pt ai av ao bi bv msv msi mv analog binary input inputs data bms deg degree
   degrees c f dry bulb electrical elec electric meter of the system detected detector detection side door
-  istwert ist
+  equipment device at istwert ist luft wirk aufnahme meldung
 
 # Each makes it a point that coolward has no use for
 other: >-
@@ -78,3 +80,4 @@ other: >-
   proportional integral derivative capacity rated reset ack acknowledge test override ovr manual auto unoccupied unocc
   standby mixed mat ma lock contact signal rssi comm comms cpu motor bearing count pue trend log default
   humidification dehumidification dehum economizer free start stop ss remaining available spare grenzwert office lobby corridor remote
+  subfloor underfloor plenum thermal kalte

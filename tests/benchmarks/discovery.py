@@ -25,9 +25,9 @@ def coolward(*words):
     return status, f"{time.perf_counter() - began:.1f} s ({cpu_s:.1f} s of CPU)"
 
 
-def naming(folder, schemes):
+def naming(top, schemes):
     for scheme in schemes or [*SCHEMES.values(), *sorted((ROOT / "tests/daemon/discover/names").glob("*.yaml"))]:
-        with serving(folder, "hall:200x12+mixed", scheme, ("bacnet", "opcua")):
+        with serving(folder := top / Path(scheme).stem, "hall:200x12+mixed", scheme, ("bacnet", "opcua")):
             for protocol in "bacnet", "opcua":
                 bare, listed = folder / f"{protocol}-bare.yaml", folder / "points.csv"
                 _, took = coolward("discover", "-c", bare, "-o", listed)

@@ -1,0 +1,27 @@
+# Capitals with a description for each, as in a designer's schedule.
+heights: [LO, MID, HI]
+points:
+  inlet: "DH01_{row}{place:02}_TEMP_{height} | Cabinet cold aisle temperature"
+  inlet_humidity: "DH01_{row}{place:02}_RH_{height} | Cabinet cold aisle humidity"
+  rack_power: "DH01_{row}{place:02}_IT_LOAD | Cabinet IT equipment load"
+  supply: "DH01_CRAC{unit}_SUP_TEMP | Discharge duct temperature"
+  return: "DH01_CRAC{unit}_RET_TEMP | Temperature of the air at the device inlet"
+  return_humidity: "DH01_CRAC{unit}_RET_RH | Return humidity"
+  crac_power: "DH01_CRAC{unit}_POWER | Unit power consumption"
+  running: "DH01_CRAC{unit}_STATUS | Unit run status"
+  supply_setpoint: "DH01_CRAC{unit}_SUP_SP | Operator adjustable setpoint"
+  return_setpoint: "DH01_CRAC{unit}_RET_SP | Operator adjustable setpoint"
+  fan_setpoint: "DH01_CRAC{unit}_FAN_OUTPUT | Fan output command"
+  humidity_setpoint: "DH01_CRAC{unit}_RH_SP | Humidity setpoint"
+others:
+  "DH01_CRAC{unit}_ENABLE | Unit enable command": "off"
+  "DH01_CRAC{unit}_OUTPUT | Cooling output command": "50 %"
+  "DH01_CRAC{unit}_FEEDBACK | Actual cooling output": "50 %"
+  "DH01_CRAC{unit}_MAINT | Maintenance mode": "off"
+  "DH01_CRAC{unit}_STAGE_REQ | Staging request flag": "off"
+  "DH01_CRAC{unit}_READY | Standby readiness": "off"
+  "DH01_ROOM_TEMP | Space temperature sensor": "22 C"
+  "DH01_PID_SP | Temperature setpoint": "22 C"
+  "DH01_TOTAL_COOLING | Total cooling output": "900 kW"
+  "DH01_TOTAL_POWER | Total system power": "300 kW"
+  "DH01_SENSOR_FAULT | Temperature sensor fault": "off"

@@ -1,0 +1,23 @@
+# Long words joined by underscores, under equipment names that are the site's own.
+points:
+  inlet: "RoomF/r{row_number}{place:02}/Intake_Air_Temperature_{inlet}"
+  inlet_humidity: "RoomF/r{row_number}{place:02}/Intake_Air_Humidity_{inlet}"
+  rack_power: "RoomF/r{row_number}{place:02}/Tot_Active_Power"
+  supply: "RoomF/cdz{unit}/Supply_Air_Temperature"
+  return: "RoomF/cdz{unit}/Return_Air_Temperature"
+  return_humidity: "RoomF/cdz{unit}/Return_Humidity"
+  crac_power: "RoomF/cdz{unit}/System_Input_Power"
+  running: "RoomF/cdz{unit}/System_Status"
+  supply_setpoint: "RoomF/cdz{unit}/Supply_Air_Temperature_Set_Point"
+  return_setpoint: "RoomF/cdz{unit}/Return_Air_Temperature_Set_Point"
+  fan_setpoint: "RoomF/cdz{unit}/Fan_Speed_Set_Point"
+  humidity_setpoint: "RoomF/cdz{unit}/Humidity_Set_Point"
+others:
+  "RoomF/cdz{unit}/Actual_Return_Humidity_Set_Point": "45 %RH"
+  "RoomF/cdz{unit}/Adjusted_Humidity": "44 %"
+  "RoomF/cdz{unit}/Ext_Air_Sensor_A_Temperature": "23 C"
+  "RoomF/cdz{unit}/Ext_Air_Sensor_A_Humidity": "40 %RH"
+  "RoomF/cdz{unit}/Free_Cooling_Status": "off"
+  "RoomF/cdz{unit}/Free_Cooling_Fluid_Temperature": "14 C"
+  "RoomF/cdz{unit}/Humidifier_Utilization": "0 %"
+  "RoomF/cdz{unit}/Underflow_Static_Pressure": "20 Pa"
