@@ -125,11 +125,13 @@ def _summary(rows: Sequence[Row], out: Path | None) -> str:
         lines.append(f"Rows in doubt: {len(marked):,}. In each, clear `doubt` if it is right, or correct the row.")
         doubts = Counter(row.doubts[0] for row in marked).most_common(_MOST_KINDS)
         lines += [f"  {count:>7,}  {doubt}" for doubt, count in doubts]
-    if unused := Counter(_family(row.found.name) for row in rows if not row.whose):
-        lines.append(
-            "The commonest names that are unused, with # for a number. A --pattern can take any that you need."
-        )
-        lines += [f"  {count:>7,}  {family}" for family, count in unused.most_common(_MOST_KINDS)]
+    for has_note, heading in (
+        (True, "Unused, though likely; see `note`"),
+        (False, "The commonest others that are unused"),
+    ):
+        if names := Counter(_family(row.found.name) for row in rows if not row.whose and bool(row.note) == has_note):
+            lines.append(f"{heading}:")
+            lines += [f"  {count:>7,}  {family}" for family, count in names.most_common(_MOST_KINDS)]
     if not racks or not units:
         missing = "rack" if not racks else "crac"
         lines.append(

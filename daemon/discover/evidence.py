@@ -59,8 +59,6 @@ def _weigh_value(row: Row, unit: str) -> None:
     signal, spec, raw = row.point, row.point.spec, row.found.value
     point = PointConfig.model_validate({"unit": unit} if unit in spec.quantity.units else {})
     value, (low, high) = raw * point.gain + point.zero, spec.usual or spec.plausible
-    if spec.quantity is KILOWATTS and unit:
-        high = spec.likely_to
     if spec.quantity is not CELSIUS:
         low, high = spec.plausible[0], high if spec.quantity is KILOWATTS else spec.plausible[1]
     if math.isnan(raw) or low <= value <= high:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from coolward.daemon.config.site_file.point_lists import UNUSED
 from coolward.daemon.discover.owners import EQUIPMENT, LONGEST_ROW, Label, Parsed, owners_names, parse_all
 from coolward.daemon.discover.patterns import Pattern
-from coolward.daemon.discover.roles import HEIGHTS, Role, role_of, word_against
+from coolward.daemon.discover.roles import HEIGHTS, Role, role_of, unknown_word, word_against
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.daemon.discover.words import Word
 from coolward.plugins import CoolwardError
@@ -33,6 +33,14 @@ class Named(NamedTuple):
         role, against = first, self.other
         if second and (not second.doubts if first else not said or not second.doubts) and (not first or first.doubts):
             role, against = second, self.name
+            if (
+                role.signal in ("supply", "return")
+                and unknown_word(whose, self.name.role)
+                and not _says_air(self.other)
+            ):
+                role = role._replace(
+                    doubts=(*role.doubts, "its description does not say that it is air, and not water")
+                )
         if role and (word := word_against(whose, role.signal, against.role)):
             return role._replace(doubts=(*role.doubts, f"it is also called '{word}'"))
         return role
@@ -61,6 +69,12 @@ def guess(rows: Sequence[Row], patterns: Sequence[Pattern]) -> None:
                 _assign(point.row, whose, owner, role, point.name, doubt)
             elif kinds[owner][0] in ("", "place") and (role := point.role(HALL)):
                 _assign(point.row, HALL, "", role, point.name)
+            elif (
+                whose
+                and (word := unknown_word(whose, point.name.role))
+                and not word_against(whose, "", point.name.role)
+            ):
+                point.row.note = f"may be a point of {owner}, but the word '{word}' is not known"
     _of_devices(ownerless, {(row.device, row.whose) for row in rows})
 
 
@@ -76,10 +90,8 @@ def _by_patterns(rows: Sequence[Row], patterns: Sequence[Pattern]) -> list[Row]:
             continue
         used.add(pattern)
         if pattern.signal == UNUSED:
-            row.note = "left out by a pattern"
-        elif (
-            role := Role(pattern.signal, 0, ()) if pattern.signal else Named(row, parsed, _NOTHING).role(pattern.whose)
-        ):
+            continue
+        if role := Role(pattern.signal, 0, ()) if pattern.signal else Named(row, parsed, _NOTHING).role(pattern.whose):
             _assign(row, pattern.whose, parsed.owner.text if parsed.owner else "", role, parsed)
     if idle := [pattern for pattern in patterns if pattern not in used]:
         examples = ", ".join(repr(row.found.name[:80]) for row in (rest or rows)[:: len(rest or rows) // 3 + 1])
@@ -170,6 +182,10 @@ def _assign(row: Row, whose: str, owner: str, role: Role, parsed: Parsed, doubt:
         rows = [label.key[1:] for label in parsed.above if label.key[0] in ("row", "rw", "reihe")]
         lettered = parsed.owner.key[:1] if isinstance(parsed.owner.key[0], str) and len(parsed.owner.key) > 1 else ()
         row.rack_row = "".join(map(str, rows[-1] if rows else lettered)).upper()
+
+
+def _says_air(parsed: Parsed) -> bool:
+    return any("air" in word.text or "luft" in word.text for word in parsed.path + parsed.role)
 
 
 def _meanings(words: Sequence[Word]) -> set[str]:

@@ -1,7 +1,7 @@
 """Finds the rack or unit in a point's name, such as CAB-A01 in `FRA2.DH1.CAB-A01.INLET_T`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -23,6 +23,12 @@ class Label(NamedTuple):
     key: Key  # the same however it is spelt
 
 
+class Span(NamedTuple):
+    start: int  # among a name's words
+    end: int
+    label: Label
+
+
 class Parsed(NamedTuple):
     owner: Label | None
     above: tuple[Label, ...]  # the labels before the owner's
@@ -33,7 +39,9 @@ class Parsed(NamedTuple):
 
 def parse_all(names: Sequence[str]) -> list[Parsed]:
     all_words = _with_rows_known(map(words_of, names))
-    return _with_sensors_known([_parse(name, words) for name, words in zip(names, all_words, strict=True)])
+    all_spans = [_labels(name, words) for name, words in zip(names, all_words, strict=True)]
+    uses = Counter(span.label.key for spans in all_spans for span in spans)
+    return _with_sensors_known([_parse(words, spans, uses) for words, spans in zip(all_words, all_spans, strict=True)])
 
 
 def _with_rows_known(names: Iterable[list[Word]]) -> list[list[Word]]:
@@ -70,34 +78,36 @@ def _with_sensors_known(points: list[Parsed]) -> list[Parsed]:
     return points
 
 
-def _parse(name: str, words: list[Word]) -> Parsed:
-    spans = _labels(name, words)
-    named = [span for span in spans if span[2].kind in EQUIPMENT]
-    bare = [span for span in spans if not span[2].kind]
-    places = [span for span in spans if span[2].kind == "place"]
+def _parse(words: list[Word], spans: list[Span], uses: Counter[Key]) -> Parsed:
+    named = [span for span in spans if span.label.kind in EQUIPMENT]
+    bare = [span for span in spans if not span.label.kind]
+    places = [span for span in spans if span.label.kind == "place"]
     if not (named or bare or places):
         loose = {at for start, end, _ in spans for at in range(start, end)}
         rest = tuple(word for at, word in enumerate(words) if at not in loose)
         return Parsed(None, tuple(label for _, _, label in spans), (), rest)
     # A unit's own parts may be numbered too, as in `CRAH1 Unit 2` or `Rack A01 UPS 1`.
-    ours = [span for span in named if span[2].kind in ("rack", "crac")]
-    first, last, owner = (ours or named or _before_the_role(bare, words) or places)[-1]
-    above = [span for span in spans if span[1] <= first]
+    ours = [span for span in named if span.label.kind in ("rack", "crac")]
+    first, last, owner = (ours or named or _bare_owner(bare, words, uses) or places)[-1]
+    above = [span for span in spans if span.end <= first]
     labelled = {at for start, end, _ in above for at in range(start, end)}
     path = tuple(word for at, word in enumerate(words[:first]) if at not in labelled)
     return Parsed(owner, tuple(label for _, _, label in above), path, tuple(words[last:]))
 
 
-def _before_the_role(spans: list[tuple[int, int, Label]], words: list[Word]) -> list[tuple[int, int, Label]]:
-    """In `A01 Inlet U42` the owner is A01, but `Inlet A01` has only the one."""
-    telling = [at for at, word in enumerate(words) if word.meanings - {"filler", *PLACES}]
-    before = [span for span in spans if telling and span[1] <= telling[-1]]
-    return [span for span in before if span[2].key[0] != "u"] or before or spans[:1]
+def _bare_owner(spans: list[Span], words: list[Word], uses: Counter[Key]) -> list[Span]:
+    """The last before the role. But in `A01 Inlet U42 Temp`, U42 follows a word of the role, and is on every rack."""
+    telling = [at for at, word in enumerate(words) if word.meanings - {"filler", "pdu", *PLACES}]
+    before = [span for span in spans if telling and span.end <= telling[-1]]
+    while (
+        len(before) > 1 and telling[0] < before[-1].start and uses[before[-2].label.key] <= uses[before[-1].label.key]
+    ):
+        before.pop()
+    return before or spans[:1]
 
 
-def _labels(name: str, words: list[Word]) -> list[tuple[int, int, Label]]:
-    """Each with its first word's place, and the place after its last."""
-    found: list[tuple[int, int, Label]] = []
+def _labels(name: str, words: list[Word]) -> list[Span]:
+    found: list[Span] = []
     at = 0
     while at < len(words):
         word = words[at]
@@ -105,19 +115,17 @@ def _labels(name: str, words: list[Word]) -> list[tuple[int, int, Label]]:
         if kind:
             number = at + 1 + (at + 1 < len(words) and words[at + 1].text in ("no", "nr", "unit", "num"))
             end = _end_of_number(words, number, in_full=kind in EQUIPMENT)
-            # In `CRAC/Unit 3` or `Rack PDU 3`, the second word is part of the first.
-            key_from = number
         elif not word.meanings and (word.is_number or _is_number(words, at + 1)):
-            follows_a_role = word.is_number and at and words[at - 1].meanings and not (found and found[-1][1] == at)
+            follows_a_role = word.is_number and at and words[at - 1].meanings and not (found and found[-1].end == at)
             is_word = len(word.text) > LONGEST_ROW and not word.is_number
-            number = key_from = at
+            number = at
             end = at if follows_a_role else _end_of_number(words, at + is_word, in_full=True)
         else:
             number = end = at
         if end > number:
-            key = tuple(int(each.text[:20]) if each.is_number else each.text for each in words[key_from:end])
+            key = tuple(int(each.text[:20]) if each.is_number else each.text for each in words[number:end])
             text = re.sub(r"[\W_]+", "-", name[word.start : words[end - 1].end])
-            found.append((at, end, Label(kind, text, (word.text, *key) if kind and kind != "rack" else key)))
+            found.append(Span(at, end, Label(kind, text, (word.text, *key) if kind and kind != "rack" else key)))
         at = end if end > number else at + 1
     return found
 

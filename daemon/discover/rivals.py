@@ -97,7 +97,10 @@ def _complete_unit(own: Sequence[Row]) -> None:
     elif len(setpoints) == 2:
         for row in setpoints:
             row.doubts.append("keep only the setpoint of the air that the unit controls on; look at its panel")
-    signals = {row.signal for row in own}
+    signals = {row.signal: row for row in own}
+    supply, returned = signals.get("supply"), signals.get("return")
+    if supply and returned and supply.found.unit == returned.found.unit and returned.found.value <= supply.found.value:
+        returned.doubts.append("it is no warmer than the unit's supply air; is the unit stopped?")
     for row in own:
         if not row.whose:
             continue
@@ -105,5 +108,5 @@ def _complete_unit(own: Sequence[Row]) -> None:
             row.leave_unused("it is of no use without the unit's return temperature")
         elif not setpoints:
             row.doubts.append("its unit needs a temperature setpoint, and none was found")
-        elif row.signal == "return_setpoint" and not {"supply", "return"} <= signals:
+        elif row.signal == "return_setpoint" and not {"supply", "return"} <= signals.keys():
             row.doubts.append("its unit also needs `supply` and `return`")

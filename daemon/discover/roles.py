@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS
-from coolward.daemon.discover.words import Word
+from coolward.daemon.discover.words import Word, spelt_out
 from coolward.plugins import FoundPoint
 
 HEIGHTS = ("top", "middle", "bottom")
@@ -32,7 +32,7 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
     ],
     CRAC: [
         ("supply_setpoint", "supply temperature setpoint", "cooling"),
-        ("supply_setpoint", "outlet temperature setpoint", "cooling"),
+        ("supply_setpoint", "outlet leaving temperature setpoint", "cooling"),
         ("supply_setpoint", "supply setpoint", "cooling"),
         ("return_setpoint", "return temperature setpoint", "cooling"),
         ("return_setpoint", "return setpoint", "cooling"),
@@ -44,7 +44,7 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("humidity_setpoint", "humidity setpoint", "return percent"),
         ("fan_setpoint", "fan speed writable", "supply percent", "it may be the measured speed"),
         ("supply", "supply temperature", ""),
-        ("supply", "outlet temperature", ""),
+        ("supply", "outlet leaving temperature", ""),
         ("supply", "supply", ""),
         ("return", "return temperature", ""),
         ("return", "inlet entering temperature", ""),
@@ -104,11 +104,15 @@ def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: Foun
     before, own = _meanings(path, found), _meanings(words, found)
     of_point = {"two-state" if found.states or found.keys.get("bit") is not None else _OF_UNIT.get(found.unit, "other")}
     writable = {"writable"} if found.writable else set()
-    if role := _fitting(whose, frozenset(before | own | of_point | writable)):
+    unknown = _unknown(whose, words)
+    spelt = _meanings(map(spelt_out, words), found) if unknown else own
+    if spelt != own and (role := _fitting(whose, frozenset(spelt | of_point | writable))):
+        doubts = unknown
+    elif role := _fitting(whose, frozenset(before | own | of_point | writable)):
         doubts = _unknown(whose, words if own - {"filler"} else (*path, *words))
     elif role := _fitting(whose, frozenset(own | of_point | writable)) if own - {"filler"} else None:
         telling = [word.text for word in path if word.meanings & _TELLING_IN_A_PATH]
-        doubts = _unknown(whose, words) + [f"it is filed under '{text}'" for text in telling[:1]]
+        doubts = unknown + [f"it is filed under '{text}'" for text in telling[:1]]
     elif role := _fitting(whose, frozenset(own - _VAGUE | of_point | writable)) if own - _VAGUE - {"filler"} else None:
         doubts = [
             f"the word '{word.text}' is out of place" for word in words if word.meanings & _VAGUE - _HARMLESS[whose]
@@ -132,12 +136,15 @@ def _meanings(words: Iterable[Word], found: FoundPoint) -> set[str]:
     return {meaning for word in words for meaning in word.meanings if len(word.text) > 1 or meaning not in outranked}
 
 
+def unknown_word(whose: str, words: Iterable[Word]) -> str:
+    """The first, if there is one. A rack's sensors may be lettered."""
+    return next(
+        (each.text for each in words if not (each.meanings or each.is_number or len(each.text) <= (whose == RACK))), ""
+    )
+
+
 def _unknown(whose: str, words: Iterable[Word]) -> list[str]:
-    """A rack's sensors may be lettered."""
-    unknown = [
-        word.text for word in words if not (word.meanings or word.is_number or len(word.text) <= (whose == RACK))
-    ]
-    return [f"the word '{text}' is not known" for text in unknown[:1]]
+    return [f"the word '{word}' is not known"] if (word := unknown_word(whose, words)) else []
 
 
 @cache

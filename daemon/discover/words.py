@@ -12,7 +12,18 @@ LONGEST_NAME = 400  # the end of a longer one is read
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+|%")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|.+")
-_SHORT_PARTS = {"t", "sp", "sa", "ra", "da", "rh", "kw", "in", "it"}  # other short words would fit too much by chance
+_SHORT_PARTS = {
+    "t",
+    "sp",
+    "sa",
+    "ra",
+    "da",
+    "rh",
+    "kw",
+    "in",
+    "it",
+    "sf",
+}  # other short words would fit too much by chance
 _LONGEST_WORD = 40
 
 
@@ -40,6 +51,21 @@ def words_of(name: str) -> list[Word]:
     return found
 
 
+def spelt_out(word: Word) -> Word:
+    """An unknown word may be a known one without its vowels, such as SPPLY."""
+    return word if word.meanings else word._replace(meanings=_abbreviated(word.text))
+
+
+@lru_cache(2**12)
+def _abbreviated(text: str) -> frozenset[str]:
+    def fits(whole: str) -> bool:
+        letters = iter(whole)
+        return whole[0] == text[0] and len(whole) > len(text) and all(letter in letters for letter in text)
+
+    meanings = {meanings for whole, meanings in _vocabulary().items() if len(text) > 2 and fits(whole)}
+    return meanings.pop() if len(meanings) == 1 else frozenset()
+
+
 @cache
 def _vocabulary() -> dict[str, frozenset[str]]:
     listed = yaml.load(Path(__file__).with_name("words.yaml").read_bytes(), yaml.BaseLoader)
@@ -58,6 +84,8 @@ def _parts(piece: str) -> list[tuple[str, frozenset[str]]]:
         if humps and humps[-1] + hump in known and hump != "s":  # TempSPt is no plural
             hump = humps.pop() + hump  # as in kW, SetPt or DewPoint
         humps.append(hump)
+    if len(humps) > 1 and len(humps[0]) <= 2 and plain[0].islower() and humps[0] not in known:
+        return [(humps[0], frozenset({"filler"})), *_parts(plain[len(humps[0]) :])]  # a PLC's prefix, as in rSupplyTemp
     parts = [part for hump in humps for part in _run_together(hump) or (hump,)]
     if not known.keys() >= set(parts):  # the capitals may mislead, as in RHret
         parts = list(_run_together(whole)) or parts

@@ -3,7 +3,9 @@
 
 # Whose point it is
 rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank bastidor
-crac: crac cracs crah crahs cahu crau acu cacu ccu cau cru pac hpac inrow irc fwu fanwall ulk klimaschrank
+crac: >-
+  crac cracs crah crahs cahu crau acu cacu ccu cau cru pac hpac inrow irc fwu fanwall ulk klimaschrank clim
+  cooling-unit
 handler: ahu ahus ac unit units handler cooler  # may be a hall's unit, or an office's
 machine: >-
   ups chiller chillers chlr tower pump pumps boiler vav fcu rtu mau doas erv hx cdu gen generator genset ats sts rpp
@@ -13,21 +15,22 @@ place: row rw aisle pod cage floor flr level building bldg site dc zone area cam
 pdu: pdu epdu rpdu ipdu strip
 
 # Which air
-inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree
+inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree avant
 inlet entering: entering ent air-on on-coil
-outlet: outlet outlets out outl exhaust exh ex rear rr back bck hot ha leaving lvg air-off off-coil auslass hinten warmgang sortie
-supply: supply sup supp sply spl sa discharge disch dis dischg da zuluft zul soufflage
-return: return ret rtn retn ra abluft abl ruckluft reprise
+outlet: exhaust exh ex rear rr back bck hot ha hinten warmgang arriere
+outlet leaving: outlet outlets out outl leaving lvg air-off off-coil auslass sortie
+supply: supply sup supp sply spl sa discharge disch dis dischg da delivery zuluft zul soufflage
+return: return ret rtn retn rtrn ra extract abluft abl ruckluft reprise
 outdoor: outdoor outdoors outside oa osa weather aussen exterieur
 ambient: ambient amb space
 water: water wtr chw chws chwr chwst chwrt chilled cw glycol gly fluid coolant liquid ewt lwt wasser vorlauf rucklauf eau
 
 # What is measured
 temperature: temperature temperatures temp temps tmp t tt te temperatur temperatura drybulb db degc degf celsius fahrenheit
-humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite
+humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite hygrometrie
 power: power pwr pow kw kilowatts w watt watts mw power-consumption p-el leistung leistungs puissance
 load: load demand
-fan: fan fans sf sfan blower vfd vsd ventilator lufter
+fan: fan fans sf sfan blower vfd vsd ventilator lufter ventilateur
 speed: speed spd drehzahl vitesse
 percent: pct percent percentage
 valve: valve vlv
@@ -45,10 +48,11 @@ supply humidity: sah dah sarh
 supply fan: saf
 
 # What kind of point it is
-setpoint: setpoint setpoints sp spt stpt setpt setp set stp target sollwert soll consigne
+setpoint: setpoint setpoints sp spt stpt stpnt setpt setp set stp target desired sollwert soll consigne
 speed command: speed-demand spd-demand
+fan speed command: fan-demand fan-dmd
 command: command cmd o output ref reference request req
-status: status sts stat state st s feedback fb fbk proof
+status: status sts stat state st s feedback fb fbk fdbk proof etat
 running: run running runs operating betrieb betriebs marche
 'on': 'on'
 'off': 'off'
@@ -58,9 +62,9 @@ common: common general summary global any
 total: total tot sum overall
 
 # Where on a rack
-top: top upper upr high-level oben haut
-middle: middle mid centre center ctr mid-level mitte milieu
-bottom: bottom bot btm lower lwr low-level unten bas
+top: top upper upr high-level oben haut haute
+middle: middle mid centre center ctr mid-level mitte milieu mediane
+bottom: bottom bot btm lower lwr low-level unten bas basse
 extreme: high hi low lo  # a height, or an alarm limit
 
 # They add nothing
@@ -68,7 +72,7 @@ filler: >-
   air sensor sensors sens sns snsr probe probes value values val pv present actual act measured meas reading current
   real active relative rel point points pt ai av ao bi bv msv msi mv analog binary input inputs data bms deg degree
   degrees c f dry bulb electrical elec electric meter of the system detected detector detection side door
-  equipment device at istwert ist luft wirk aufnahme meldung
+  equipment device at is for draw height ec el op de du la face electrique istwert ist luft wirk aufnahme meldung
 
 # Each makes it a point that coolward has no use for
 other: >-
@@ -80,4 +84,4 @@ other: >-
   proportional integral derivative capacity rated reset ack acknowledge test override ovr manual auto unoccupied unocc
   standby mixed mat ma lock contact signal rssi comm comms cpu motor bearing count pue trend log default
   humidification dehumidification dehum economizer free start stop ss remaining available spare grenzwert office lobby corridor remote
-  subfloor underfloor plenum thermal kalte
+  subfloor underfloor plenum thermal kalte raw effective eff

@@ -29,7 +29,7 @@ def guesses(*points, **keys):
     return [f"{row.owner} {row.signal}".strip() + "?" * bool(row.doubts) for row in rows(*points, **keys)]
 
 
-HALL = ["CRAH1.SAT_SP", "CRAH1.RAT", "Rack A01 Inlet Temp"]
+HALL = ["CRAH1.SAT_SP", point("CRAH1.RAT", value=30), "Rack A01 Inlet Temp"]
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,9 @@ HALL = ["CRAH1.SAT_SP", "CRAH1.RAT", "Rack A01 Inlet Temp"]
         ("CRAH2 Temperature Setpoint", "C", "CRAH2 supply_setpoint?"),
         ("CRAH2 SAT", "C", "CRAH2 supply?"),
         ("AHU 9 SAT SP", "C", "AHU-9 supply_setpoint?"),
+        ("CRAH1 Spply Temp", "C", "CRAH1 supply?"),
+        ("CRAH1 Ccl TSu | Supply temperature", "C", "CRAH1 supply?"),
+        ("Total Cooling", "kW", "cooling_power?"),
         ("P7 Inlet Temp", "C", "P7 inlet?"),
     ],
 )
@@ -103,7 +106,7 @@ def test_another_hall_is_in_doubt():
 
 
 def test_a_units_own_controller_names_no_owner():
-    names = "SA-T", "RA-T", "SA-T SP", "Rack Inlet Temp 1"
+    names = "SA-T", point("RA-T", value=30), "SA-T SP", "Rack Inlet Temp 1"
     assert guesses(*names, device="west") == ["west supply", "west return", "west supply_setpoint", "west-rack inlet?"]
     assert guesses("Front Temp", device="rack-7") == ["rack-7 inlet"]
 

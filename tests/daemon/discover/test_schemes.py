@@ -16,7 +16,7 @@ OTHERS = sorted((ROOT / "tests/daemon/discover/names").glob("*.yaml"))
 
 @pytest.fixture(scope="module")
 def simulation():
-    return in_real_time("hall:60x4+mixed", None, 0, Registry(), 1, None)
+    return in_real_time("hall:40x4+mixed", None, 0, Registry(), 1, None)
 
 
 def found_in(room):
