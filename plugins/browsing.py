@@ -43,6 +43,11 @@ class Describing(Protocol):
         """One for each point, with no name or value needed. Raises `DeviceError`."""
 
 
+def unit_key(unit: str) -> dict[str, str]:
+    """The key that a point in this unit needs, if its driver does not convert it."""
+    return {"unit": unit} if unit in ("F", "K", "W", "MW", "inH2O") else {}
+
+
 def refuse_too_many(count: int) -> None:
     if count > MAX_LISTED:
         raise DeviceError(f"it has over {MAX_LISTED:,} points. List a part with --start, or read its point export")

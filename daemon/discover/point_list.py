@@ -26,7 +26,8 @@ def write_point_list(rows: Sequence[Row], file: TextIO) -> None:
 
 
 def is_setpoint(row: Row) -> bool:
-    return bool(row.whose) and isinstance(row.point, Kind)
+    """With a range to be typed, which a run command has not."""
+    return bool(row.whose) and isinstance(row.point, Kind) and bool(row.point.spec.quantity.suffix)
 
 
 def _cells(row: Row) -> dict[str, Any]:

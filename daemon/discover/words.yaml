@@ -33,7 +33,8 @@ load: load demand
 fan: fan fans sf sfan blower vfd vsd ventilator lufter ventilateur
 speed: speed spd drehzahl vitesse
 percent: pct percent percentage
-valve: valve vlv
+valve: valve vlv ventil vanne
+cooling valve: ccv chwv cwv
 battery: battery batt bat
 link: link online
 fire: fire smoke vesda brand
@@ -72,7 +73,7 @@ filler: >-
   air sensor sensors sens sns snsr probe probes value values val pv present actual act measured meas reading current
   real active relative rel point points pt ai av ao bi bv msv msi mv analog binary input inputs data bms deg degree
   degrees c f dry bulb electrical elec electric meter of the system detected detector detection side door
-  equipment device at is for draw height ec el op de du la face electrique istwert ist luft wirk aufnahme meldung
+  equipment device at position pos is for draw height ec el op de du la face electrique istwert ist luft wirk aufnahme meldung
 
 # Each makes it a point that coolward has no use for
 other: >-

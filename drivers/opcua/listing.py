@@ -15,7 +15,7 @@ from asyncua.ua.uaerrors import UaStatusCodeError
 from coolward.drivers.opcua.config import OpcUaPoint, parse_node
 from coolward.drivers.opcua.session import NoAnswerError, Session, attribute
 from coolward.plugins import DeviceError
-from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
+from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many, unit_key
 from coolward.plugins.tables.cells import unit_named
 
 _BATCH = 100  # nodes in one browse
@@ -217,9 +217,7 @@ def _summed_up(
     if not (isinstance(value, int | float) or (value is None and standard in (None, *_NUMERIC))):
         return None
     unit = _unit(properties.get("EngineeringUnits"))
-    keys: dict[str, Any] = {"node": node}
-    if unit in ("F", "K", "W", "MW"):
-        keys["unit"] = unit
+    keys: dict[str, Any] = {"node": node} | unit_key(unit)
     if standard in range(ObjectIds.SByte, ObjectIds.UInt64 + 1):
         keys["integer"] = True
     return FoundPoint(

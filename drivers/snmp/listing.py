@@ -7,7 +7,7 @@ from coolward.drivers.common.batches import RefusedError
 from coolward.drivers.snmp.agent import Agent, Value
 from coolward.drivers.snmp.config import SnmpPoint
 from coolward.plugins import DeviceError
-from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
+from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many, unit_key
 from coolward.plugins.tables.cells import split_quantity, unit_named
 
 Oid = tuple[int, ...]
@@ -87,7 +87,7 @@ def _found(oid: Oid, number: float, unit: str, labels: Mapping[tuple[Oid, Oid], 
     texts, column = next(((texts, column) for texts, column in rows if texts), ([], 0))
     unit = unit or next(filter(None, map(unit_named, texts)), "")
     return FoundPoint(
-        keys={"oid": _dotted(oid)} | ({"unit": unit} if unit in ("F", "K", "W", "MW") else {}),
+        keys={"oid": _dotted(oid)} | unit_key(unit),
         name=" ".join(text for text in texts if not unit_named(text)),
         unit=unit,
         value=number,

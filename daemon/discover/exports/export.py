@@ -12,7 +12,7 @@ from typing import NamedTuple
 from coolward.daemon.discover.exports import bacnet, modbus
 from coolward.daemon.discover.exports.columns import EXPECTED, Cells, columns_of, is_writable, states_in, unit_in
 from coolward.plugins import CoolwardError, FoundPoint
-from coolward.plugins.browsing import MAX_LISTED
+from coolward.plugins.browsing import MAX_LISTED, unit_key
 from coolward.plugins.tables import Table, name_key, read_table
 from coolward.plugins.tables.cells import parse_number, split_quantity
 
@@ -132,7 +132,7 @@ def _plain(key: str, address: re.Pattern[str], row: Cells) -> FoundPoint | None:
         return None
     unit, is_boolean = unit_in(row.get("unit", "")), name_key(row.get("type", "")).startswith("bool")
     return FoundPoint(
-        keys={key: row["at"]} | ({"unit": unit} if unit in ("F", "K", "W", "MW") else {}),
+        keys={key: row["at"]} | unit_key(unit),
         unit=unit,
         states={0: "", 1: ""} if is_boolean else {} if unit else states_in(row.get("notes", "")),
         counts_from_one=key == "oid",

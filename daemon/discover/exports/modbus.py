@@ -5,6 +5,7 @@ from typing import Any
 
 from coolward.daemon.discover.exports.columns import Cells, is_writable, states_in, unit_in, whole_number
 from coolward.plugins import FoundPoint
+from coolward.plugins.browsing import unit_key
 from coolward.plugins.tables import name_key
 from coolward.plugins.tables.cells import parse_number
 
@@ -51,7 +52,7 @@ def found_in(cells: Cells, counts_from: int | None, marks: frozenset[str]) -> Fo
     except (ValueError, ArithmeticError):
         doubts.append("its scale cannot be read; fill in `scale`")
     states = {} if unit else states_in(cells.get("notes", ""), cells.get("description", ""))
-    keys |= {"unit": unit} if unit in ("F", "K", "W", "MW") else {}
+    keys |= unit_key(unit)
     return FoundPoint(keys, unit=unit, states=states, writable=writable, doubt="; ".join(doubts))
 
 

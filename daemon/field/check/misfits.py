@@ -32,6 +32,8 @@ def measure_of(signal: Point) -> str | None:
 
 def misfit(signal: Point, point: PointConfig, found: FoundPoint) -> Misfit | None:
     states = found.states or ({0: "", 1: ""} if point.raw_range == (0, 1) else {})
+    if signal is Kind.RUN and (found.counts_from_one or (states and not states.keys() >= {0, 1})):
+        return Misfit("it does not take 1 to run and 0 to stop", "a binary point, or leave `run_command` out")
     if signal.spec.quantity is STATUS:
         return _of_status(signal, point, found, states)
     if states and (len(states) <= 2 or not isinstance(signal, Kind)):  # a fan may have a few numbered speeds

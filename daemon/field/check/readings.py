@@ -115,7 +115,7 @@ async def _compare(device: Device, findings: list[Finding], installation: Instal
             finding.note = finding.note or account.doubt
         elif place >= len(wanted) and account.writable is False:
             why = f"the device lets nobody write {point.location}"
-            if installation.mode == "control" and installation.site.cracs[finding.point.owner].control:
+            if installation.mode == "control" and installation.site.owners[finding.point.owner].control:
                 finding.refuse(Misfit(why, "the address that takes the value, or `control: false` for this unit"))
             else:
                 finding.note = finding.note or why

@@ -31,6 +31,7 @@ def devices(tmp_path_factory):
         bacnet.put("binary-input:1", type="ENUMERATED", value=1, states=["Inactive", "Active"])
         bacnet.put("binary-input:2", type="ENUMERATED", value=0, states=["Alarm", "Normal"])
         bacnet.put("multi-state-input:1", type="UNSIGNED_INTEGER", value=2, states=MODES)
+        bacnet.put("multi-state-value:1", type="UNSIGNED_INTEGER", value=1, states=MODES)
         bacnet.put("multi-state-input:2", type="UNSIGNED_INTEGER", value=2)
         opcua("start", {"port": (port := free_port())})
         variables = {
@@ -82,7 +83,7 @@ def check(devices, tmp_path, capsys):
             if key == "fire"
             else unit
         )
-        owner[key] = point
+        owner |= {key: point} | ({"running": modbus(input=2)} if key == "run_command" else {})
         (tmp_path / "site.yaml").write_text(json.dumps(site))
         return main(["check", "-c", str(tmp_path / "site.yaml")]), *capsys.readouterr()
 
@@ -114,6 +115,7 @@ FAN = {"min_pct": 20, "max_pct": 100, "fallback_pct": 100}
         ("running", bacnet("MSI1", on_when=[1]), "its state 2, 'On', would not count as running"),
         ("running", bacnet("BI1", on_when=[2]), "never show running"),
         ("running", bacnet("AV1"), "in C, so it is not a status"),
+        ("run_command", bacnet("MSV1"), "does not take 1 to run"),
         ("fire", bacnet("MSI1", on_when=[0]), "never show on"),
         ("fire", bacnet("BI2"), "its state 0, 'Alarm', would not count as on. Try: `on_when: [0]`"),
         ("inlets", opcua("rh"), "in %RH, which is not a temperature"),

@@ -17,6 +17,5 @@ points:
 others:
   "LON3-L2-S4-{row}{place:02}-TEMP-REAR-U": "36 C"
   "LON3-L2-S4-{row}{place:02}-PWR-KVA": "9 kVA"
-  "LON3-L2-S4-CRAU-{unit:02}-CHW-VLV-POS": "40 %"
   "LON3-L2-S4-CRAU-{unit:02}-WTR-DET": "off"
   "LON3-L2-S4-CRAU-{unit:02}-SUPP-AIR-TMP-HH": "30 C"

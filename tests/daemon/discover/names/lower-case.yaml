@@ -19,5 +19,4 @@ others:
   "#dh2_row_{row}_monitoring/cab{place:02}_kw_b": "4 kW"
   "#dh2_crah_{unit}/eff_sa_temp_stpt": "64 F"
   "#dh2_crah_{unit}/sf_ss": "off"
-  "#dh2_crah_{unit}/sf_vfd_fdbk": "100 %"
   "#dh2_crah_{unit}/chws_temp": "50 F"

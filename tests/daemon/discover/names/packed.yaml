@@ -16,6 +16,5 @@ points:
   humidity_setpoint: "DC1CRAC{unit:02}RAHSPT"
 others:
   "DC1RK{rack:03}EXT": "95 F"
-  "DC1CRAC{unit:02}CCV": "40 %"
   "DC1CRAC{unit:02}SFSS": "off"
   "DC1CRAC{unit:02}SATLL": "50 F"
