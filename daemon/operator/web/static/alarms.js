@@ -21,7 +21,8 @@ export function showAlarms() {
   show(
     byId("alarms"),
     (state.allAlarms ? kinds : kinds.slice(0, first)).map(cards),
-    rest > 0 && h("button", { name: "all-alarms" }, state.allAlarms ? "Show fewer" : `Show ${count(rest, "more warning")}`),
+    rest > 0 &&
+      h("button", { name: "all-alarms" }, state.allAlarms ? "Show fewer" : `Show ${count(rest, "more warning")}`),
   );
 }
 

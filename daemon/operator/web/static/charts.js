@@ -156,7 +156,10 @@ function valueRange(low, high, floor) {
 function captionOf({ title, unit, lines }, { cursor: { idx }, data: [at, ...columns] }) {
   const value = (values = []) => (idx == null ? values.at(-1) : values[idx]);
   const line = ({ name, tone }, n) => h("li", h(`i.swatch.${tone}`), `${name} `, h("b", amount(value(columns[n]))));
-  return [h("h3", `${title}, ${unit}`, at?.[idx] != null && h("span.muted", moment(at[idx]))), h("ul", lines.map(line))];
+  return [
+    h("h3", `${title}, ${unit}`, at?.[idx] != null && h("span.muted", moment(at[idx]))),
+    h("ul", lines.map(line)),
+  ];
 }
 
 // A line breaks where nothing was recorded, and the step before a break is drawn to its end.

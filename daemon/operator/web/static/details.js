@@ -51,7 +51,8 @@ function chartsOf({ at, lines }) {
       return { name, tone, dashed: tone === "muted", values: isAir ? values.map(onScale) : values };
     });
     const redline = title === "Inlet" && find(state.opened)?.redline_c;
-    if (redline) drawn.push({ name: "Redline", tone: "critical", dashed: true, values: at.map(() => onScale(redline)) });
+    if (redline)
+      drawn.push({ name: "Redline", tone: "critical", dashed: true, values: at.map(() => onScale(redline)) });
     const floor = ["Fan", "Power"].includes(title) ? 0 : null;
     return [{ title, unit: isAir ? `°${state.scale}` : lines[present[0]].unit, floor, lines: drawn }];
   });
@@ -169,7 +170,8 @@ function sensorLine({ name, value, unit, quality }) {
 function ofRack(rack) {
   const { shares, guess } = cooledBy(rack);
   const share = ([name, part]) => {
-    const figure = part != null && (guess ? h("i.muted", `perhaps ${percent(100 * part)}`) : h("b", percent(100 * part)));
+    const figure =
+      part != null && (guess ? h("i.muted", `perhaps ${percent(100 * part)}`) : h("b", percent(100 * part)));
     return h("li", opener({ kind: "unit", name }, swatch(unitColour(name)), h("span.name", name), figure));
   };
   const sensed = rack.inlets.length > 0;
@@ -177,7 +179,10 @@ function ofRack(rack) {
     h("span.muted", ["Rack", rack.row, rack.tenant].filter(Boolean).join(" · ")),
     sensed && muteButton(rack.name, rack.doubt === "muted", "rack"),
   ];
-  const limits = [fact("Redline", degrees(rack.redline_c)), fact("Headroom", rack.doubt ? "not known" : difference(rack.headroom))];
+  const limits = [
+    fact("Redline", degrees(rack.redline_c)),
+    fact("Headroom", rack.doubt ? "not known" : difference(rack.headroom)),
+  ];
   return [
     summary,
     [
@@ -196,7 +201,9 @@ function ofRack(rack) {
 }
 
 function ofUnit(unit) {
-  const own = state.racks.map((rack) => [rack, cooledBy(rack)]).filter(([, { shares }]) => shares[0]?.[0] === unit.name);
+  const own = state.racks
+    .map((rack) => [rack, cooledBy(rack)])
+    .filter(([, { shares }]) => shares[0]?.[0] === unit.name);
   const guessed = own.filter(([, { guess }]) => guess).length;
   const racks = own.map(([rack]) => rack).sort((a, b) => (a.headroom ?? 1e3) - (b.headroom ?? 1e3));
   const anyKnown = own.length || state.racks.some((rack) => cooledBy(rack).shares.length);
@@ -207,7 +214,10 @@ function ofUnit(unit) {
       part("Sensors", h("ul.lines", sensors.map(sensorLine))),
       part(
         "Cools",
-        h("p.muted", anyKnown ? `It gives ${count(racks.length, "rack")} the largest share of their air.` : NOT_LEARNED),
+        h(
+          "p.muted",
+          anyKnown ? `It gives ${count(racks.length, "rack")} the largest share of their air.` : NOT_LEARNED,
+        ),
         guessed > 0 && h("p.muted", chip("warning", "A guess"), ` for ${number(guessed, 0)} of them.`),
         h("ul.lines", racks.slice(0, LISTED).map(rackLine)),
         andMore(racks.length, LISTED),

@@ -67,7 +67,8 @@ export function showBanners() {
   const writes = returning ? "It is still handing units back." : "It writes nothing.";
   show(
     byId("banners"),
-    lost && banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`, ended),
+    lost &&
+      banner("lost", "Connection lost", `No answer since ${instant(state.lostSince)}. Nothing here is live.`, ended),
     state.locked && banner("shadow", "Signed out", "This page needs a token."),
     !lost && stalled && banner("lost", "Not polling", `The last poll was ${number(status.poll_age_s, 0)} s ago.`),
     status?.simulated &&
@@ -187,7 +188,12 @@ function savingNow(status, now) {
   const drawn = `Cooling draws ${now.cooling_metered ? "a metered" : "about"} ${power(now.cooling_kw)}`;
   const range = `${amount(now.saving_low_kw)} to ${power(now.saving_high_kw)}`;
   return [
-    headline(label, now.saving_low_kw > 0 ? "good" : "plain", percent((100 * savedKw) / now.fallback_kw), power(savedKw)),
+    headline(
+      label,
+      now.saving_low_kw > 0 ? "good" : "plain",
+      percent((100 * savedKw) / now.fallback_kw),
+      power(savedKw),
+    ),
     h("p.muted", `${drawn}. Against the fallback setpoints, the saving now is likely ${range}.`, plan),
   ];
 }

@@ -88,8 +88,18 @@ export function cooledBy(rack) {
   const young = state.learned.guessed?.has(rack.name) || learned < 100;
   const thin = shares.reduce((sum, [, share]) => sum + share, 0) < 0.5 && "most of its air is not accounted for";
   if (shares.length && !even) return { shares, guess: young ? "the policy is still learning this rack" : thin || null };
-  const distance = ({ at_m: [x, y] }) => Math.hypot(x - rack.at_m[0], y - rack.at_m[1]);
-  if (!rack.at_m || !state.cracs.every((unit) => unit.at_m)) return { shares: [], guess: null };
-  const nearest = state.cracs.reduce((a, b) => (distance(b) < distance(a) ? b : a));
-  return { shares: [[nearest.name, null]], guess: "it is only the nearest unit" };
+  const nearest = rack.at_m && nearestUnit(rack.at_m);
+  return nearest ? { shares: [[nearest, null]], guess: "it is only the nearest unit" } : { shares: [], guess: null };
+}
+
+const nearestUnits = new WeakMap(); // by a rack's place, which lasts as long as the site
+
+function nearestUnit(place) {
+  if (!nearestUnits.has(place)) {
+    const { cracs } = state.site;
+    const distance = ({ at_m: [x, y] }) => Math.hypot(x - place[0], y - place[1]);
+    const nearer = (a, b) => (distance(b) < distance(a) ? b : a);
+    nearestUnits.set(place, cracs.every(({ at_m }) => at_m) && cracs.reduce(nearer).name);
+  }
+  return nearestUnits.get(place);
 }

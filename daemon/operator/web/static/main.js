@@ -50,7 +50,8 @@ async function loadLive() {
 }
 
 function lock() {
-  if (state.live) signOut(); // the token has been revoked
+  if (state.live)
+    signOut(); // the token has been revoked
   else if (!state.locked) act(signIn());
   Object.assign(state, { locked: true, lostSince: null });
 }
@@ -75,7 +76,8 @@ async function keepCurrent() {
     await loadLive();
     if (!state.live || state.lostSince != null || document.hidden) return;
     if (state.opened) loadSensors(true);
-    const every = HISTORY_EVERY_MS[state.live.status.simulated || !state.energy?.today.recorded_s ? "simulated" : "real"];
+    const every =
+      HISTORY_EVERY_MS[state.live.status.simulated || !state.energy?.today.recorded_s ? "simulated" : "real"];
     if (performance.now() - historyAt > every) loadHistory();
   } finally {
     setTimeout(keepCurrent, LIVE_EVERY_MS);

@@ -17,7 +17,10 @@ export function rackLine(rack) {
       swatch(colour),
       h("span.name", rack.name),
       rack.doubt && chip(["muted", "no sensor"].includes(rack.doubt) ? "plain" : "warning", rack.doubt),
-      rack.headroom != null && [!rack.doubt && h("span.muted", degrees(rack.hottest)), h("b", difference(rack.headroom))],
+      rack.headroom != null && [
+        !rack.doubt && h("span.muted", degrees(rack.hottest)),
+        h("b", difference(rack.headroom)),
+      ],
     ),
   );
 }

@@ -12,7 +12,11 @@ const spellings = new Map();
 
 // The text with only its letters and digits, and that again without leading zeros.
 function spelt(text) {
-  const joined = (own) => own.normalize("NFKD").toLowerCase().replace(/[^\p{L}\d]/gu, "");
+  const joined = (own) =>
+    own
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/[^\p{L}\d]/gu, "");
   if (!spellings.has(text)) spellings.set(text, [joined(text), joined(text.replace(/(?<!\d)0+(?=\d)/g, ""))]);
   return spellings.get(text);
 }
@@ -36,11 +40,19 @@ export function showFound() {
   if (!matches) return show(list);
   const found = [...state.units, ...state.racks].filter(matches).map((thing) => [closeness(thing), thing]);
   const line = ([, thing]) =>
-    thing.kind === "rack" ? rackLine(thing) : h("li", opener(thing, h("span.name", thing.name), chip(...stateOf(thing))));
+    thing.kind === "rack"
+      ? rackLine(thing)
+      : h("li", opener(thing, h("span.name", thing.name), chip(...stateOf(thing))));
   show(
     list,
     found.length
-      ? h("ul.lines", found.sort(([a], [b]) => b - a).slice(0, LISTED).map(line))
+      ? h(
+          "ul.lines",
+          found
+            .sort(([a], [b]) => b - a)
+            .slice(0, LISTED)
+            .map(line),
+        )
       : h("p.muted", "No rack or unit has that name, row or tenant."),
     andMore(found.length, LISTED),
   );

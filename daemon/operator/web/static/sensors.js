@@ -5,7 +5,14 @@ import { count, moment } from "./format.js";
 import { state } from "./state.js";
 
 // The daemon's word for a reading that is not good, and the page's.
-export const DOUBTS = { late: "old", stale: "old", suspect: "suspect", frozen: "frozen", bad: "unread", muted: "muted" };
+export const DOUBTS = {
+  late: "old",
+  stale: "old",
+  suspect: "suspect",
+  frozen: "frozen",
+  bad: "unread",
+  muted: "muted",
+};
 
 // `value` is what the daemon uses, `read` what the sensor gave, and `doubt` null for a good reading.
 export function reading(sensor, value) {

@@ -19,7 +19,12 @@ async function withProgress(path, change, progress) {
   const [began, holder] = [Date.now(), h("div.progress", { role: "status" })];
   let dialog = null;
   const timer = setInterval(() => {
-    show(holder, h("progress"), h("p", `Waiting for the daemon: ${Math.round((Date.now() - began) / 1000)} s`), progress());
+    show(
+      holder,
+      h("progress"),
+      h("p", `Waiting for the daemon: ${Math.round((Date.now() - began) / 1000)} s`),
+      progress(),
+    );
     dialog ??= ask("Working…", holder);
   }, PROGRESS_EVERY_MS);
   try {

@@ -76,7 +76,15 @@ function ask() {
   const [of, who] = [fields.of.value, fields.who.value];
   const trail = who ? "changes" : fields.trails.value.split(" ");
   // A field has whole minutes, and "to 10:05" takes in all of that one.
-  return get("timeline", { trail, of, who, since, until: until && until + 60, before: pages.at(-1), limit: PAGE_LENGTH });
+  return get("timeline", {
+    trail,
+    of,
+    who,
+    since,
+    until: until && until + 60,
+    before: pages.at(-1),
+    limit: PAGE_LENGTH,
+  });
 }
 
 export const loadTimeline = latest(ask, (timeline, why) => {

@@ -66,7 +66,10 @@ function card(unit) {
     worst && h("p.trouble", sentence(worst.happened), more.length > 0 && ` And ${count(more.length, "more alarm")}.`),
     unit.units.length > 0 && h("p.muted", `For ${listed(unit.units)}.`),
     setpoints(unit),
-    h("p.muted.air", readings.map(([key, value]) => h("span", `${capital(key)} ${value}`))),
+    h(
+      "p.muted.air",
+      readings.map(([key, value]) => h("span", `${capital(key)} ${value}`)),
+    ),
   );
 }
 

@@ -80,7 +80,7 @@ export function legend() {
   const key = (classes, text) => h("span", h(`i.key.${classes}`, { style: "--tone: var(--accent)" }), text);
   if (state.lens === "unit")
     return [
-      "The unit that gives each rack most of its air:",
+      "The unit that gives each rack the most air:",
       key("learned", "learned"),
       key("guessed", "a guess"),
       key("unknown", "not known yet"),

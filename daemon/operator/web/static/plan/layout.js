@@ -58,7 +58,9 @@ function alongAxis(things, axis) {
 }
 
 function chunks(things, length) {
-  return Array.from({ length: Math.ceil(things.length / length) }, (_, n) => things.slice(n * length, (n + 1) * length));
+  return Array.from({ length: Math.ceil(things.length / length) }, (_, n) =>
+    things.slice(n * length, (n + 1) * length),
+  );
 }
 
 // Many short rows stand in blocks, side by side. The units come first, across the whole width.
@@ -71,7 +73,10 @@ function inRows(racks, units, { width, height }, leastPx, leastColumns) {
   const most = Math.min(Math.max(Math.floor((width - labelPx) / leastPx), 1), LONGEST_ROW);
   const square = Math.max(Math.ceil(Math.sqrt(racks.length + units.length)), leastColumns, 10);
   const lines = rows.flatMap(([name, row]) =>
-    chunks(row, Math.floor(name == null ? Math.min(most, square) : most)).map((line, n) => ({ name: !n && name, line })),
+    chunks(row, Math.floor(name == null ? Math.min(most, square) : most)).map((line, n) => ({
+      name: !n && name,
+      line,
+    })),
   );
   const longest = Math.max(Math.min(units.length, most, 4), ...lines.map(({ line }) => line.length));
 

@@ -58,7 +58,8 @@ export function showPlan() {
   if (edition !== laidOutFor) build(room);
   laidOutFor = edition;
   const [w, high] = cellPx();
-  const detail = w >= 56 && high >= 54 ? "full" : w >= 40 && high >= 32 ? "figure" : w >= 22 && high >= 12 ? "name" : "";
+  const detail =
+    w >= 56 && high >= 54 ? "full" : w >= 40 && high >= 32 ? "figure" : w >= 22 && high >= 12 ? "name" : "";
   const letters = Math.floor((w - 5) / LETTER_PX[detail || "name"]);
   plan.className = detail || (high < 9 ? "dots tiny" : "dots");
   plan.style.cssText = `--w: ${w}px; --h: ${high}px; width: ${w * layout.columns}px; height: ${high * layout.rows}px`;
@@ -98,7 +99,11 @@ let hint = "";
 function showPointed(detail, letters) {
   if (letters != null) {
     const [start, end] = names.rack.cutFor(letters);
-    hint = !detail ? "Zoom in to read the names, or search for one." : start || end ? `The racks are ${start}…${end}` : "";
+    hint = !detail
+      ? "Zoom in to read the names, or search for one."
+      : start || end
+        ? `The racks are ${start}…${end}`
+        : "";
   }
   show(byId("pointed"), pointed ? pointed.button.ariaLabel : hint);
 }
