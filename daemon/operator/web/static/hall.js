@@ -4,7 +4,17 @@ import { reading } from "./sensors.js";
 import { state } from "./state.js";
 
 // Among alarms of one severity, these come first, in this order.
-const WORST_FIRST = ["fire", "leak", "emergency", "blind", "not-following", "hot", "unit-needed", "unit-stopped", "unit-unreachable"];
+const WORST_FIRST = [
+  "fire",
+  "leak",
+  "emergency",
+  "blind",
+  "not-following",
+  "hot",
+  "unit-needed",
+  "unit-stopped",
+  "unit-unreachable",
+];
 const EVEN = 0.05; // shares that differ by less tell nothing
 
 const FAULTS = {

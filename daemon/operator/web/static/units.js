@@ -43,7 +43,8 @@ export function showUnits() {
   const tally = new Map();
   const urgency = (unit) => ({ critical: 3, warning: 2 })[unit.trouble] ?? Number(isPaused(unit));
   const ordered = units.toSorted((a, b) => urgency(b) - urgency(a));
-  for (const [, word] of ordered.filter((unit) => unit.equipment === "cracs").map(stateOf)) tally.set(word, (tally.get(word) ?? 0) + 1);
+  for (const [, word] of ordered.filter((unit) => unit.equipment === "cracs").map(stateOf))
+    tally.set(word, (tally.get(word) ?? 0) + 1);
   const shown = state.allUnits ? units.length : LISTED;
   const line = (unit) => h("li", opener(unit, unit.name, " ", chip(...stateOf(unit))));
   show(byId("unit-count"), [...tally].map(([word, n]) => `${n} ${word.toLowerCase()}`).join(" · "));
