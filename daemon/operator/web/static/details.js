@@ -21,13 +21,16 @@ const NOT_LEARNED = "Not known yet. A policy such as mpc learns it while it is i
 const CHARTS = {
   Inlet: { inlet: ["Hottest", "warning"] },
   Air: { return: ["Return", "warning"], supply: ["Supply", "accent"], temperature: ["Setpoint", "muted"] },
-  Fan: { fan: ["Setpoint", "shadow"] },
+  Fan: { fan_speed: ["Measured", "accent"], fan: ["Setpoint", "shadow"] },
+  Pressure: { floor_pressure: ["Measured", "accent"], pressure: ["Setpoint", "muted"] },
+  Water: { water_supply: ["Supply", "accent"], water: ["Setpoint", "muted"] },
+  Coolant: { watched_return: ["Return", "warning"], watched_supply: ["Supply", "accent"] },
   Humidity: {
     inlet_humidity: ["Most humid inlet", "accent"],
     return_humidity: ["Return", "accent"],
     humidity: ["Setpoint", "muted"],
   },
-  Power: { rack_power: ["Metered", "good"], crac_power: ["Metered", "good"] },
+  Power: { rack_power: ["Metered", "good"], crac_power: ["Metered", "good"], watched_power: ["Metered", "good"] },
 };
 
 const panel = byId("details");
@@ -35,6 +38,7 @@ let sensors = [];
 let returnFocus = null;
 let onceClosed = null;
 
+const isOnPlan = (thing) => thing.kind === "rack" || state.cracs.includes(thing);
 const of = () => state.opened?.name;
 
 function chartsOf({ at, lines }) {
@@ -42,7 +46,9 @@ function chartsOf({ at, lines }) {
   const others = Object.keys(lines).filter((point) => !charted.includes(point) && lines[point].unit);
   const titled = others.map((point) => [capital(point.replaceAll("_", " ")), { [point]: ["Mean", "accent"] }]);
   return [...Object.entries(CHARTS), ...titled].flatMap(([title, points]) => {
-    const present = Object.keys(points).filter((point) => point in lines);
+    // History has a speed for a fan with no setpoint too, which was never set or measured.
+    const isOwn = (point) => points[point][0] !== "Setpoint" || find(state.opened)?.setpoints?.[point];
+    const present = Object.keys(points).filter((point) => point in lines && isOwn(point));
     if (!present.length) return [];
     const isAir = lines[present[0]].unit === "°C";
     const drawn = present.map((point) => {
@@ -141,7 +147,7 @@ export function showDetails() {
   show(byId("details-name"), thing.name);
   show(
     byId("details-now"),
-    h("div.controls", summary, h("button.small", { name: "on-plan" }, "Show on the plan")),
+    h("div.controls", summary, isOnPlan(thing) && h("button.small", { name: "on-plan" }, "Show on the plan")),
     h("section", { "aria-label": "Its alarms" }, alarms.length ? alarms.map(alarmLine) : h("p.muted", "No alarms.")),
     rest,
   );
@@ -212,16 +218,17 @@ function ofUnit(unit) {
     [
       part("Setpoints", setpoints(unit)),
       part("Sensors", h("ul.lines", sensors.map(sensorLine))),
-      part(
-        "Cools",
-        h(
-          "p.muted",
-          anyKnown ? `It gives ${count(racks.length, "rack")} the largest share of their air.` : NOT_LEARNED,
+      isOnPlan(unit) &&
+        part(
+          "Cools",
+          h(
+            "p.muted",
+            anyKnown ? `It gives ${count(racks.length, "rack")} the largest share of their air.` : NOT_LEARNED,
+          ),
+          guessed > 0 && h("p.muted", chip("warning", "A guess"), ` for ${number(guessed, 0)} of them.`),
+          h("ul.lines", racks.slice(0, LISTED).map(rackLine)),
+          andMore(racks.length, LISTED),
         ),
-        guessed > 0 && h("p.muted", chip("warning", "A guess"), ` for ${number(guessed, 0)} of them.`),
-        h("ul.lines", racks.slice(0, LISTED).map(rackLine)),
-        andMore(racks.length, LISTED),
-      ),
     ],
   ];
 }
