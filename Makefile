@@ -10,7 +10,7 @@ demo: .venv/runs
 
 test: lint .venv/has-peers
 	$(BIN)/pytest -n 3 --dist worksteal
-	$(BIN)/pytest -q tests/daemon/guard/test_promises.py tests/daemon/guard/test_ownership.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
+	$(BIN)/pytest -q tests/daemon/guard/test_promises.py tests/daemon/guard/test_ownership.py tests/daemon/guard/test_levers.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
 
 lint: .venv/tests
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 # Keys in comments are optional, and show their defaults where they have one. docs/site-file.md has them all.
 name: hall-a
 mode: shadow                     # reads, proposes and never writes; `control` writes
+# cooling: chilled-water         # or dx. Until it says which, only slower fans count as a saving.
 # policy: mpc
 # state_dir: /var/lib/coolward
 # poll_interval_s: 10

@@ -150,12 +150,15 @@ class TrimRespond:
                 costly = working & (gain < -_WORTH_A_KELVIN) & (supply_c + snapshot.return_offset_k > self._fallback_c)
                 warmer_k -= self._supply.respond(np.where(costly, _CATCH_UP_K, 0))
                 supply_c, fan_pct = supply_c + warmer_k, fan_pct - slower_pct
+        others: dict[str, Array] = {Kind.RUN: np.ones(len(site.cracs))}  # it cannot tell which units are spare
+        if self._water:
+            others[Kind.WATER] = self._water.propose(snapshot)
         return Setpoints(
             np.clip(supply_c - self._supply.respond(colder_k), low_c, high_c),
             np.clip(fan_pct + self._fan.respond(faster_pct), *site.fan_range_pct),
             reason=f"{action}: {self._standing(snapshot, worst)}",
             recheck_s=_RECHECK_S,
-            others={Kind.WATER: self._water.propose(snapshot)} if self._water else {},
+            others=others,
         )
 
     def _response(self, snapshot: Snapshot, spare_k: float, can_cool: bool) -> tuple[float, float]:

@@ -12,6 +12,7 @@ from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.check.readings import Finding, survey
 from coolward.daemon.operator.delivery.dispatch import unusable_destinations
+from coolward.daemon.operator.words import listed
 from coolward.plugins import CoolwardError, Kind, Registry, Signal
 from coolward.plugins.model_file import check_fits, load_model
 
@@ -36,12 +37,21 @@ def run(args: argparse.Namespace) -> int:
     ]
     problems += [_complaint(finding) for finding in findings if finding.quality in ("bad", "suspect", "wrong")]
     if args.json:
-        print(json.dumps(_as_json(installation, findings) | {"problems": problems}))
+        print(json.dumps(_as_json(installation, findings) | {"problems": problems, "advice": _advice(installation)}))
     else:
         _print_table(installation, findings)
     if problems:
         raise CoolwardError("\n  ".join([f"{len(problems)} problems:"] * (len(problems) > 1) + problems))
     return 0
+
+
+def _advice(installation: Installation) -> list[str]:
+    unstated = [crac.name for crac in installation.site.cracs if crac.cooling is None]
+    words = (
+        f"The site does not say how {listed(unstated)} make cold air, so only slower fans count as a saving. "
+        "Add `cooling: dx` or `cooling: chilled-water`."
+    )
+    return [words] if unstated else []
 
 
 def _model_problems(installation: Installation, registry: Registry) -> list[str]:
@@ -75,6 +85,8 @@ def _print_table(installation: Installation, findings: list[Finding]) -> None:
     print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
     if installation.point_lists:
         print("", *installation.point_lists, sep="\n")
+    for advice in _advice(installation):
+        print("", advice, sep="\n")
     counts = ", ".join(f"{count} {quality}" for quality, count in Counter(each.quality for each in findings).items())
     print(
         f"\n{installation.site.name}, in {installation.mode} mode. Points: {counts}. Nothing was written.", flush=True

@@ -96,3 +96,8 @@ def test_what_would_stop_the_daemon_starting(check, more, message):
     status, _, err = check(GOOD, more=more)
     assert status == 1
     assert message in err
+
+
+def test_it_says_what_to_add_where_the_kind_of_cooling_is_unstated(check):
+    assert "Add `cooling: dx` or `cooling: chilled-water`" in check(GOOD)[1]
+    assert "cooling:" not in check(GOOD, more="cooling: dx")[1]

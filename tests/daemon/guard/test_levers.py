@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from coolward.daemon.guard.decide import with_groups
 from coolward.plugins import Group, Kind, Knob, Signal
@@ -11,6 +13,7 @@ RUN, PRESSURE, WATER = Kind.RUN, Kind.PRESSURE, Kind.WATER
 COMMAND = Knob(low=0, high=1, fallback=1, resolution=1)
 FLOOR = Knob(low=10, high=30, fallback=20, resolution=0.5)
 CHILLED = Knob(low=7, high=15, fallback=7)
+INLETS = st.sampled_from([20, 22, 26.5, 27, 30, np.nan])
 SHARED = 3  # the index of the one group, or of the water
 
 
@@ -233,3 +236,24 @@ class TestWater:
         rig.polls(10, 300)
         rig.readings["supply_c"] = np.array([20, 22, 20.0])
         assert rig.polls(3)[-1][SHARED, WATER] == 7
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.lists(st.floats(), min_size=11, max_size=11), st.sampled_from([10, 300, 2000]), INLETS),
+        max_size=25,
+    )
+)
+def test_no_proposal_passes_the_levers_limits(steps):
+    rig = Rig(hall(commands=True, water=True, pressure=FLOOR, min_running=2))
+    for values, after_s, inlet_c in steps:
+        rig.propose()
+        rig.proposal, rig.inlet_c[:] = rig.proposal._replace(values=values), inlet_c
+        water_c = rig.live[WATER][0]
+        rig.poll(after_s)
+        run(rig, *rig.live[RUN])
+        assert set(rig.live[RUN]) <= {0, 1}
+        assert rig.live[RUN].sum() >= (2 if inlet_c < 27 else 3)
+        assert 10 <= rig.live[PRESSURE][0] <= 30
+        assert 7 <= rig.live[WATER][0] <= min(15, water_c + (0.3 + 1e-9) * (inlet_c < 27))
