@@ -168,8 +168,9 @@ class CostModel:
         mixed_c, then_c = (known_mean(each[snapshot.running]) for each in (now.supply_c, supply_c))
         inlet_c = then_c + (snapshot.inlet_c - mixed_c) * air**_SHORTAGE_EXPONENT
         share = known_mean(self.server_fan_share(snapshot.inlet_c) - self.server_fan_share(inlet_c))
-        servers_kw = float(np.nan_to_num(share) * now.heat_kw.sum())
-        then = Operation(now.heat_kw * (1 - np.nan_to_num(share)), supply_c, fan_pct)
+        share = float(np.fmax(share, 0))  # the servers' figure is too unsure to claim a saving by
+        servers_kw = share * float(now.heat_kw.sum())
+        then = Operation(now.heat_kw * (1 - share), supply_c, fan_pct)
         water = self.water(snapshot)
         steered = len(self._site.cracs) + len(self._site.groups) not in snapshot.unsteered
         saved_kw = self.terms_kw(then, _UNMOVED if steered else water) - self.terms_kw(now, water)
