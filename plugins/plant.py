@@ -2,13 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from coolward.plugins.base import Array, Mask
 from coolward.plugins.physics import PAPER_FAN_KW, PAPER_FLOW_M3S
-from coolward.plugins.site import CoolingKind
+from coolward.plugins.site import CoolingKind, Knob
+
+
+@dataclass(frozen=True)
+class PlantGroup:
+    """Units that share setpoints or take turns."""
+
+    name: str
+    units: Sequence[int]
+    shares: Sequence[str] = ()  # "temperature" or "fan": `step` is given the one value at each of the units
+    pressure: Knob | None = None  # the plant holds it with their fans. `step` takes `pressure_pa=`, for each group.
+    min_running: int | None = None
+    rotates_every_s: float | None = None  # a BMS keeps `min_running` on, in turn. `step` takes `on=`.
 
 
 @dataclass(frozen=True)
@@ -34,9 +46,26 @@ class PlantLayout:
     inlet_resolution_k: float = 0.1
     unsensed_racks: Sequence[int] = ()  # racks with no sensor and no meter of their own
     jumping_racks: Sequence[int] = ()  # racks that now and then go to their peak, whatever the workload
+    water_range_c: tuple[float, float] | None = None  # `step` takes `water_c=`, a number. The low end is the fallback.
+    switchable: Sequence[int] = ()  # units that may be stopped. `step` takes `on=`, a mask.
+    start_delay_s: float = 0  # from a run command until `on` has the unit
+    groups: Sequence[PlantGroup] = ()
+    liquid_pct: Sequence[float] | None = None  # of each rack's meter. Its other powers here are what the air takes.
+
+    @property
+    def levers(self) -> dict[str, Any]:
+        """What `step` takes by name, apart from humidity, with the values that leave the plant on its fallbacks."""
+        levers: dict[str, Any] = {"water_c": float(self.water_range_c[0])} if self.water_range_c else {}
+        if len(self.switchable) or any(group.rotates_every_s for group in self.groups):
+            levers["on"] = np.ones(self.cracs, bool)
+        if any(group.pressure for group in self.groups):
+            levers["pressure_pa"] = np.array([each.pressure.fallback if each.pressure else 0.0 for each in self.groups])
+        return levers
 
     @property
     def unit_cooling(self) -> Sequence[CoolingKind | None]:
+        if self.water_range_c and isinstance(self.cooling, str):
+            return ["chilled-water"] * self.cracs
         return [self.cooling] * self.cracs if self.cooling is None or isinstance(self.cooling, str) else self.cooling
 
     @property
@@ -58,6 +87,8 @@ class PlantState:
     water_c: float | None = None  # the chilled water supplied
     valve_pct: Array | None = None  # each unit's
     outdoor_c: float | None = None  # dry bulb
+    fan_pct: Array | None = None  # each unit's true speed
+    pressure_pa: Array | None = None  # under the floor, for each of the layout's groups
 
     @property
     def objective_kw(self) -> float:
@@ -86,3 +117,10 @@ class Breakable(Protocol):
 
     def break_units(self, stopped: Mask, uncooled: Mask) -> None:
         """Until the next call, `stopped` units move no air, and `uncooled` ones move it and take no heat."""
+
+
+@runtime_checkable
+class Trippable(Protocol):
+    """A plant that models its water warming with no chiller. In others, a trip leaves the units uncooled at once."""
+
+    def trip_chiller(self, tripped: bool) -> None: ...

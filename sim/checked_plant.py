@@ -1,8 +1,10 @@
 """Holds a plant to the contract, so that its slip is named and spoils no result."""
 
+import copy
+import inspect
 import math
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, get_args
@@ -10,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 
 from coolward.plugins import Array, CoolwardError, Plant, PlantLayout, PlantState
-from coolward.plugins.plant import Breakable, Steady
+from coolward.plugins.plant import Breakable, Steady, Trippable
 from coolward.plugins.site import CoolingKind
 
 _REQUIRED = {"inlet_c": (-50, 250), "supply_c": (-50, 250), "return_c": (-50, 1e4), "cooling_kw": (0, math.inf)}
@@ -31,7 +33,7 @@ def blaming(name: str, part: str) -> Iterator[None]:
 
 
 class CheckedPlant:
-    """It is `Steady` or `Breakable` if the plant is. The two never share an array."""
+    """It is `Steady`, `Breakable` or `Trippable` if the plant is. The two never share an array."""
 
     def __init__(self, plant: Plant, name: str) -> None:
         self._plant, self._name = plant, name
@@ -45,21 +47,28 @@ class CheckedPlant:
             field: inlets if "inlet" in field else units for field in PlantState.__dataclass_fields__
         }
         self._shapes |= {"server_fan_kw": inlets[:1], "water_c": (), "outdoor_c": ()}
-        if isinstance(plant, Steady):
+        self._shapes["pressure_pa"] = (len(layout.groups),)
+        self._levers = layout.levers
+        if missing := _not_taken(plant.step, self._levers):
+            raise CoolwardError(f"The layout of the room {name} calls for `{missing[0]}=` in `step`. Mend its plugin.")
+        if isinstance(plant, Trippable):
+            self.trip_chiller = partial(self._call, "trip_chiller")
+        if isinstance(plant, Steady) and not _not_taken(plant.steady, self._levers):
             self.steady = partial(self._state, "steady")
         if isinstance(plant, Breakable):
             self.break_units = partial(self._call, "break_units")
 
-    def step(self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, **humidity: Array) -> PlantState:
-        return self._state("step", supply_c, fan_pct, rack_kw, seconds, **humidity)
+    def step(self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, **named: Any) -> PlantState:
+        return self._state("step", supply_c, fan_pct, rack_kw, seconds, **named)
 
     def _call(self, method: str, *arguments: Any, **named: Any) -> Any:
-        copies = (each.copy() if isinstance(each, np.ndarray) else each for each in arguments)
         with blaming(self._name, f"`{method}`"):
-            return getattr(self._plant, method)(*copies, **named)
+            return getattr(self._plant, method)(
+                *map(copy.copy, arguments), **{key: copy.copy(named[key]) for key in named}
+            )
 
     def _state(self, method: str, *arguments: Any, **named: Any) -> PlantState:
-        state = self._call(method, *arguments, **named)
+        state = self._call(method, *arguments, **self._levers | named)
         try:
             if not isinstance(state, PlantState):
                 raise ValueError(f"{type(state).__name__}, not a PlantState")
@@ -80,6 +89,12 @@ class CheckedPlant:
         return values if values.ndim else float(values)
 
 
+def _not_taken(method: Callable[..., Any], names: Iterable[str]) -> list[str]:
+    parameters = inspect.signature(method).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return [name for name in names if name not in parameters and not takes_any]
+
+
 def _layout_faults(layout: PlantLayout) -> Iterator[str]:
     for field in ("cracs", "inlets_per_rack"):
         if not isinstance(count := getattr(layout, field), int | np.integer) or count < 1:
@@ -93,18 +108,24 @@ def _layout_faults(layout: PlantLayout) -> Iterator[str]:
         yield "redline_c must lie between 15 and 45 °C"
     if not layout.control_interval_s > 0:
         yield "control_interval_s must be above 0"
-    for field in ("supply_range_c", "return_range_c", "fan_range_pct", "humidity_range_pct"):
+    for field in ("supply_range_c", "return_range_c", "fan_range_pct", "humidity_range_pct", "water_range_c"):
         bounds = getattr(layout, field)
         if bounds is not None and not (np.shape(bounds) == (2,) and 0 <= bounds[0] <= bounds[1] <= 100):
             yield f"{field} must be (lowest, highest), between 0 and 100"
     for field in ("fan_kw", "airflow_m3s"):
         if np.shape(getattr(layout, field)) not in ((), (layout.cracs,)):
             yield f"{field} must be one number, or one for every unit"
-    for field in ("on_return", "fixed_fans"):
+    for field in ("on_return", "fixed_fans", "switchable"):
         if not set(getattr(layout, field)) <= set(range(layout.cracs)):
             yield f"{field} must list units by their numbers, from 0 to {layout.cracs - 1}"
-    if layout.rows is not None and len(layout.rows) != len(peak_kw):
-        yield "rows must hold one number for every rack"
+    for group in layout.groups:
+        if not len(group.units) or not set(group.units) <= set(range(layout.cracs)):
+            yield f"the group {group.name} must list units by their numbers, from 0 to {layout.cracs - 1}"
+        if group.rotates_every_s and not group.min_running:
+            yield f"the group {group.name} rotates, so it needs min_running"
+    for field in ("rows", "liquid_pct"):
+        if getattr(layout, field) is not None and len(getattr(layout, field)) != len(peak_kw):
+            yield f"{field} must hold one number for every rack"
     if len(layout.unit_cooling) != layout.cracs or not set(layout.unit_cooling) <= {*get_args(CoolingKind), None}:
         yield "cooling must be 'dx' or 'chilled-water', once or for every unit"
     if layout.report_every_s is not None and not 0 <= layout.report_every_s < math.inf:

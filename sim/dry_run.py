@@ -66,7 +66,9 @@ def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
     plant = build() if real else for_policy(build(), policy.name, args.registry)
     site = real.site if real else site_of(plant.layout, room)
     if real and not _fits(site, plant.layout):
-        raise CoolwardError(f"The room {room} has other units or racks than {site.name}. Leave out --room or -c.")
+        raise CoolwardError(
+            f"The room {room} has other units, racks or setpoints than {site.name}. Leave out --room or -c."
+        )
     run = Run(plant, site, trace, seed, hours * 3600, scenario=args.scenario, without=_lacking(real))
     with tempfile.TemporaryDirectory(prefix="coolward-") as scratch:
         fitted = Path(scratch, "room.model")
@@ -116,10 +118,14 @@ def _room(args: Namespace, real: Installation | None, seed: int) -> tuple[str, C
 
 
 def _fits(site: Site, layout: PlantLayout) -> bool:
+    loops = [bool(group.pressure) for group in site.groups]
     return (
         (len(site.cracs), len(site.racks)) == (layout.cracs, len(layout.sensed_racks))
         and site.has_inlet.shape[1] <= layout.inlets_per_rack
         and set(np.flatnonzero(site.on_return)) == set(layout.on_return)
+        and {unit for unit, kind, _ in site.knobs if kind is Kind.RUN} <= set(layout.switchable)
+        and (not hasattr(site.water, Kind.WATER) or layout.water_range_c is not None)
+        and (not any(loops) or loops == [bool(group.pressure) for group in layout.groups])
     )
 
 
@@ -170,6 +176,11 @@ def _summary(result: dict[str, Any], run: Run) -> str:
         unsensed=unsensed,
         played=scenario,
     )
+    if (least_pa := result["min_pressure_pa"]) is not None:
+        text += f"\n  floor pressure  {least_pa:.1f} Pa at the least"
+    if (loss_c := result["max_inlet_after_loss_c"]) is not None:
+        starts = f"the most starts of a unit in a day {result['most_starts_a_day']}"
+        text += f"\n  staging         {starts}; the hottest inlet after losing a running unit {loss_c:.1f} °C"
     return f"{text}\n  {result['failure']}" if result["failure"] else text
 
 

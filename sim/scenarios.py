@@ -32,9 +32,10 @@ class Fault:
     stopped: Mask  # units that move no air
     uncooled: Mask  # units that move air and take no heat
     deaf: Mask  # units that show each new setpoint and keep to the old one
+    seized: Mask  # units that do not start once they have stopped
 
     def __init__(self, layout: PlantLayout, options: ScenarioOptions, inlet_c: Array, seed: int) -> None:
-        self.stopped, self.uncooled, self.deaf = np.zeros((3, layout.cracs), bool)
+        self.stopped, self.uncooled, self.deaf, self.seized = np.zeros((4, layout.cracs), bool)
         self._layout, self._options, self._first_c = layout, options, inlet_c
         self._random = np.random.default_rng([seed, 2])
         self._begin()

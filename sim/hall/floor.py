@@ -49,6 +49,14 @@ class Floor:
         return np.full(self.layout.cracs, self.layout.fan_kw, float)
 
     @property
+    def on_duty(self) -> Mask:
+        """All but the units that stand by in a rotation's first turn."""
+        standby = [
+            unit for each in self.layout.groups if each.rotates_every_s for unit in each.units[each.min_running :]
+        ]
+        return ~np.isin(np.arange(self.layout.cracs), standby)
+
+    @property
     def on_water(self) -> Mask:
         return np.array([kind == "chilled-water" for kind in self.layout.unit_cooling])
 

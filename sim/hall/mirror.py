@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from coolward.plugins import CoolwardError, Knob, PlantLayout, Site
+from coolward.plugins import CoolwardError, Kind, Knob, PlantLayout, Site
+from coolward.plugins.plant import PlantGroup
 from coolward.sim.hall.floor import Floor
+from coolward.sim.hall.levers import START_DELAY_S
 from coolward.sim.hall.plan import (
     MOST_RACKS,
     MOST_ROWS,
@@ -60,6 +62,7 @@ def _floor(site: Site, seed: int) -> Floor:
     airflow_m3s = [crac.airflow_m3s for crac in site.cracs]
     peak_kw *= min(1, top_speeds @ airflow_m3s / (needed_m3s(peak_kw) * spare_factor(len(site.cracs))))
 
+    water = getattr(site.water, Kind.WATER, None)
     layout = PlantLayout(
         cracs=len(site.cracs),
         inlets_per_rack=site.has_inlet.shape[1],
@@ -76,6 +79,15 @@ def _floor(site: Site, seed: int) -> Floor:
         rows=rows.tolist(),
         on_return=np.flatnonzero(site.on_return).tolist(),
         fixed_fans=[unit for unit, crac in enumerate(site.cracs) if crac.fan is None],
+        cooling=[crac.cooling or ("chilled-water" if site.water else "dx") for crac in site.cracs],
+        water_range_c=(water.fallback, water.high) if water else None,
+        switchable=[unit for unit, kind, _ in site.knobs if kind is Kind.RUN],
+        start_delay_s=min(START_DELAY_S, site.limits.settle_s),
+        groups=[
+            PlantGroup(group.name, units, pressure=group.pressure)
+            for group, units in zip(site.groups, site.members[len(site.cracs) :], strict=False)
+        ],
+        liquid_pct=[rack.liquid_pct for rack in site.racks],
     )
     return Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop)
 

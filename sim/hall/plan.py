@@ -12,6 +12,7 @@ from coolward.plugins.loader import choices
 from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.plugins.site import CoolingKind
 from coolward.sim.hall.floor import FAN_KW_PER_M3S, RACK_RISE_K, Floor, Indices, places
+from coolward.sim.hall.levers import COLOCATION, LEVERS, with_levers
 
 MOST_RACKS, MOST_ROWS, MOST_UNITS = 10_000, 1000, 500
 FIELD = ("chilled-water", "server-fans", "slow-sensors", "whole-degrees", "hunting", "sparse", "jumps")
@@ -27,7 +28,7 @@ TIGHT_RISE_K = 8.0  # of the hottest inlet over `START_C`, at full fan and peak 
 
 
 def plan(name: str, rng: np.random.Generator, hottest_c: Callable[[Floor], float]) -> Floor:
-    """`hottest_c` tries a floor at `START_C`, full fan and peak load."""
+    """`hottest_c` tries a floor at `START_C` and peak load, with its fans and units on their fallbacks."""
     racks, units, traits = _parse(name)
     rows = uneven_rows(racks, rng)
     peak_kw, idle_share = rack_loads(rows, rng)
@@ -51,7 +52,7 @@ def plan(name: str, rng: np.random.Generator, hottest_c: Callable[[Floor], float
         fixed_fans=sorted(shuffled if "fixed" in traits else shuffled[units - some :]),
         humidity_range_pct=(30, 60),
     )
-    layout = _with_field_traits(layout, traits, rng)
+    layout = with_levers(_with_field_traits(layout, traits, rng), traits, max(1, units // UNITS_PER_SPARE))
     floor = Floor(layout, tile_xy_m, unit_xy_m)
     floor = replace(floor, server_fans="server-fans" in traits, hunting="hunting" in traits, slab="slab" in traits)
     for _ in range(8 if "tight" in traits else 0):
@@ -123,6 +124,10 @@ def _parse(name: str) -> tuple[int, int, set[str]]:
     if units > racks:
         raise CoolwardError(f"hall:{name} has more units than racks. The racks come first: hall:{units}x{racks}.")
     for trait in traits:
-        if trait not in TRAITS:
-            raise CoolwardError(f"hall:{name} has an unknown suffix, '{trait}'. {choices(trait, TRAITS)}")
-    return racks, units, {*traits, *(FIELD if "field" in traits else ())}
+        if trait not in TRAITS + LEVERS:
+            raise CoolwardError(f"hall:{name} has an unknown suffix, '{trait}'. {choices(trait, TRAITS + LEVERS)}")
+    return (
+        racks,
+        units,
+        {*traits, *(FIELD if "field" in traits else ()), *(COLOCATION if "colocation" in traits else ())},
+    )

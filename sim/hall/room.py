@@ -21,6 +21,7 @@ from coolward.sim.hall.coils import (
 from coolward.sim.hall.floor import Floor
 from coolward.sim.hall.hunting import Hunting
 from coolward.sim.hall.plan import START_C, plan
+from coolward.sim.hall.pressure import PressureLoops
 from coolward.sim.hall.servers import ServerFanCurves
 from coolward.sim.hall.water import Chiller, WaterCoils
 
@@ -34,6 +35,8 @@ STILL_PCT = 1e-3  # a stopped unit's trickle, which spares every share a divisio
 class _Fans(NamedTuple):
     """All that follows from the fan speeds, which seldom change."""
 
+    pct: Array
+    pressure_pa: Array | None
     kw: Array
     flows: Flows
     effectiveness: Array
@@ -46,13 +49,14 @@ class _Temperatures(NamedTuple):
     zone_c: Array  # the warm air around each stretch of a row
     inlet_c: Array
     slab_c: Array  # the floor and ceiling of each zone
+    water_c: float
 
 
 class Hall:
-    """Before its first step it has settled at 18 °C and full fan, under that step's load."""
+    """Before its first step it has settled at 18 °C, with all else on its fallback, under that step's load."""
 
     def __init__(self, seed: int, floor: str | Floor = "20x4") -> None:
-        planning, building, piping, racking, tuning = np.random.default_rng(seed).spawn(5)
+        planning, building, piping, racking, tuning, tiling = np.random.default_rng(seed).spawn(6)
         if isinstance(floor, str):
             floor = plan(floor, planning, lambda trial: Hall(seed, trial)._start(trial.peak_kw).inlet_c.max())
         self.floor = floor
@@ -75,8 +79,8 @@ class Hall:
 
         self._on_water = floor.on_water
         self._water = WaterCoils(floor, piping)
-        self._chiller = Chiller(floor, piping) if self._on_water.any() else None
-        self._coolant_c = np.where(self._on_water, self._water.water_c, EVAPORATOR_C)
+        self._chiller = Chiller(floor, piping, self._water.fallback_c) if self._on_water.any() else None
+        self._loops = PressureLoops(floor, tiling) if "pressure_pa" in layout.levers else None
         self._servers = ServerFanCurves(racks, racking) if floor.server_fans else None
         self._hunting = Hunting(self._supply_lag_s, tuning) if floor.hunting else None
 
@@ -92,24 +96,50 @@ class Hall:
         self._stopped, self._uncooled = np.array(stopped, bool), np.array(uncooled, bool)
         self._last_fans = None
 
-    def air_m3s(self, fan_pct: Array) -> Array:
-        return self._fans(fan_pct).flows.unit_kw_k / AIR_KJ_PER_M3K
+    def trip_chiller(self, tripped: bool) -> None:
+        """Only water that may move has a loop to warm."""
+        if self._chiller:
+            self._chiller.tripped = tripped
 
-    def steady(self, supply_c: Array, fan_pct: Array, rack_kw: Array, humidity_pct: Array | None = None) -> PlantState:
-        fans, targets_kg_kg = self._fans(fan_pct), self._targets(humidity_pct)
-        settled = self._settled(fans.flows, self._coils(supply_c, fans), rack_kw)
+    def air_m3s(self, fan_pct: Array) -> Array:
+        return self._fans(self._speeds_pct(fan_pct)).flows.unit_kw_k / AIR_KJ_PER_M3K
+
+    def steady(
+        self,
+        supply_c: Array,
+        fan_pct: Array,
+        rack_kw: Array,
+        humidity_pct: Array | None = None,
+        *,
+        water_c: float | None = None,
+        on: Mask | None = None,
+        pressure_pa: Array | None = None,
+    ) -> PlantState:
+        fans, targets_kg_kg = self._fans(self._speeds_pct(fan_pct, on, pressure_pa)), self._targets(humidity_pct)
+        water_c = water_c or self._water.fallback_c
+        settled = self._settled(fans.flows, self._coils(supply_c, fans, water_c), rack_kw, water_c)
         water_kg_kg = self._moisture.after(0, fans.treated_kg_s, targets_kg_kg, math.inf)
-        return self._state(fans, settled, rack_kw, water_kg_kg, targets_kg_kg)
+        return self._state(fans, settled, rack_kw, water_c, water_kg_kg, targets_kg_kg)
 
     def step(
-        self, supply_c: Array, fan_pct: Array, rack_kw: Array, seconds: float, humidity_pct: Array | None = None
+        self,
+        supply_c: Array,
+        fan_pct: Array,
+        rack_kw: Array,
+        seconds: float,
+        humidity_pct: Array | None = None,
+        *,
+        water_c: float | None = None,
+        on: Mask | None = None,
+        pressure_pa: Array | None = None,
     ) -> PlantState:
         if humidity_pct is not None:
             self._targets_kg_kg, self._humidity_pct = self._targets(humidity_pct), np.array(humidity_pct, float)
         now = self._now or self._start(rack_kw)
-        fans = self._fans(fan_pct)
+        fans = self._fans(self._speeds_pct(fan_pct, on, pressure_pa, seconds))
+        water_c = water_c or self._water.fallback_c
         if seconds >= SETTLED_AFTER_S:
-            now = self._settled(fans.flows, self._coils(supply_c, fans), rack_kw)
+            now = self._settled(fans.flows, self._coils(supply_c, fans, water_c), rack_kw, water_c)
         else:
             substeps = math.ceil(seconds / fans.longest_substep_s)
             for substep in range(substeps):
@@ -117,19 +147,26 @@ class Hall:
                 if not substep or self._servers:
                     intake = self._intake(fans.flows, rack_kw, now.inlet_c)
                 error_k = self._hunting.error_k(self._time_s) / self._gain if self._hunting else 0
-                coils = self._coils(supply_c + error_k, fans)
+                coils = self._coils(supply_c + error_k, fans, now.water_c)
                 now = self._advanced(now, fans.flows, coils, intake, seconds / substeps)
+                if self._chiller and self.layout.water_range_c:
+                    heat_kw = float(self._taken_kw(fans, now) @ self._on_water)
+                    now = now._replace(
+                        water_c=self._chiller.water_after(heat_kw, now.water_c, water_c, seconds / substeps)
+                    )
         self._now = now
         self._water_kg_kg = self._moisture.after(self._water_kg_kg, fans.treated_kg_s, self._targets_kg_kg, seconds)
-        return self._state(fans, now, rack_kw, self._water_kg_kg, self._targets_kg_kg)
+        return self._state(fans, now, rack_kw, water_c, self._water_kg_kg, self._targets_kg_kg)
 
     def _start(self, rack_kw: Array) -> _Temperatures:
         ones = np.ones(self.layout.cracs)
-        fans = self._fans_at(100 * ones, cooling=ones > 0)
+        on, water_c = self.floor.on_duty, self._water.fallback_c
+        fans = self._fans_at(on * (self._loops.settled_pct(100 * ones, on, None) if self._loops else 100 * ones), on)
         self._water_kg_kg = self._moisture.after(0, fans.treated_kg_s, self._targets_kg_kg, math.inf)
-        return self._settled(fans.flows, Coils(ones, START_C * ones, fans.effectiveness, self._coolant_c), rack_kw)
+        coils = Coils(ones, START_C * ones, fans.effectiveness, self._coolant_c(water_c))
+        return self._settled(fans.flows, coils, rack_kw, water_c)
 
-    def _settled(self, flows: Flows, coils: Coils, rack_kw: Array) -> _Temperatures:
+    def _settled(self, flows: Flows, coils: Coils, rack_kw: Array, water_c: float) -> _Temperatures:
         """Warm inlets speed the servers' fans, which warm the inlets a little more: that is followed to its end."""
         inlet_c, zone_c = np.full((len(rack_kw), self.layout.inlets_per_rack), START_C), None
         for _ in range(100):
@@ -141,7 +178,7 @@ class Hall:
             if not self._servers or abs(inlet_c - before_c).max() < SETTLED_K:
                 break
         assert zone_c is not None
-        return _Temperatures(supply_c, zone_c, inlet_c, zone_c)
+        return _Temperatures(supply_c, zone_c, inlet_c, zone_c, water_c)
 
     def _advanced(
         self, now: _Temperatures, flows: Flows, coils: Coils, intake: Intake, seconds: float
@@ -156,25 +193,37 @@ class Hall:
             slab_c = slab_c + each_rack_kw * (seconds / SLAB_KJ_K)
         zone_c = np.minimum(now.zone_c + stored_kw * (seconds / self._zone_kj_k), RUNAWAY_C)
         ahead_k = self._air.inlet_c(flows, intake, supply_c, zone_c) - now.inlet_c
-        return _Temperatures(supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s), slab_c)
+        return _Temperatures(
+            supply_c, zone_c, now.inlet_c + ahead_k * (seconds / self._inlet_lag_s), slab_c, now.water_c
+        )
+
+    def _taken_kw(self, fans: _Fans, now: _Temperatures) -> Array:
+        """By each coil, with the heat of its fan."""
+        heat_kw = fans.flows.unit_kw_k * (fans.flows.return_mix @ now.zone_c - now.supply_c)
+        return (np.maximum(heat_kw, 0) + fans.kw) * (fans.effectiveness > 0)
 
     def _state(
-        self, fans: _Fans, now: _Temperatures, rack_kw: Array, water_kg_kg: float, targets_kg_kg: Array
+        self,
+        fans: _Fans,
+        now: _Temperatures,
+        rack_kw: Array,
+        water_setpoint_c: float,
+        water_kg_kg: float,
+        targets_kg_kg: Array,
     ) -> PlantState:
         return_c = fans.flows.return_mix @ now.zone_c
-        heat_kw = fans.flows.unit_kw_k * (return_c - now.supply_c)
-        working = fans.effectiveness > 0
-        short_kg_kg = (targets_kg_kg - water_kg_kg) * working
-        taken_kw = (np.maximum(heat_kw, 0) + fans.kw) * working
+        short_kg_kg = (targets_kg_kg - water_kg_kg) * (fans.effectiveness > 0)
+        taken_kw = self._taken_kw(fans, now)
         unit_cop = cop(now.supply_c, self._cop)
         valve_pct = None
         if self._chiller:
-            valve_pct = self._water.valve_pct(fans.flows.unit_kw_k, taken_kw, return_c) * self._on_water
+            valve_pct = self._water.valve_pct(fans.flows.unit_kw_k, taken_kw, return_c, now.water_c) * self._on_water
             unit_cop = np.where(self._on_water, self._chiller.cop, unit_cop)
         unit_kw = fans.kw + moisture.power_kw(fans.treated_kg_s * short_kg_kg, unit_cop)
         cooling_kw: Array | float = unit_kw + ~self._on_water * taken_kw / unit_cop
         if self._chiller and valve_pct is not None:  # a plant has one meter
-            cooling_kw = float(np.sum(cooling_kw)) + self._chiller.power_kw(taken_kw[self._on_water].sum(), valve_pct)
+            removed_kw = self._chiller.removed_kw(taken_kw[self._on_water].sum(), now.water_c, water_setpoint_c)
+            cooling_kw = float(np.sum(cooling_kw)) + self._chiller.power_kw(removed_kw, valve_pct, now.water_c)
         tile_kg_kg = water_kg_kg + fans.flows.tile_mix @ (moisture.PULL * short_kg_kg)
         return PlantState(
             inlet_c=now.inlet_c,
@@ -184,14 +233,27 @@ class Hall:
             inlet_humidity_pct=moisture.humidity_pct(now.inlet_c, tile_kg_kg[:, None], water_kg_kg),
             return_humidity_pct=moisture.humidity_pct(return_c, water_kg_kg, water_kg_kg),
             server_fan_kw=self._servers.respond(now.inlet_c, rack_kw)[1] if self._servers else None,
-            water_c=self._water.water_c if self._chiller else None,
+            water_c=now.water_c if self._chiller else None,
             valve_pct=valve_pct,
+            fan_pct=fans.pct,
+            pressure_pa=fans.pressure_pa,
         )
 
-    def _fans(self, fan_pct: Array) -> _Fans:
-        key = np.asarray(fan_pct, float).tobytes()
+    def _speeds_pct(
+        self, fan_pct: Array, on: Mask | None = None, pressure_pa: Array | None = None, seconds: float | None = None
+    ) -> Array:
+        """After `seconds`, or else once the pressure loops have settled."""
+        running = ~self._stopped if on is None else on & ~self._stopped
+        pct = np.where(self._fixed, 100.0, fan_pct)
+        if self._loops and seconds is None:
+            pct = self._loops.settled_pct(pct, running, pressure_pa)
+        elif self._loops and seconds is not None:
+            pct = self._loops.after(pct, running, pressure_pa, seconds)
+        return np.where(running, pct, 0.0)
+
+    def _fans(self, pct: Array) -> _Fans:
+        key = pct.tobytes()
         if self._last_fans is None or self._last_fans[0] != key:
-            pct = np.where(self._fixed, 100, fan_pct) * ~self._stopped
             self._last_fans = key, self._fans_at(pct, cooling=(pct > 0) & ~self._uncooled)
         return self._last_fans[1]
 
@@ -204,6 +266,8 @@ class Hall:
             fan_kw = np.where(self._on_water, self._water.fan_kw(pct), fan_kw)
             effectiveness = np.where(self._on_water, self._water.effectiveness(flows.unit_kw_k), effectiveness)
         return _Fans(
+            pct=pct,
+            pressure_pa=self._loops.pressure_pa(pct) if self._loops else None,
             kw=fan_kw,
             flows=flows,
             effectiveness=effectiveness * cooling,
@@ -211,8 +275,11 @@ class Hall:
             longest_substep_s=min(LONGEST_SUBSTEP_S, quickest_zone_s),
         )
 
-    def _coils(self, setpoint_c: Array, fans: _Fans) -> Coils:
-        return Coils(self._gain, setpoint_c - self._band_k, fans.effectiveness, self._coolant_c)
+    def _coils(self, setpoint_c: Array, fans: _Fans, water_c: float) -> Coils:
+        return Coils(self._gain, setpoint_c - self._band_k, fans.effectiveness, self._coolant_c(water_c))
+
+    def _coolant_c(self, water_c: float) -> Array:
+        return np.where(self._on_water, water_c, EVAPORATOR_C)
 
     def _intake(self, flows: Flows, rack_kw: Array, inlet_c: Array) -> Intake:
         rack_kw = np.asarray(rack_kw, float)

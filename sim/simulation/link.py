@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from coolward.daemon.config.wiring import Address, Input, Wiring
-from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Reading, Signal
+from coolward.plugins import CoolwardError, DeviceConfig, Kind, PointConfig, Reading, Signal, Site
 from coolward.plugins.catalogue import Equipment, Point
 from coolward.sim.simulation.world import Simulation
 
@@ -21,7 +21,7 @@ def _without_setpoint(typed: object) -> object:
 
 class SimulatedPoint(PointConfig):
     signal: Annotated[Point, BeforeValidator(_without_setpoint)] = Field(description="what the point shows")
-    owner: int = Field(0, ge=0, description="the rack's or unit's place in the room, from 0")
+    owner: int = Field(0, ge=0, description="the rack's or unit's place in the room, from 0; groups follow the units")
     inlet: int = Field(0, ge=0, description="the inlet's place on its rack, from 0")
 
     @property
@@ -36,7 +36,7 @@ class SimulatedLink:
 
     def _place(self, point: SimulatedPoint) -> int:
         try:
-            return self._simulation.sensors.index(point.signal, point.owner, point.inlet)
+            return self._simulation.index(point.signal, point.owner, point.inlet)
         except LookupError:
             where = f"{point.signal} with owner {point.owner} and inlet {point.inlet}"
             raise CoolwardError(f"The simulated room has no {where}. Both count from 0.") from None
@@ -86,9 +86,23 @@ def _owners(simulation: Simulation, signal: Point) -> Iterator[tuple[str, int, i
             yield from ((f"{rack.name} {words} {inlet + 1}", owner, inlet) for inlet in range(rack.inlets))
     elif signal is Signal.RACK_POWER:
         yield from ((f"{rack.name} power", owner, 0) for owner, rack in enumerate(site.racks))
-    elif signal.spec.of is not Equipment.CRAC:
+    elif not signal.spec.of.is_named:
         yield words, 0, 0
     else:
-        for owner, crac in enumerate(site.cracs):
-            if not isinstance(signal, Kind) or getattr(crac, signal):
-                yield f"{crac.name} {words}", owner, 0
+        if signal.spec.of is not Equipment.CRAC:
+            words = signal.spec.key.replace("_", " ")
+        yield from ((f"{site.owners[owner].name} {words}", owner, 0) for owner in _equipped(site, signal))
+
+
+def _equipped(site: Site, signal: Point) -> list[int]:
+    """Those of `Site.owners` that have the point."""
+    if isinstance(signal, Kind):
+        return [owner for owner, kind, _ in site.knobs if kind is signal]
+    loops = _equipped(site, Kind.PRESSURE)
+    if signal is Signal.FLOOR_PRESSURE:
+        return loops
+    if signal is Signal.FAN_SPEED:
+        return sorted(unit for loop in loops for unit in site.members[loop])
+    if signal is Signal.VALVE:
+        return site.members[site.equipment_of.index(Equipment.WATER)]
+    return [owner for owner, equipment in enumerate(site.equipment_of) if equipment is signal.spec.of]

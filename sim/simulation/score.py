@@ -1,5 +1,6 @@
 """Scores a run from the plant's true values."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from coolward.plugins import Array, Kind
 from coolward.sim.simulation.world import Simulation
 
 _CURVE_EVERY_S = 600
+_LOSS_EVERY_S = 900  # sooner than a unit can be stopped and started again
 
 
 def objective_kwh(result: Mapping[str, Any]) -> float:
@@ -19,7 +21,7 @@ def objective_kwh(result: Mapping[str, Any]) -> float:
 
 
 class Score(Observer):
-    """Heat counts from the start. Everything else counts from the end of the warm-up."""
+    """Heat, starts and the floor's pressure count from the start, and all else from the end of the warm-up."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
@@ -32,6 +34,10 @@ class Score(Observer):
         self._sensed_over_s = self._unsensed_over_s = 0.0
         self._rack_kj = np.zeros(len(simulation.rack_kw))
         self._supply_cs, self._fan_pcts = np.zeros((2, len(site.cracs)))
+        self._liquid_kj = 0.0
+        self._loops = [number for number, group in enumerate(site.groups) if group.pressure]
+        self._least_pa = self._worst_loss_c = math.nan
+        self._loss_due_s = simulation.time_s if len(simulation.plant.layout.switchable) else math.inf
         self._interventions = 0
         self._writes: Counter[tuple[str, Kind]] = Counter()
         self._decisions_ms: list[float] = []
@@ -64,9 +70,11 @@ class Score(Observer):
             over = state.inlet_c > simulation.redline_c
             self._sensed_over_s += seconds * bool(over[simulation.sensed].any())
             self._unsensed_over_s += seconds * bool(over[self._unsensed].any())
+        self._watch_levers()
         if (seconds := min(seconds, now_s)) <= 0:
             return
-        fan_pct = simulation.setpoints[Kind.FAN]
+        fan_pct = self._fan_pct
+        self._liquid_kj += seconds * float(simulation.liquid_kw.sum())
         self._scored_s += seconds
         self._cooling_kj += seconds * float(np.asarray(state.cooling_kw).sum())
         if state.server_fan_kw is not None:
@@ -78,6 +86,21 @@ class Score(Observer):
             now = (now_s / 3600, simulation.rack_kw.sum(), state.supply_c.mean(), fan_pct.mean())
             for curve, value in zip(self.curves.values(), now, strict=True):
                 curve.append(round(float(value), 2))
+
+    def _watch_levers(self) -> None:
+        simulation, live = self._simulation, self._simulation.setpoints
+        if self._loops and simulation.state.pressure_pa is not None:
+            self._least_pa = np.fmin(self._least_pa, simulation.state.pressure_pa[self._loops].min())
+        if simulation.time_s >= self._loss_due_s and Kind.RUN in live:
+            self._loss_due_s = simulation.time_s + _LOSS_EVERY_S
+            inlet_c = simulation.after_any_loss_c(live[Kind.TEMPERATURE], live[Kind.FAN], simulation.rack_kw, live)
+            self._worst_loss_c = np.fmax(self._worst_loss_c, inlet_c[np.isfinite(simulation.redline_c)].max())
+
+    @property
+    def _fan_pct(self) -> Array:
+        """The setpoints, unless a pressure loop drives the fans."""
+        true_pct = self._simulation.state.fan_pct
+        return true_pct if self._loops and true_pct is not None else self._simulation.setpoints[Kind.FAN]
 
     @property
     def hottest_rack_c(self) -> list[float]:
@@ -91,8 +114,8 @@ class Score(Observer):
     def summary(self, policy: str) -> dict[str, Any]:
         scored_s = self._scored_s
         supply_c = self._supply_cs / scored_s if scored_s else self._simulation.state.supply_c
-        fan_pct = self._fan_pcts / scored_s if scored_s else self._simulation.setpoints[Kind.FAN]
-        it_kj = float(self._rack_kj.sum()) + self._server_fan_kj
+        fan_pct = self._fan_pcts / scored_s if scored_s else self._fan_pct
+        it_kj = float(self._rack_kj.sum()) + self._server_fan_kj + self._liquid_kj
         return {
             "policy": policy,
             "hours": round(scored_s / 3600, 4),
@@ -107,6 +130,9 @@ class Score(Observer):
             "sensed_minutes_over_redline": round(self._sensed_over_s / 60, 2),
             "unsensed_minutes_over_redline": round(self._unsensed_over_s / 60, 2) if len(self._unsensed) else None,
             "degree_minutes_over_redline": round(self._over_ks / 60, 3),
+            "most_starts_a_day": self._simulation.most_starts_a_day,
+            "min_pressure_pa": None if math.isnan(self._least_pa) else round(float(self._least_pa), 2),
+            "max_inlet_after_loss_c": None if math.isnan(self._worst_loss_c) else round(float(self._worst_loss_c), 2),
             "guard_interventions": self._interventions,
             "writes": self._writes.total(),
             "most_writes_to_one_setpoint": max(self._writes.values(), default=0),

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from coolward.plugins import Array, PlantLayout, Signal
-from coolward.plugins.catalogue import CELSIUS, KILOWATTS, PERCENT, Point
+from coolward.plugins.catalogue import CELSIUS, KILOWATTS, PASCALS, PERCENT, Point
 
 # Each instrument's noise (one standard deviation) and resolution. Setpoints and states are exact.
-_INSTRUMENTS = {CELSIUS: (0.1, 0.1), PERCENT: (0.3, 0.1), KILOWATTS: (0.02, 0.01)}
+_INSTRUMENTS = {CELSIUS: (0.1, 0.1), PERCENT: (0.3, 0.1), KILOWATTS: (0.02, 0.01), PASCALS: (0.2, 0.1)}
 _OF_SIGNAL: dict[Point, tuple[float, float] | None] = {each: _INSTRUMENTS.get(each.spec.quantity) for each in Signal}
 _EXACT = (0.0, 1e-6)
 

@@ -1,16 +1,20 @@
 """A plant under a workload and a scenario, kept up with a clock."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from coolward.daemon.clock import Clock
-from coolward.plugins import Array, Kind, Plant, PlantState, Signal, Site
+from coolward.plugins import Array, Kind, Mask, Plant, PlantState, Signal, Site
 from coolward.plugins.catalogue import Equipment, Point
 from coolward.plugins.plant import Breakable, Steady
 from coolward.plugins.site import ServerFans
 from coolward.sim.scenarios import Fault, Scenario
+from coolward.sim.simulation import liquid
+from coolward.sim.simulation.duty import Duty
 from coolward.sim.simulation.sensors import Sensors
 from coolward.sim.simulation.twin import Twin
 from coolward.sim.workload import Workload
@@ -18,13 +22,15 @@ from coolward.sim.workload.jumps import WithJumps
 
 _LONGEST_STEP_S = 60
 _SETTLING_STEPS, _SETTLING_STEP_S = 180, 10  # short steps, which any plant's integrator can take
+_UNCOOLED_C = 100.0  # stands for a hall with no unit running, which a plant may have no answer for
+_OTHERS = (Kind.RUN, Kind.PRESSURE, Kind.WATER)
 
 
 class Simulation:
     """It begins settled at the fallback setpoints. Time 0 of the load and the scenario comes `warm_up_s` later."""
 
     state: PlantState  # the true values
-    rack_kw: Array  # of every rack, sensed or not, without what warm air adds
+    rack_kw: Array  # of every rack, sensed or not, without what warm air adds or liquid takes
     failure: Exception | None = None  # what the plant raised; the daemon sees only a device that is down
 
     def __init__(
@@ -53,11 +59,14 @@ class Simulation:
             Kind.FAN: np.full(units, 100.0),
             Kind.HUMIDITY: np.full(units, humidity_pct),
         }
-        for unit, kind, knob in site.knobs:
-            self.setpoints[kind][unit] = knob.fallback
+        for owner, kind, knob in site.knobs:
+            values = self.setpoints.setdefault(kind, np.ones(len(site.owners_of(kind))))
+            values[site.places(kind, owner)] = knob.fallback
+        self._other_fallbacks = {kind: self.setpoints[kind].copy() for kind in _OTHERS if kind in self.setpoints}
+        self._levers, self._duty = layout.levers, Duty(layout)
+        self._air_share = liquid.air_share(np.array(0 if layout.liquid_pct is None else layout.liquid_pct))
         self.fallbacks = self.setpoints[Kind.TEMPERATURE].copy(), self.setpoints[Kind.FAN].copy()
         self._obeyed = self.setpoints  # as they were when a unit went deaf
-        self._running: Array = np.ones(units)
         for _ in range(_SETTLING_STEPS):
             self._step(_SETTLING_STEP_S)
         if self.state.server_fan_kw is None:
@@ -70,20 +79,51 @@ class Simulation:
         self.redline_c[self.sensed] = np.where(exists, site.redline_c[:, None], np.inf)
 
     @property
+    def running(self) -> Mask:
+        return self._duty.on & ~self.fault.stopped
+
+    @property
+    def most_starts_a_day(self) -> int:
+        return self._duty.most_starts_a_day
+
+    @property
+    def liquid_kw(self) -> Array:
+        return self.rack_kw / self._air_share - self.rack_kw
+
+    @property
     def metered_kw(self) -> Array:
         """What every rack draws."""
-        return self.rack_kw if self.state.server_fan_kw is None else self.rack_kw + self.state.server_fan_kw
+        rack_kw = self.rack_kw / self._air_share
+        return rack_kw if self.state.server_fan_kw is None else rack_kw + self.state.server_fan_kw
+
+    def index(self, signal: Point, owner: int, inlet: int = 0) -> int:
+        """Where a point lies in what `read` returns. Raises `LookupError` if the room has no such point."""
+        of = signal.spec.of
+        if of is Equipment.WATER:
+            owner = 0
+        elif of.is_named and of is not Equipment.RACK and signal in self.sensors.shapes:
+            if self.site.equipment_of[owner] is not of and not isinstance(signal, Kind):
+                raise LookupError(signal, owner)
+            if (owner := self.site.places(signal, owner)[0]) < 0:
+                raise LookupError(signal, owner)
+        return self.sensors.index(signal, owner, inlet)
+
+    def setpoint(self, owner: int, kind: Kind) -> float:
+        return float(self.setpoints[kind][self._places(owner, kind)[0]])
+
+    def _places(self, owner: int, kind: Kind) -> list[int]:
+        return [0] if kind is Kind.WATER else self.site.places(kind, owner)
 
     def read(self) -> Array:
-        """Every sensor, now, in the order of `sensors.index`. NaN is a sensor that has dropped out."""
+        """Every sensor, now, in the order of `index`. NaN is a sensor that has dropped out."""
         self.advance()
         values = self.sensors.measure(self._truth())
         self.fault.spoil(values[self.sensors.places[Signal.INLET]], self.time_s - self._scenario.start_s)
         return values
 
-    def write(self, unit: int, kind: Kind, value: float) -> None:
+    def write(self, owner: int, kind: Kind, value: float) -> None:
         self.advance()
-        self.setpoints[kind][unit] = value
+        self.setpoints[kind][self._places(owner, kind)] = value
 
     def advance(self) -> None:
         self._run_to(self._clock.now() - self._zero_s)
@@ -108,15 +148,50 @@ class Simulation:
     def load_kw(self, time_s: float) -> Array:
         return self.fault.rack_kw(self.workload.rack_kw(time_s))
 
-    def steady(self, temperature_c: Array, fan_pct: Array, rack_kw: Array) -> PlantState:
-        """Where these setpoints would lead under the fault of the moment. The room does not move."""
-        return self._settler.steady(*self._given(temperature_c, fan_pct), rack_kw)
+    def steady(
+        self,
+        temperature_c: Array,
+        fan_pct: Array,
+        rack_kw: Array,
+        others: Mapping[Kind, Array] = {},
+        lost: int | None = None,
+    ) -> PlantState:
+        """Where these setpoints would lead under the fault of the moment. The room does not move.
+
+        What `others` leaves out is at its fallback. The unit `lost` stops, and none takes its place.
+        """
+        others = {**self._other_fallbacks, **others}
+        on = self._duty.wanted(others.get(Kind.RUN), self.fault.stopped, self.time_s)
+        on &= np.arange(len(on)) != lost
+        return self._settler.steady(*self._given(temperature_c, fan_pct), rack_kw, **self._given_levers(others, on))
+
+    def after_any_loss_c(
+        self, temperature_c: Array, fan_pct: Array, rack_kw: Array, others: Mapping[Kind, Array]
+    ) -> Array:
+        """Each inlet's hottest, over the loss of each running unit, if nothing were done about it. For staging."""
+        running = np.flatnonzero(
+            self._duty.wanted(others[Kind.RUN], self.fault.stopped, self.time_s) & ~self.fault.stopped
+        )
+        if len(running) < 2:
+            return np.full(self.state.inlet_c.shape, _UNCOOLED_C)
+        states = (self.steady(temperature_c, fan_pct, rack_kw, others, unit) for unit in running.tolist())
+        return np.asarray(np.max([state.inlet_c for state in states], axis=0))
 
     @cached_property
     def _settler(self) -> Steady:
         if isinstance(self.plant, Steady):
             return self.plant
-        return Twin(self.plant, self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN], self.rack_kw)
+        levers = self._given_levers(self.setpoints, self._duty.on)
+        return Twin(self.plant, self.setpoints[Kind.TEMPERATURE], self.setpoints[Kind.FAN], self.rack_kw, **levers)
+
+    def _given_levers(self, setpoints: Mapping[Kind, Array], on: Mask) -> dict[str, Any]:
+        """Those that the plant takes. One that the site does not steer stays at its fallback."""
+        given: dict[str, Any] = {"on": on & ~self.fault.stopped}
+        if Kind.WATER in setpoints:
+            given["water_c"] = float(setpoints[Kind.WATER][0])
+        if Kind.PRESSURE in setpoints:
+            given["pressure_pa"] = setpoints[Kind.PRESSURE].copy()
+        return {name: given.get(name, fallback) for name, fallback in self._levers.items()}
 
     def _given(self, temperature_c: Array, fan_pct: Array) -> tuple[Array, Array]:
         """What the plant is given for these setpoints, under the fault of the moment."""
@@ -146,7 +221,6 @@ class Simulation:
         self._break_units()
 
     def _break_units(self) -> None:
-        self._running = np.where(self.fault.stopped, 0.0, 1.0)
         if self._breakable:
             self._breakable.break_units(self.fault.stopped, self.fault.uncooled)
             vars(self).pop("_settler", None)  # a twin knows nothing of the change
@@ -157,7 +231,12 @@ class Simulation:
         humidity = (
             {"humidity_pct": self.setpoints[Kind.HUMIDITY].copy()} if self.plant.layout.humidity_range_pct else {}
         )
-        self.state = self.plant.step(temperature_c, fan_pct, self.rack_kw, seconds, **humidity)
+        if "on" in self._levers:
+            fault, run = self.fault, self.setpoints.get(Kind.RUN)
+            run = None if run is None else np.where(fault.deaf, self._obeyed[Kind.RUN], run)
+            self._duty.follow(run, fault.stopped, fault.seized, self.time_s - seconds, self.time_s)
+        levers = self._given_levers(self.setpoints, self._duty.on) if self._levers else {}
+        self.state = self.plant.step(temperature_c, fan_pct, self.rack_kw, seconds, **humidity, **levers)
 
     def _truth(self) -> dict[Point, Array]:
         state = self.state
@@ -170,9 +249,17 @@ class Simulation:
             Signal.RETURN: state.return_c,
             Signal.RETURN_HUMIDITY: state.return_humidity_pct,
             Signal.CRAC_POWER if cooling_kw.ndim else Signal.COOLING_POWER: cooling_kw.reshape(-1),
-            Signal.RUNNING: self._running,
+            Signal.RUNNING: self.running.astype(float),
             Signal.DRY_BULB: None if state.outdoor_c is None else np.array([state.outdoor_c]),
         }
+        if self.site.water:
+            truth[Signal.WATER_SUPPLY] = None if state.water_c is None else np.array([state.water_c])
+            truth[Signal.VALVE] = state.valve_pct
+        if Kind.PRESSURE in self.setpoints:
+            truth |= {Signal.FLOOR_PRESSURE: state.pressure_pa, Signal.FAN_SPEED: state.fan_pct}
+        if self.site.watched:
+            peak_kw = float(np.sum(np.multiply(self.plant.layout.peak_kw, 1 / self._air_share - 1)))
+            truth |= liquid.cdu_readings(len(self.site.watched), self.liquid_kw.sum(), peak_kw)
         if len(self.sensed) < len(self.rack_kw):
             for signal, values in truth.items():
                 if values is not None and signal.spec.of is Equipment.RACK:

@@ -1,31 +1,7 @@
 import pytest
 
 from coolward.plugins import Kind
-
-RANGE = "min_c: 16, max_c: 25, fallback_c: 18"
-HALL = f"""
-cooling: chilled-water
-devices: {{bms: {{driver: modbus, host: 127.0.0.1}}}}
-cracs:
-  crah-1: {{supply_setpoint: {{holding: 0, {RANGE}}}, fan: {{input: 1}}, valve: {{input: 2}}}}
-  crah-2: {{supply_setpoint: {{holding: 1, {RANGE}}}}}
-  dx-1: {{cooling: dx, run_command: {{coil: 0}}, running: {{discrete: 0}}}}
-  dx-2: {{cooling: dx, supply: {{input: 3}}}}
-groups:
-  floor:
-    units: [crah-1, crah-2]
-    min_running: 1
-    pressure: {{input: 9, unit: inH2O, scale: 0.001}}
-    pressure_setpoint: {{holding: 9, unit: inH2O, scale: 0.001, min_pa: 10, max_pa: 40, fallback_pa: 22.5}}
-  team: {{units: [dx-1, dx-2], supply_setpoint: {{holding: 5, {RANGE}}}}}
-water:
-  supply: {{input: 20}}
-  supply_setpoint: {{holding: 20, scale: 0.1, min_c: 7, max_c: 15, fallback_c: 7}}
-watched:
-  cdu-1: {{supply: {{input: 30}}, alarm: {{discrete: 5}}}}
-racks:
-  a01: {{inlets: [{{input: 100}}], liquid_pct: 70}}
-"""
+from support.site_files import SHARED_HALL as HALL
 
 
 def test_each_shared_setpoint_is_written_once_and_stands_for_its_units(load):
