@@ -8,9 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from coolward.plugins import Array, CoolwardError, Kind, Options, PolicyContext, Setpoints, Site, Snapshot
+from coolward.plugins.outlook import WHAT_IF, WORN_UNITS
 from coolward.policies.mpc import explain
 from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.model.identifier import Identifier
+from coolward.policies.mpc.outlook.balance import LIKELY, Balance
+from coolward.policies.mpc.outlook.loss import course
+from coolward.policies.mpc.outlook.wear import TEST_S, Wear
+from coolward.policies.mpc.outlook.what_if import WhatIfs
 from coolward.policies.mpc.planning.actuators import Actuators
 from coolward.policies.mpc.planning.excitation import Excitation
 from coolward.policies.mpc.planning.limits import RackLimits
@@ -46,14 +51,18 @@ class Mpc:
         self._site = site.model_copy(update=intervals)
         self._learn_s = context.options.learn_hours * self._speed * 3600
         self._identifier = Identifier(site)
+        self._what_ifs, self._wear = WhatIfs(site, self._folder), Wear(site)
         if self._folder:
             self._identifier.restore(self._folder)
+            self._wear.record.restore(self._folder)
         self._controller: _Controller | None = None
         self._unsaved_decisions, self._saved_s = 0, -math.inf
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         snapshot = replace(snapshot, time_s=snapshot.time_s * self._speed)
-        self._controller = self._controller or _Controller(self._site, self._identifier, self._learn_s, snapshot)
+        self._controller = self._controller or _Controller(
+            self._site, self._identifier, self._what_ifs, self._wear, self._learn_s, snapshot
+        )
         self._controller.observe(snapshot)
         if snapshot.early:
             setpoints = self._controller.recheck(snapshot)
@@ -67,17 +76,20 @@ class Mpc:
         self._unsaved_decisions += 1
         affordable = self._identifier.size_bytes <= TUNING.save_bytes_per_s * (time_s - self._saved_s)
         if self._folder and (learning or affordable or self._unsaved_decisions >= TUNING.save_every):
-            self._identifier.save(self._folder)
+            for kept in (self._identifier, self._what_ifs, self._wear.record):
+                kept.save(self._folder)
             self._unsaved_decisions, self._saved_s = 0, time_s
 
 
 class _Controller:
     """The control loop, in the hall's own time. It is initialised from the first snapshot."""
 
-    def __init__(self, site: Site, identifier: Identifier, learn_s: float, snapshot: Snapshot) -> None:
-        self._site, self._identifier = site, identifier
+    def __init__(
+        self, site: Site, identifier: Identifier, what_ifs: WhatIfs, wear: Wear, learn_s: float, snapshot: Snapshot
+    ) -> None:
+        self._site, self._identifier, self._what_ifs, self._wear = site, identifier, what_ifs, wear
         self._state = state = State(site, identifier, snapshot)
-        self.excitation = Excitation(learn_s, state.units.variables)
+        self.excitation = self._lesson = Excitation(learn_s, state.units.variables)
         water = getattr(site.water, Kind.WATER, None)
         self._water = WaterReset(site, water, state.units) if water else None
         self._power = PowerModel(site, state, self._water)
@@ -92,11 +104,14 @@ class _Controller:
         if self._water:
             self._water.update(snapshot, seconds)
         self._limits.note_touches(snapshot, seconds)
+        self._wear.observe(snapshot, seconds)
         self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets=2 if self.excitation.active else 1)
 
     def decide(self, snapshot: Snapshot) -> Setpoints:
-        identifier, excitation = self._identifier, self.excitation
         closed_loop = bool(snapshot.movable.any())
+        if closed_loop and not self.excitation.active and self._wear.begin_test():
+            self.excitation = Excitation(TEST_S, self._state.units.variables)
+        identifier, excitation = self._identifier, self.excitation
         # A pause, such as the other arm of a trial, does not count as time in control.
         seconds = min(snapshot.time_s - self._decided_s, 2 * self._site.control_interval_s)
         self._decided_s = snapshot.time_s
@@ -104,15 +119,21 @@ class _Controller:
         self._power.update(snapshot, seconds)
         excitation.advance(seconds * closed_loop)
 
-        unprotected = self._limits.update(snapshot, self._actuators.full_cooling(snapshot), seconds)
+        balance, full_cooling = Balance(self._site, self._state, snapshot), self._actuators.full_cooling(snapshot)
+        after_loss = course(balance, snapshot, full_cooling, LIKELY)
+        unprotected = self._limits.update(snapshot, after_loss, seconds)
         unsure = float(np.median(identifier.uncertainty))
         doing = "learning" if excitation.active else "cautious while unsure of the hall" if unsure else "least power"
+        if excitation.active and excitation is not self._lesson:
+            doing = "moving the units a little, to find which one is short of air"
         if self._power.probing:
             doing = "trying warmer air, to see on the meter whether it pays"
         details = self._plan(snapshot, doing, pace=1 if excitation.active else 1 - TUNING.uncertainty_slowdown * unsure)
         details |= explain.details(self._site, identifier, self._limits.reserved, unprotected)
-        if excitation.duration_s:
-            details["learning_pct"] = math.floor(100 * excitation.share_done)
+        details[WHAT_IF] = self._what_ifs.update(balance, snapshot, full_cooling, after_loss, seconds)
+        details[WORN_UNITS] = self._wear.notices
+        if self._lesson.duration_s:
+            details["learning_pct"] = math.floor(100 * self._lesson.share_done)
         return self._setpoints(snapshot, details)
 
     def recheck(self, snapshot: Snapshot) -> Setpoints:

@@ -112,7 +112,7 @@ class Live(BaseModel):
 
     edition: str = Field(description="changes when the site may have, as on a reload")
     signed_in: Holder | None = Field(description="whose token came with the request; the shared one has no name")
-    status: Status = Field(description="without `details.influence` and `details.guessed_racks`, which are large")
+    status: Status = Field(description="without the large `details`: `influence`, `guessed_racks`, `what_if`")
     healthy: bool = Field(description="whether the cycle is polling on time")
     faults: dict[str, str | None] = Field(description="why history or the webhook is failing")
     inlet_c: list[float | None] = Field(description="rack by rack, as many for each as its `inlets`")

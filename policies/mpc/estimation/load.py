@@ -21,7 +21,7 @@ class Load:
         self.logs: Array = np.zeros(len(reference_kw))
         self._mean_logs = np.full(len(reference_kw), np.nan)
         self._rack_kw = np.full(len(reference_kw) - 1, np.nan)
-        self._meter_over_heat = 1.0
+        self._meter_over_heat, self._comparisons = 1.0, 0
 
     def update(self, snapshot: Snapshot, seconds: float) -> None:
         """A meter that drops out keeps its last reading. Rack meters give the hall's load only if most are read."""
@@ -45,10 +45,16 @@ class Load:
     def note_heat(self, heat_kw: float) -> None:
         """The heat balance gives the load where no meter does. A meter calibrates it, for a bumpless transfer."""
         if heat_kw > _LEAST_KW and self.metered:
-            self._meter_over_heat += 0.1 * (self.hall_kw / heat_kw - self._meter_over_heat)
+            self._comparisons += 1
+            self._meter_over_heat += max(0.1, 1 / self._comparisons) * (self.hall_kw / heat_kw - self._meter_over_heat)
         elif heat_kw > _LEAST_KW:
             self._set_hall(heat_kw * self._meter_over_heat)
             self._mean_logs[0] = self.logs[0]
+
+    @property
+    def heat_kw(self) -> float | None:
+        """The load as the units' rated airflow and their air's rise would give it; None if no return was compared."""
+        return self.hall_kw / self._meter_over_heat if self._comparisons else None
 
     @property
     def expected_logs(self) -> Array:

@@ -15,7 +15,6 @@ SCALARS = 8
 NOMINAL_FLOW = 0.6  # the share of full flow at which `LOG_RISE` is stated
 NOMINAL_SUPPLY_C = 22.0  # the supply temperature about which `GAIN` acts
 KNEE_K = 6.0  # recirculation grows exponentially up to about this rise, and in a straight line beyond it
-_FAR_STEEPNESS, _FAR_MAX_K = 2.0, 15.0  # caps on the steepness and on each rise in `extrapolate_k`
 
 # The mean and standard deviation of each scalar before anything is measured. They are wide on purpose.
 _PRIOR = np.array([(0.3, 1.5), (1, 0.05), (1.0, 1.5), (1.0, 0.5), (0, 1), (0.2, 0.7), (0.5, 1), (np.log(120), 0.6)])
@@ -101,22 +100,6 @@ class InletModel:
         by_flow = weight * (inputs.supply_c - terms.mixture_c) + terms.growth_k * self._exponent_by_flow(inputs, terms)
         by_load = terms.growth_k * np.maximum(self._steepness + self._scalars[HALL_LOAD], 0)
         return weight * inputs.flow, by_flow, by_load[:, 0]
-
-    def extrapolate_k(self, inputs: Inputs, supply_c: Array, flow: Array) -> tuple[Array, Array]:
-        """Racks × samples: the prompt and the slow rise, from the one sample of `inputs` to others far from it.
-
-        The slopes for imbalance hold only locally, so here they become shares of the airflow. The slow rise comes as
-        the room heats up, because a hall that is short of air recirculates its exhaust many times.
-        """
-        now = self._terms(inputs)
-        shares = np.maximum(-self._exponent_by_flow(inputs, now), 1e-6)
-        shares += shares.mean(axis=1, keepdims=True)  # the neighbours' air spreads into a stopped unit's place
-        shortage = np.log(shares @ inputs.flow.T / (shares @ flow.T))
-        prompt_k = _rise_k(now.exponent + self._steepness * shortage) - now.rise_k
-        compounded = np.expm1(np.minimum(self._steepness, _FAR_STEEPNESS) * shortage)
-        slow_k = np.maximum((now.rise_k + self._scalars[OFFSET].clip(0)) * compounded - prompt_k, 0)
-        mixture_c = self.mixture @ (flow * supply_c).T / (self.mixture @ flow.T)
-        return mixture_c - now.mixture_c + np.minimum(prompt_k, _FAR_MAX_K), np.minimum(slow_k, _FAR_MAX_K)
 
     def jacobian(self, inputs: Inputs) -> Array:
         """Racks × parameters × samples. The lag does not move a steady state, so its row is zero."""

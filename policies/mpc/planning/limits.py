@@ -1,15 +1,13 @@
 """The warmest that each rack may run: a margin under its redline, and a reserve against the loss of a unit."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from coolward.plugins import Array, Mask, Site, Snapshot
 from coolward.policies.mpc.estimation.state import State
+from coolward.policies.mpc.outlook.loss import Course
 from coolward.policies.mpc.tuning import TUNING
-
-_TIMES_S = (0, 30, 60, 120, 240, 480, 960)  # the steps in which the loss of a unit is simulated
 
 
 class RackLimits:
@@ -29,11 +27,11 @@ class RackLimits:
         self._touched_k = self._touched_k * math.exp(-seconds / TUNING.touch_memory_s) + TUNING.touch_k * touched
         self._was_hot = bool(hot.any())
 
-    def update(self, snapshot: Snapshot, full_cooling: Array, seconds: float) -> Mask:
+    def update(self, snapshot: Snapshot, after_loss: Course, seconds: float) -> Mask:
         """Returns the racks that no reserve would keep under their ceiling."""
         steady_c = self._state.steady_c
-        peak_k, end_k = self._rises_k(full_cooling)
-        over_k = steady_c[:, None] + end_k - self._ceiling_c
+        peak_k = TUNING.reserve_factor * (after_loss.peak_c - steady_c[:, None])
+        over_k = after_loss.settled_c - self._ceiling_c
         # Starting cooler lowers an overshoot but not the steady state. So the reserve is relaxed for a rack that
         # would settle near or over its ceiling.
         relaxed_k = np.maximum(over_k + TUNING.min_peak_k, 0) + np.maximum(over_k, 0)
@@ -63,21 +61,3 @@ class RackLimits:
         drift_k = TUNING.drift_gain * np.maximum(-observer.drift_k - normal_drift_k, 0)
         touched_k = np.minimum(self._touched_k, TUNING.max_touch_k)
         return np.asarray(base_k + disturbance_k + TUNING.uncertainty_k * identifier.uncertainty + drift_k + touched_k)
-
-    def _rises_k(self, full_cooling: Array) -> tuple[Array, Array]:
-        """Racks × the unit lost: an inlet's peak and final rise, if the others go to full cooling."""
-        state, model, units = self._state, self._state.identifier.model, self._state.units
-        now, full = state.inputs(state.no_move), state.inputs(full_cooling)
-        others = np.maximum(1 - np.eye(units.count), 1e-3)
-        open_loop_k, _ = model.extrapolate_k(now, now.supply_c, now.flow * others)
-        full_fans_k, _ = model.extrapolate_k(now, now.supply_c, full.flow * others)
-        end_k, slow_k = model.extrapolate_k(now, full.supply_c, full.flow * others)
-        lag_s = model.lag_s[:, None]
-        peak_k = level_k = -open_loop_k * np.expm1(-self._dead_time_s / lag_s)
-        for start_s, end_s in pairwise(_TIMES_S):
-            middle_s = (start_s + end_s) / 2
-            target_k = end_k + (full_fans_k - end_k) * math.exp(-middle_s / units.lag_s)
-            target_k -= slow_k * math.expm1(-(self._dead_time_s + middle_s) / (TUNING.room_lags * model.mean_lag_s))
-            level_k = target_k + (level_k - target_k) * np.exp((start_s - end_s) / lag_s)
-            peak_k = np.maximum(peak_k, level_k)
-        return peak_k, end_k + slow_k

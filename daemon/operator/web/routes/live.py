@@ -10,9 +10,10 @@ from coolward.daemon.operator.status import Status
 from coolward.daemon.operator.web import schemas
 from coolward.daemon.operator.web.feed import Feed, View
 from coolward.plugins import Quality
+from coolward.plugins.outlook import WHAT_IF
 
 _QUALITIES: dict[int, Any] = {quality: quality.name.lower() for quality in Quality}
-_LARGE_DETAILS = ("influence", "guessed_racks")
+_LARGE_DETAILS = ("influence", "guessed_racks", WHAT_IF)
 
 
 def routes(feed: Feed) -> APIRouter:

@@ -1,0 +1,157 @@
+"""The hall far from anything that was measured. See docs/what-if.md.
+
+The fitted model holds only near its samples. So it gives the starting point and the slopes, and three balances carry
+them further: the units remove the racks' heat, a coil cools only part of the way to its coolant, and a rack makes up
+with warm air for the cold air that it cannot get.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from coolward.plugins import Array, Signal, Site, Snapshot
+from coolward.plugins.physics import AIR_KJ_PER_M3K
+from coolward.policies.mpc.estimation.state import State
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What ordinary running does not show."""
+
+    water_c: float  # the coolant of a chilled-water unit, unless the water is read as warmer,
+    refrigerant_c: float  # and of any other, unless the unit has shown otherwise
+    approach_k: float  # the coolant is at least this far under the lowest supply setpoint that the site allows
+    locality: float  # 0: the plenum shares a stopped unit's loss among all racks; 1: its own racks bear it alone
+    steeper: float  # scales the growth of recirculation with less air, and divides its fall with more
+    sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
+    unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
+
+
+FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
+LIKELY = Assumptions(9, 12.5, approach_k=3.5, locality=0.4, steeper=1, sharing_racks=6, unseen=0)
+CAUTIOUS = Assumptions(11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=5, unseen=1)
+ADVERSE = Assumptions(13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5)
+
+COIL_NTU = 1.05  # at full fan, where a coil then takes its air 65 % of the way to its coolant
+OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, for some comes straight from the servers
+_STEEPNESS = 1.05, 4.0  # the bounds on the power of load over air with which recirculation grows
+_LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, 0.5  # of an inlet's air, at the present settings
+_GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
+_TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
+_ITERATIONS = 25  # of the air's way round the hall, from supply to return
+
+
+class Air(NamedTuple):
+    """What reaches each inlet. The arrays are racks × cases, or racks × 1 where the cases agree."""
+
+    cold_c: Array  # the units' air
+    rise_k: Array  # from there to the return air near the rack
+    odds: Array  # warm air over cold air
+    offset_k: Array  # the part of today's inlet that these do not explain
+    coil_k: Array  # how much colder the units could make their air
+
+    @property
+    def warm_share(self) -> Array:
+        return self.odds / (1 + self.odds)
+
+    @property
+    def inlet_c(self) -> Array:
+        return self.cold_c + self.warm_share * (self.rise_k + OWN_EXHAUST_K) + self.offset_k
+
+
+class Balance:
+    """Built anew at each decision. It agrees with the observers' steady state at the present settings."""
+
+    def __init__(self, site: Site, state: State, snapshot: Snapshot) -> None:
+        self.site, self.state = site, state
+        units, model = state.units, state.identifier.model
+        self._flow, self._mixture = units.flow[:, None], model.mixture
+        self._overlap = model.mixture.T @ model.mixture  # a unit takes back the air of the racks that it feeds
+        kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs]) * self._flow.sum()
+        self.racks = len(site.racks) + len(site.unsensed_racks)
+        # Rack meters leave out the racks that have no sensors.
+        metered_kw = state.load.hall_kw * (self.racks / len(site.racks) if state.load.metered else 1)
+        self.hall_kw = snapshot.it_kw if snapshot.it_kw > 0 else metered_kw
+        self._rise_k = (state.load.heat_kw or self.hall_kw) / float(kw_per_k)
+        self.known = np.isfinite(state.steady_c) & (state.identifier.uncertainty <= _GUESSED_ABOVE)
+        water_c = snapshot.of(Signal.WATER_SUPPLY)
+        self._water_c = np.nan if water_c is None else water_c.max(initial=0)
+
+        cold_c = _mixed(self._mixture, self._flow, units.steady_c[:, None])
+        above_k = state.steady_c[:, None] - cold_c
+        # A rack that is far above its cold air is taken to stand in a pocket that is hotter than the return air.
+        warm_k = np.fmax(self._rise_k + OWN_EXHAUST_K, above_k / _MOST_WARM_SHARE)
+        share, rise_k = np.fmax(above_k / warm_k, _LEAST_WARM_SHARE), warm_k - OWN_EXHAUST_K
+        self.now = Air(cold_c, rise_k, share / (1 - share), above_k - share * warm_k, np.zeros_like(cold_c))
+        # With less air, the fitted inlet warms both because the warm air gets warmer and because it takes more of it.
+        # Where the fans never move, only the load has shown that.
+        _, by_flow, by_load = model.slopes(state.inputs(state.no_move))
+        by_shortage_k = -by_flow @ self._flow if any(crac.fan for crac in site.cracs) else by_load[:, None]
+        self._steepness = ((by_shortage_k / share - rise_k) / (warm_k * (1 - share))).clip(*_STEEPNESS)
+
+    def settle(self, settings: Array, running: Array, assumed: Assumptions, load: float = 1) -> Air:
+        """`running` is units × cases, and `load` the hall's as a multiple of the present one."""
+        units = self.state.units
+        flow = np.maximum((settings[units.variables.fan] * units.flow_per_pct)[:, None] * running, _TRICKLE)
+        in_all = flow.sum(axis=0) / self._flow.sum()
+        supply_c, coldest_c = self._supply_c(settings, flow, load * self._rise_k / in_all, assumed)
+        mixed_flow = self._mixture @ flow
+        cold_c = self._mixture @ (flow * supply_c) / mixed_flow
+        coil_k = self._mixture @ (flow * np.maximum(supply_c - coldest_c, 0)) / mixed_flow
+        nearby = mixed_flow / (self._mixture @ self._flow)
+        shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
+        return Air(
+            cold_c, self.now.rise_k * shortage, self.odds(self.now.odds, shortage, assumed), self.now.offset_k, coil_k
+        )
+
+    def odds(self, odds: Array, shortage: Array, assumed: Assumptions, racks: Array | None = None) -> Array:
+        """After load over air has grown by the factor `shortage`. `racks` gives the rack of each element.
+
+        The odds follow a power law up to a knee. From there the rack has all the cold air that it can get, so all the
+        air that it draws grows in proportion. The two curves meet with one slope.
+        """
+        steepness = self._steepness if racks is None else self._steepness[racks.astype(int), 0]
+        knee = 1 / (steepness - 1)
+        draw = np.where(odds < knee, (odds / knee) ** (1 / steepness), (1 + odds) / (1 + knee))  # 1 at the knee
+        draw = draw * shortage ** np.where(shortage > 1, assumed.steeper, 1 / assumed.steeper)
+        return np.asarray(np.where(draw < 1, knee * draw**steepness, (1 + knee) * draw - 1))
+
+    def unseen(self, air: Air, assumed: Assumptions) -> Air:
+        """What may reach a rack nearby that has no sensor, or is not known yet."""
+        return air._replace(odds=air.odds * (1 + assumed.unseen * (1 - self.known.sum() / self.racks)))
+
+    def _supply_c(self, settings: Array, flow: Array, rise_k: Array, assumed: Assumptions) -> tuple[Array, Array]:
+        """Units × cases: their air, and the coldest that it could be. Each holds its setpoint if it can; none heats."""
+        units, variables = self.state.units, self.state.units.variables
+        on_return, supply_c = units.on_return[:, None], units.steady_c[:, None]
+        controlled_c = np.where(on_return, _mixed(self._overlap, self._flow, supply_c) + self._rise_k, supply_c)
+        missed_k = (controlled_c - units.settings[variables.temperature, None]) * ~units.saturated[:, None]
+        target_c = settings[variables.temperature, None] + missed_k
+        coolant_c, bypass = self._coolant_c(assumed)[:, None], _bypass(settings[variables.fan])[:, None]
+        for _ in range(_ITERATIONS):
+            return_c = _mixed(self._overlap, flow, supply_c) + rise_k
+            wanted_c = np.where(on_return, supply_c + target_c - return_c, target_c)
+            coldest_c = coolant_c + bypass * (return_c - coolant_c)
+            supply_c = np.minimum(np.maximum(wanted_c, coldest_c), return_c)
+        return supply_c, coldest_c
+
+    def _coolant_c(self, assumed: Assumptions) -> Array:
+        """As assumed, unless a unit gives colder air than that allows, or is at its limit now."""
+        units = self.state.units
+        on_water = np.array([crac.cooling == "chilled-water" for crac in self.site.cracs])
+        bypass = _bypass(units.settings[units.variables.fan])
+        shown_c = units.steady_c - units.rise_k * bypass / (1 - bypass)
+        lowest_c = np.where(units.on_return, np.nan, [crac.temperature.low for crac in self.site.cracs])
+        assumed_c = np.fmin(np.where(on_water, assumed.water_c, assumed.refrigerant_c), lowest_c - assumed.approach_k)
+        assumed_c = np.where(on_water, np.fmax(assumed_c, self._water_c), assumed_c)
+        return np.where(units.saturated, shown_c, np.minimum(shown_c, assumed_c))
+
+
+def _mixed(shares: Array, flow: Array, supply_c: Array) -> Array:
+    return np.asarray(shares @ (flow * supply_c) / (shares @ flow))
+
+
+def _bypass(fan_pct: Array) -> Array:
+    """The share of the way to the coolant that the air does not go. Slower air goes further."""
+    return np.asarray(np.exp(-COIL_NTU / np.sqrt(np.maximum(fan_pct, 1) / 100)))

@@ -1,0 +1,56 @@
+"""How much more load each rack can take, on its own, before some rack reaches its limit."""
+
+from collections import Counter
+
+import numpy as np
+
+from coolward.plugins import Array
+from coolward.policies.mpc.outlook.balance import COIL_NTU, Air, Assumptions, Balance
+
+MOST_KW = 200.0  # no answer is larger
+_HALVINGS = 11
+_IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
+_OWN_TILE = 0.5  # of a rack's cold air; it shares the rest with its neighbours
+
+
+def spare_kw(balance: Balance, air: Air, limit_c: Array, rack_kw: Array, hall_kw: float, assumed: Assumptions) -> Array:
+    """Each rack is taken in the worst of the cases in `air`, which is at the load of `hall_kw`.
+
+    Three racks are watched as load is added to one: itself, the tightest of those that share its main unit, which is
+    taken to stand beside it, and the tightest of the hall. They are the columns of the arrays below.
+    """
+    site, mixture = balance.site, balance.state.identifier.model.mixture
+    racks, everywhere = np.arange(len(site.racks)), np.ones(len(site.racks))
+    over_k = np.where(balance.known[:, None], air.inlet_c - limit_c[:, None], -np.inf)
+    case, over_k = over_k.argmax(axis=1), over_k.max(axis=1)
+    watched = np.column_stack([racks, _tightest(mixture.argmax(axis=1), over_k), np.full_like(racks, over_k.argmax())])
+    before = Air(*(np.broadcast_to(each, air.odds.shape)[racks, case][watched] for each in air))
+    before.odds[:, 1:] = balance.unseen(before, assumed).odds[:, 1:]
+
+    # The added load, as a share of the load whose air it draws on, whose warm air it heats, and whose coils it loads.
+    in_row = Counter(rack.row for rack in (*site.racks, *site.unsensed_racks))
+    mean_kw = hall_kw / balance.racks
+    sharing_kw = mean_kw * np.minimum(assumed.sharing_racks, [in_row[rack.row] for rack in site.racks])
+    units_kw = hall_kw / balance.state.units.running.sum() / (mixture**2).sum(axis=1)
+    shared = (1 - _OWN_TILE) / sharing_kw
+    drawn = np.column_stack([shared + _OWN_TILE / (rack_kw + _IDLE_SHARE * mean_kw), shared, everywhere / hall_kw])
+    heated = 1 / np.column_stack([sharing_kw, sharing_kw, everywhere * hall_kw])
+    returned = 1 / np.column_stack([units_kw, units_kw, everywhere * hall_kw]).clip(max=hall_kw)
+
+    low, high = np.zeros((len(racks), 1)), np.full((len(racks), 1), MOST_KW)
+    for _ in range(_HALVINGS):
+        kw = (low + high) / 2
+        after = before._replace(
+            cold_c=before.cold_c + np.maximum(before.rise_k * kw * returned / np.expm1(COIL_NTU) - before.coil_k, 0),
+            rise_k=before.rise_k * (1 + kw * heated),
+            odds=balance.odds(before.odds, 1 + kw * drawn, assumed, watched),
+        )
+        hot = (after.inlet_c > limit_c[watched]).any(axis=1, keepdims=True)
+        low, high = np.where(hot, low, kw), np.where(hot, kw, high)
+    return low[:, 0]
+
+
+def _tightest(group: Array, over_k: Array) -> Array:
+    """For each rack, the tightest of its group."""
+    order = np.lexsort((-over_k, group))
+    return np.asarray(order[np.searchsorted(group[order], group)])

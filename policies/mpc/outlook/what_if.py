@@ -1,0 +1,168 @@
+"""The answers of `coolward what-if`, each with its range."""
+
+import logging
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins.files import replacing
+from coolward.plugins.outlook import FILE_NAME, NO_SENSOR, Loss, Outlook, Spare, digest, not_known
+from coolward.policies.mpc.outlook.balance import ADVERSE, CAUTIOUS, FAVOURABLE, LIKELY, Air, Assumptions, Balance
+from coolward.policies.mpc.outlook.loss import Course, course, each_lost
+from coolward.policies.mpc.outlook.spare import spare_kw
+from coolward.policies.mpc.tuning import TUNING
+
+_ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
+_CLEARANCE_K = 0.2  # an offer leaves this beyond the site's margin
+_LOAD_MEMORY_S, _PEAK_MEMORY_S = 1800.0, 14 * 86_400.0
+_STILL_LEARNING = "mpc has not yet seen the units move enough; `coolward learn` teaches it"
+_NO_LOAD = "the load is not known; that takes an IT meter, or the units' return air sensors"
+
+log = logging.getLogger(__name__)
+
+
+class WhatIfs:
+    def __init__(self, site: Site, folder: Path | None) -> None:
+        self._site, self._digest = site, digest(site)
+        self._outlook: Outlook | None = None
+        self._load_kw = self._busiest_kw = math.nan
+        # A rack without sensors may stand beside any other, so the lowest of their limits holds everywhere.
+        unsensed = Site(name="", cracs=(), racks=site.unsensed_racks, limits=site.limits)
+        self._allowable_c = np.minimum(site.allowable_c, unsensed.allowable_c.min(initial=np.inf))
+        self._redline_c = np.minimum(site.redline_c, unsensed.redline_c.min(initial=np.inf))
+        if folder:
+            with suppress(OSError, ValidationError):
+                self._busiest_kw = Outlook.model_validate_json((folder / FILE_NAME).read_bytes()).busiest_kw or math.nan
+
+    def update(
+        self, balance: Balance, snapshot: Snapshot, full_cooling: Array, likely: Course, seconds: float
+    ) -> dict[str, Any]:
+        """An `Outlook`, as JSON values. `likely` is each loss's course if the others answer with `full_cooling`."""
+        state = balance.state
+        if load_known := state.load.metered or bool(np.isfinite(snapshot.return_c).any()):
+            self._follow_load(balance.hall_kw, seconds)
+        if not load_known or 2 * balance.known.sum() <= len(balance.known) or not state.units.running.any():
+            why = "no unit is running" if not state.units.running.any() else _STILL_LEARNING if load_known else _NO_LOAD
+            outlook = Outlook(**dict(not_known(self._site, why)))
+            outlook.unit_lost_at_fallbacks = outlook.unit_lost
+        else:
+            outlook = self._answers(balance, snapshot, full_cooling, likely)
+        outlook.at, outlook.site_digest = time.time(), self._digest
+        outlook.busiest_kw = round(self._busiest_kw, 1) if self._busiest_kw > 0 else None
+        self._outlook = outlook
+        return outlook.model_dump(mode="json", exclude_none=True)
+
+    def save(self, folder: Path) -> None:
+        try:
+            if self._outlook:
+                with replacing(folder / FILE_NAME) as file:
+                    file.write(self._outlook.model_dump_json(exclude_none=True).encode())
+        except OSError as error:
+            log.warning("mpc could not save its answers for what-if: %s", error)
+
+    def _follow_load(self, hall_kw: float, seconds: float) -> None:
+        before_kw = hall_kw if math.isnan(self._load_kw) else self._load_kw
+        self._load_kw = hall_kw + (before_kw - hall_kw) * math.exp(-seconds / _LOAD_MEMORY_S)
+        above_kw = float(np.fmax(self._busiest_kw - self._load_kw, 0))
+        self._busiest_kw = self._load_kw + above_kw * math.exp(-seconds / _PEAK_MEMORY_S)
+
+    def _answers(self, balance: Balance, snapshot: Snapshot, move: Array, likely: Course) -> Outlook:
+        state = balance.state
+        units, running = state.units, each_lost(state.units.count)
+        if not (steering := bool(snapshot.movable.any())):
+            move, likely = state.no_move, course(balance, snapshot, state.no_move, LIKELY)
+        best_c = balance.settle(units.settings + move, running, FAVOURABLE).inlet_c
+        courses = (
+            Course(np.maximum(best_c, balance.now.inlet_c), best_c),
+            likely,
+            course(balance, snapshot, move, ADVERSE),
+        )
+        # A hall is at its fallbacks for long, so those answers are for its busiest hours.
+        load = max(self._busiest_kw / balance.hall_kw, 1)
+        at_fallbacks = {
+            assumed: balance.settle(units.variables.fallback, running, assumed, load)
+            for assumed in (FAVOURABLE, LIKELY, CAUTIOUS, ADVERSE)
+        }
+        settled_c = [balance.unseen(at_fallbacks[each], each).inlet_c for each in (FAVOURABLE, LIKELY, ADVERSE)]
+        return Outlook(
+            others="add cooling" if steering else "stay as they are",
+            load_kw=round(balance.hall_kw, 1),
+            unit_lost=self._losses(balance, *courses),
+            unit_lost_at_fallbacks=self._losses(balance, *(Course(each, each) for each in settled_c)),
+            spare_kw=self._spares(balance, snapshot, at_fallbacks, load),
+        )
+
+    def _losses(self, balance: Balance, best: Course, likely: Course, worst: Course) -> dict[str, Loss]:
+        site, running = self._site, balance.state.units.running
+        error_k = _ERROR_K + _sensor_error_k(balance)[:, None]
+
+        def tightest(best_c: Array, likely_c: Array, worst_c: Array, own_c: Array, limit_c: Array) -> tuple[Array, ...]:
+            """For each unit lost: the rack, and its range. The ends are of any rack, by how near its limit it comes."""
+            cases = (best_c - error_k, own_c), (likely_c, own_c), (np.maximum(worst_c, likely_c) + error_k, limit_c)
+            over_k = [np.where(balance.known[:, None], inlet_c - of_c[:, None], -np.inf) for inlet_c, of_c in cases]
+            rack = over_k[1].argmax(axis=0)
+            low_c, middle_c, high_c = (each.max(axis=0) + own_c[rack] for each in over_k)
+            return rack, np.minimum(low_c, middle_c).round(1), middle_c.round(1), np.ceil(10 * high_c) / 10
+
+        peaks = tightest(best.peak_c, likely.peak_c, worst.peak_c, site.allowable_c, self._allowable_c)
+        ends = tightest(best.settled_c, likely.settled_c, worst.settled_c, site.redline_c, self._redline_c)
+        losses = {}
+        for unit, crac in enumerate(site.cracs):
+            (rack, low_c, peak_c, high_c), (end_rack, *end_c) = ([each[unit] for each in of] for of in (peaks, ends))
+            allowable_c = site.allowable_c[rack]
+            if not running[unit]:
+                losses[crac.name] = Loss(verdict="stopped", why="it is not running")
+            elif running.sum() == 1:
+                losses[crac.name] = Loss(verdict="unsafe", why="no other unit is running")
+            else:
+                losses[crac.name] = Loss(
+                    verdict="safe" if high_c <= allowable_c else "at risk" if peak_c <= allowable_c else "unsafe",
+                    rack=site.racks[rack].name,
+                    worst_c=peak_c,
+                    range_c=(low_c, high_c),
+                    allowable_c=allowable_c,
+                    settled_rack=site.racks[end_rack].name,
+                    settled_c=end_c[1],
+                    settled_range_c=(end_c[0], end_c[2]),
+                    redline_c=site.redline_c[end_rack],
+                )
+        return losses
+
+    def _spares(
+        self, balance: Balance, snapshot: Snapshot, lost: dict[Assumptions, Air], load: float
+    ) -> dict[str, Spare]:
+        site, state = self._site, balance.state
+        hall_kw, all_running = balance.hall_kw, np.ones((state.units.count, 1))
+        rack_kw = load * np.nan_to_num(snapshot.rack_kw, nan=hall_kw / balance.racks).clip(0)
+        cautious_c = self._redline_c - site.limits.margin_c - _CLEARANCE_K - _sensor_error_k(balance)
+        ends_kw = []
+        for assumed, limit_c in ((CAUTIOUS, cautious_c), (FAVOURABLE, site.redline_c)):
+            whole = balance.settle(state.units.variables.fallback, all_running, assumed, load)
+            whole_kw, lost_kw = (
+                spare_kw(balance, air, limit_c, rack_kw, load * hall_kw, assumed) for air in (whole, lost[assumed])
+            )
+            ends_kw.append([whole_kw, np.minimum(lost_kw, whole_kw)])
+        # Racks × (all running, a unit lost) × (low, high)
+        ranges_kw = (np.floor(10 * np.maximum.accumulate(ends_kw)) / 10).T.tolist()
+        unread = np.isnan(snapshot.hottest_inlet_c)
+        spares = {}
+        for rack, known, lost_sight, (whole, less) in zip(site.racks, balance.known, unread, ranges_kw, strict=True):
+            if known and not lost_sight:
+                spares[rack.name] = Spare(kw=whole[0], range_kw=whole, unit_lost_kw=less[0], unit_lost_range_kw=less)
+            else:
+                spares[rack.name] = Spare(why="its inlets are not read" if lost_sight else "mpc is still learning it")
+        return spares | {rack.name: Spare(why=NO_SENSOR) for rack in site.unsensed_racks}
+
+
+def _sensor_error_k(balance: Balance) -> Array:
+    """What a rack may be over its steady state, as its sensors round and the units' air swings."""
+    state = balance.state
+    return np.asarray(
+        state.observer.coarse_k / 2 + TUNING.swing_sds * state.identifier.model.mixture @ state.units.swing_k
+    )
