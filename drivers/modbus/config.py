@@ -89,7 +89,7 @@ class ModbusPoint(PointConfig):
         if isinstance(bits, list | tuple) and len(bits) == 1:
             [bits] = bits
         if isinstance(bits, str):
-            bits = re.split(r"\s*(?:[-\u2013:]|\.\.+)\s*", bits.strip())
+            bits = re.split(r"\s*(?:[-\u2013:,;]|\.\.+)\s*", bits.strip())
         if bits is not None and not (isinstance(bits, list | tuple) and len(bits) == 2):
             raise ValueError("give the field's first and last bit, as in [8, 15]")
         return bits

@@ -61,6 +61,7 @@ async def test_a_device_that_answers_only_to_bacnets_port_is_read_and_written(pe
         other_program.bind(("127.0.0.1", ours))
 
 
+@pytest.mark.slow
 async def test_a_device_that_answers_any_port_never_makes_coolward_take_47808(peer, connect):
     async with BacnetRouter(peer, baud=FAST) as router:
         link = connect(router.device(1, timeout_s=0.4), *peer.inputs(1))

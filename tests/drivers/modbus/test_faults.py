@@ -9,8 +9,9 @@ import random
 import numpy as np
 import pytest
 
-from coolward.drivers.modbus.config import ModbusPoint
-from coolward.plugins import DeviceError
+from coolward.daemon.field import bus
+from coolward.drivers.modbus.config import ModbusDevice, ModbusPoint
+from coolward.plugins import DeviceError, Registry
 from support.modbus_server import FAULTS, wait_until
 
 SETPOINT = ModbusPoint(holding=0)
@@ -139,7 +140,7 @@ async def test_a_gateways_exception_means_that_the_unit_is_down(server, connect,
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize("server", ["tcp", "serial"], indirect=True)
+@pytest.mark.parametrize("server", ["tcp", pytest.param("serial", marks=pytest.mark.slow)], indirect=True)
 async def test_dead_units_cost_a_hot_reading_and_its_write_one_timeout_in_all(server, connect):
     """The dead are polled and written without a pause, as in an emergency."""
 
@@ -186,6 +187,16 @@ async def test_a_line_that_is_never_idle_still_finds_a_unit_that_returns(serve, 
     server.set("input", 0, 11, unit=2)
     assert await first_reading(dead) == [11]
     busy.cancel()
+
+
+async def test_the_wait_for_a_turn_does_not_count_as_a_stuck_driver(serve, monkeypatch):
+    monkeypatch.setattr(bus, "_STUCK_AT_LEAST_S", 0)
+    drivers, server = bus.Drivers(Registry()), serve()
+    devices = [bus.Device(drivers, ModbusDevice(**server.device(n, timeout_s=0.01)), [SETPOINT]) for n in range(1, 9)]
+    errors = await asyncio.gather(*(device.read() for device in devices), return_exceptions=True)
+    for device in devices:
+        await device.link.close()
+    assert "its driver" not in str(errors)
 
 
 async def test_units_wait_for_one_attempt_to_connect(serve, connect, monkeypatch):

@@ -21,7 +21,7 @@ def test_a_field_changes_its_own_bits_alone(register, first, last, signed, data)
     assert not any((changed ^ register) >> bit & 1 for bit in outside)
 
 
-@pytest.mark.parametrize("bits", [[8, 15], [15, 8], "8-15", "15..8", "15:8", ["8-15"]])
+@pytest.mark.parametrize("bits", [[8, 15], [15, 8], "8-15", "15..8", "15:8", "8, 15", ["8-15"]])
 def test_bits_are_typed_as_manuals_give_them(bits):
     assert ModbusPoint(holding=0, bits=bits).location == "holding 0 bits 8-15"
 

@@ -40,7 +40,7 @@ async def test_a_slow_unit_has_the_line_to_itself(bus, connect, framing):
     assert not server.collisions
 
 
-@pytest.mark.parametrize("framing", ["tcp", "serial"])
+@pytest.mark.parametrize("framing", ["tcp", pytest.param("serial", marks=pytest.mark.slow)])
 async def test_the_time_on_the_wire_is_added_to_the_timeout(bus, connect, framing):
     server = bus(framing, baud=9600)  # 0.29 s for each read; the driver allows eight times as much
     links = [connect(server.device(unit, baud=1200, timeout_s=0.05), *FULL_BLOCK) for unit in (1, 2)]
