@@ -30,6 +30,10 @@ class Duty:
                 wanted[in_turn[np.argsort(failed[in_turn], kind="stable")][: group.min_running]] = True
         return wanted
 
+    def lasting(self, run: Array | None, failed: Mask, time_s: float) -> Mask:
+        """Without a unit that the BMS is about to stop."""
+        return self.wanted(run, failed, time_s) & self.wanted(run, failed, time_s + OVERLAP_S) & ~failed
+
     def follow(self, run: Array | None, failed: Mask, seized: Mask, from_s: float, to_s: float) -> None:
         """`seized` units keep running if they are, and do not start."""
         wanted = self.wanted(run, failed | (seized & ~self.on), to_s)

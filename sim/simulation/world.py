@@ -77,6 +77,8 @@ class Simulation:
         self.redline_c: Array = np.full(self.state.inlet_c.shape, float(site.limits.redline_c))
         exists = np.arange(layout.inlets_per_rack) < np.array([[rack.inlets] for rack in site.racks])
         self.redline_c[self.sensed] = np.where(exists, site.redline_c[:, None], np.inf)
+        self.allowable_c: Array = np.full(self.redline_c.shape, float(site.allowable_c.min()))
+        self.allowable_c[self.sensed] = np.where(exists, site.allowable_c[:, None], np.inf)
 
     @property
     def running(self) -> Mask:
@@ -161,17 +163,17 @@ class Simulation:
         What `others` leaves out is at its fallback. The unit `lost` stops, and none takes its place.
         """
         others = {**self._other_fallbacks, **others}
-        on = self._duty.wanted(others.get(Kind.RUN), self.fault.stopped, self.time_s)
-        on &= np.arange(len(on)) != lost
+        on = self.would_run(others) & (np.arange(len(temperature_c)) != lost)
         return self._settler.steady(*self._given(temperature_c, fan_pct), rack_kw, **self._given_levers(others, on))
+
+    def would_run(self, setpoints: Mapping[Kind, Array]) -> Mask:
+        return self._duty.lasting(setpoints.get(Kind.RUN), self.fault.stopped, self.time_s)
 
     def after_any_loss_c(
         self, temperature_c: Array, fan_pct: Array, rack_kw: Array, others: Mapping[Kind, Array]
     ) -> Array:
         """Each inlet's hottest, over the loss of each running unit, if nothing were done about it. For staging."""
-        running = np.flatnonzero(
-            self._duty.wanted(others[Kind.RUN], self.fault.stopped, self.time_s) & ~self.fault.stopped
-        )
+        running = np.flatnonzero(self.would_run(others))
         if len(running) < 2:
             return np.full(self.state.inlet_c.shape, _UNCOOLED_C)
         states = (self.steady(temperature_c, fan_pct, rack_kw, others, unit) for unit in running.tolist())
