@@ -19,14 +19,13 @@ from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.history.reader import Periods, read_humidity, read_periods, read_racks
 from coolward.daemon.report.build import build_findings
-from coolward.daemon.report.findings import Findings, RackHumidity, TenantFigures
+from coolward.daemon.report.findings import Amount, Findings, RackHumidity, TenantFigures
 from coolward.daemon.report.page import duration, number, render_page
 from coolward.daemon.report.sla import Sla, find_slas, render_sla
 from coolward.daemon.report.sources import Source, summarise_trends
 from coolward.daemon.report.trial import pair_blocks
-from coolward.plugins import CoolwardError, Limits, Signal
+from coolward.plugins import CoolwardError, Signal, Site
 from coolward.plugins.loader import choices
-from coolward.plugins.physics import PAPER_COP
 
 DEFAULT_OUTPUT = Path("coolward-report.html")
 _HUMID_RACKS_SHOWN = 10
@@ -59,14 +58,14 @@ def run(args: argparse.Namespace) -> int:
         return _report_to_tenant(args, installation)
     tariff = _tariff(args, installation)
     source = _history(args, installation) if installation and not args.exports else _trends(args, installation)
-    pairs = pair_blocks(source.periods, None if args.settle_minutes is None else 60 * args.settle_minutes)
+    trials = pair_blocks(source.periods, None if args.settle_minutes is None else 60 * args.settle_minutes)
     # An export's times are kept as they were written, as if in UTC.
     zone = installation.operator.zone if installation and not args.exports else ZoneInfo("UTC")
-    findings = build_findings(source, pairs, _at_its_mean_price(tariff, source.periods, zone))
+    findings = build_findings(source, trials, _at_its_mean_price(tariff, source.periods, zone))
     if installation and not args.exports and any(rack.tenant for rack in installation.site.racks):
         findings.tenants = [*_slas(args, installation)]
     if output := args.output or (None if args.json else DEFAULT_OUTPUT):
-        output.write_text(render_page(findings, source.periods, pairs, zone), encoding="utf-8")
+        output.write_text(render_page(findings, source.periods, trials, zone), encoding="utf-8")
     print(findings.model_dump_json() if args.json else f"{_summary(findings)}\nThe full report is in {output}.")
     return 0
 
@@ -139,33 +138,45 @@ def _history(args: argparse.Namespace, installation: Installation) -> Source:
         raise CoolwardError(f"The history in {state_dir} has nothing for that time. Let the daemon run, or widen it.")
     racks = read_racks(state_dir, *span)
     humidity = read_humidity(state_dir, *span)
-    return Source("history", site.name, periods, racks, site.limits.margin_c, site.cop, humidity)
+    return Source("history", site, periods, racks, humidity)
 
 
 def _trends(args: argparse.Namespace, installation: Installation | None) -> Source:
     trends = recording.read_recording(args.exports, args.points, args.date_order)
-    site = installation.site if installation else None
-    limits = site.limits if site else Limits()
-    redlines_c = dict.fromkeys(trends.values[Signal.INLET], args.redline_c or limits.redline_c)
-    redlines_c |= {rack.name: rack.redline_c for rack in (site.racks if site and not args.redline_c else ())}
-    name, cop = (site.name, site.cop) if site else (args.exports[0].stem, PAPER_COP)
-    return Source("trends", name, *summarise_trends(trends, redlines_c), limits.margin_c, cop)
+    site = installation.site if installation else Site(name=args.exports[0].stem, cracs=(), racks=())
+    redlines_c = dict.fromkeys(trends.values[Signal.INLET], args.redline_c or site.limits.redline_c)
+    redlines_c |= {rack.name: rack.redline_c for rack in site.racks if not args.redline_c}
+    return Source("trends", site, *summarise_trends(trends, redlines_c))
 
 
 def _summary(findings: Findings) -> str:
     lines = [f"{findings.site}: {findings.summary}"]
-    figures = findings.saving or findings.overcooling
+    figures = findings.net_saving or findings.overcooling
     if figures and figures.per_year and figures.per_year.kwh.value > 0 and findings.verdict != "cannot tell":
         year = figures.per_year
         amounts = ((year.kwh, "kWh"), (year.money, findings.currency or "in money"), (year.co2_kg, "kg of CO2"))
-        saved = ", ".join(f"{number(amount.value)} {unit}" for amount, unit in amounts if amount)
-        lines.append(f"A year at that rate would save {'' if findings.verdict == 'saves' else 'an estimated '}{saved}.")
+        saved = ", ".join(_with_range(amount, unit) for amount, unit in amounts if amount)
+        rate = f"{findings.by_policy[-1].policy}'s" if len(findings.by_policy) > 1 else "that"
+        lines.append(
+            f"A year at {rate} rate would save {'' if findings.verdict == 'saves' else 'an estimated '}{saved}."
+        )
     lines.append(
-        f"Cooling energy: {findings.energy}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
+        f"Cooling energy: {_how_known(findings)}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
         f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
         f"Data: {duration(findings.hours)}; gaps: {duration(findings.gap_hours) if findings.gap_count else 'none'}."
     )
     return "\n".join([*lines, *_humidity_lines(findings.humidity), *map(_tenant_line, findings.tenants)])
+
+
+def _with_range(amount: Amount, unit: str) -> str:
+    within = "" if amount.low is None or amount.high is None else f" ({number(amount.low)} to {number(amount.high)})"
+    return f"{number(amount.value)} {unit}{within}"
+
+
+def _how_known(findings: Findings) -> str:
+    if findings.partly_metered:
+        return f"metered for {duration(findings.cooling_metered_hours)}, and otherwise estimated"
+    return findings.energy
 
 
 def _humidity_lines(racks: list[RackHumidity]) -> list[str]:

@@ -9,21 +9,30 @@ from pydantic import BaseModel
 
 from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
-from coolward.daemon.report.trial import LEAST_PAIRS, Pairs, estimate_saving
 from coolward.plugins import Array
-from coolward.plugins.physics import cop
 
 HOURS_A_YEAR = 8766
 DAY_S = 86_400
 LONGEST_GAPS = 20
-_LEAST_HEADROOM_K = 0.1  # a sensor's resolution
+_FIFTHS = (-1.28, -0.52, 0, 0.52, 1.28)  # the middle of each fifth of a normal distribution
 _ALLOWED_K = (5.0, 3.0)  # from ASHRAE's recommended range, 18 to 27 °C, up and down to class A1's
+
+Method = Literal["trial", "model"]
+Verdict = Literal["saves", "costs more", "cannot tell", "no trial"]
 
 
 class Amount(BaseModel):
     value: float
-    low: float | None = None  # the 95 % interval, where a trial gives one
+    low: float | None = None  # a trial's 95 % interval, or an estimate's range
     high: float | None = None
+
+    @classmethod
+    def around(cls, value: float, margin: float) -> "Amount":
+        return cls(value=value, low=value - margin, high=value + margin)
+
+    @property
+    def margin(self) -> float:
+        return 0 if self.low is None or self.high is None else (self.high - self.low) / 2
 
     def times(self, factor: float) -> "Amount":
         value, low, high = (None if part is None else part * factor for part in (self.value, self.low, self.high))
@@ -44,7 +53,7 @@ class Totals(BaseModel):
 
 
 class Saving(BaseModel):
-    method: Literal["trial", "model"]
+    method: Method
     hours: float  # for which the policy is credited
     kw: Amount
     pct: Amount
@@ -58,10 +67,28 @@ class TrialFacts(BaseModel):
     adjusted_for_it_load: bool
 
 
+class PolicyTrial(BaseModel):
+    policy: str
+    verdict: Verdict
+    summary: str
+    metered: bool  # its cooling power
+    saving: Saving | None  # of cooling
+    net_saving: Saving | None  # less what the policy added to the IT power
+    net_of: Literal["metered IT power", "estimated server fans"]
+    it_change_kw: Amount | None  # as metered, under the policy
+    stored_heat_kw: float | None  # what was taken off the saving for it
+    trial: TrialFacts
+
+
 class Overcooling(BaseModel):
     hottest_c: float  # the hottest inlet was cooler than this for 99 % of the time
     headroom_k: float  # by which the supply could have been warmer
-    compressor_pct: float
+    compressor_pct: float  # what they alone would save by that
+    warmer_k: float  # the cheapest use of the headroom: so much warmer supply,
+    less_air_pct: float  # and so much less of it
+    fans_known: bool
+    kw: Amount  # what that would save, net of the servers' fans
+    pct: Amount
     per_year: Totals | None
 
 
@@ -113,13 +140,18 @@ class Findings(BaseModel):
     policies: list[str]
     energy: Literal["metered", "estimated", "unknown"]
     cooling_kwh: float
+    cooling_metered_kwh: float  # the part of it that a meter showed
+    cooling_metered_hours: float
     it_kwh: float
     currency: str
-    verdict: Literal["saves", "costs more", "cannot tell", "no trial"]
+    verdict: Verdict
     summary: str
     saving: Saving | None
-    trial: TrialFacts | None
-    overcooling: Overcooling | None
+    net_saving: Saving | None
+    it_change_kw: Amount | None = None
+    trial: TrialFacts | None = None
+    by_policy: list[PolicyTrial] = []  # of a trial; the figures above are the last one's
+    overcooling: Overcooling | None = None
     worst_inlet_c: float
     minutes_over_redline: float
     rci_hi_pct: float
@@ -132,84 +164,24 @@ class Findings(BaseModel):
     humidity: list[RackHumidity]  # the racks where it was read, the longest outside their limits first
     tenants: list[TenantFigures] = []
 
+    @property
+    def partly_metered(self) -> bool:
+        return self.source == "history" and 0 < self.cooling_metered_hours < self.hours * (1 - 1e-9)
+
 
 def mean(values: Array, seconds: Array) -> float:
     known = np.isfinite(values) & (seconds > 0)
     return float(np.average(values[known], weights=seconds[known])) if known.any() else math.nan
 
 
-def _a_year(kw: Amount, seconds: Array, tariff: Tariff) -> Totals | None:
+def a_year(kw: Amount, seconds: Array, tariff: Tariff) -> Totals | None:
     """Less than a day of data says nothing of a year."""
     return None if seconds.sum() < DAY_S or math.isnan(kw.value) else Totals.of(kw.times(HOURS_A_YEAR), tariff)
 
 
-def find_saving(periods: Periods, pairs: Pairs | None, tariff: Tariff) -> Saving | None:
-    method: Literal["trial", "model"] = "trial" if pairs else "model"
-    if pairs is None:
-        saved_kw = periods.fallback_kw - periods.cooling_kw
-        seconds = periods.seconds * (periods.control & np.isfinite(saved_kw))
-        kw, baseline_kw = Amount(value=mean(saved_kw, seconds)), mean(periods.fallback_kw, seconds)
-    elif (found := estimate_saving(pairs)) and found.margin_kw < found.baseline_kw:
-        kw = Amount(value=found.kw, low=found.kw - found.margin_kw, high=found.kw + found.margin_kw)
-        seconds, baseline_kw = pairs.seconds[:, 1], found.baseline_kw
-    else:
-        return None
-    if not baseline_kw > 0:
-        return None
-    hours = float(seconds.sum()) / 3600
-    so_far, per_year = Totals.of(kw.times(hours), tariff), _a_year(kw, periods.seconds[periods.control], tariff)
-    return Saving(method=method, hours=hours, kw=kw, pct=kw.times(100 / baseline_kw), so_far=so_far, per_year=per_year)
-
-
-def judge(saving: Saving | None, pairs: Pairs | None) -> tuple[str, str]:
-    """The verdict, and a sentence for people."""
-    if pairs is None and saving is None:
-        return "no trial", "No saving to report: these data show no control by coolward with known power."
-    if pairs is None and saving:
-        change = f"{abs(saving.pct.value):.1f} % {'more' if saving.pct.value < 0 else 'less'}"
-        return "no trial", (
-            f"By the power model, cooling used {change} than at the fallback setpoints. "
-            "The data cannot yet tell whether that is so: add `trial: {}` to the site file to measure it."
-        )
-    assert pairs
-    if saving is None or saving.pct.low is None or saving.pct.high is None:
-        return "cannot tell", (
-            f"The data cannot yet tell: the trial has {len(pairs.at)} complete pairs of blocks with known cooling "
-            f"power, and needs at least {LEAST_PAIRS}, in both orders and in fair agreement. Let it run on."
-        )
-    pct, low, high = saving.pct.value, round(saving.pct.low, 1), round(saving.pct.high, 1)
-    if low > 0:
-        return "saves", f"The policy cut cooling energy by {pct:.1f} % (95 % interval {low:.1f} to {high:.1f} %)."
-    if high < 0:
-        return (
-            "costs more",
-            f"The policy used {-pct:.1f} % more cooling energy (95 % interval {-high:.1f} to {-low:.1f} %).",
-        )
-    return "cannot tell", (
-        f"The data cannot yet tell a saving from none: the 95 % interval is {low:.1f} to {high:.1f} %. "
-        "Four times as many blocks would halve it."
-    )
-
-
-def find_overcooling(
-    periods: Periods, limit_c: float, curve: tuple[float, float, float], tariff: Tariff
-) -> Overcooling | None:
-    """With the fans as they are, inlets follow the supply kelvin for kelvin, and so does the compressors' CoP."""
-    known = np.isfinite(periods.max_inlet_c) & ~periods.control & (periods.seconds > 0)
-    if not known.any():
-        return None
-    seconds = periods.seconds[known]
-    hottest_c = float(np.percentile(periods.max_inlet_c[known], 99, method="inverted_cdf", weights=seconds))
-    headroom_k = limit_c - hottest_c if limit_c - hottest_c >= _LEAST_HEADROOM_K else 0
-    supply_c = np.where(np.isnan(periods.supply_c), periods.mean_inlet_c, periods.supply_c)[known]
-    now, warmer = 1 / cop(supply_c, curve), 1 / cop(supply_c + headroom_k, curve)
-    saved_kw = mean(periods.it_kw[known] * (now - warmer), seconds)
-    return Overcooling(
-        hottest_c=hottest_c,
-        headroom_k=headroom_k,
-        compressor_pct=100 * mean(1 - warmer / now, seconds),
-        per_year=_a_year(Amount(value=saved_kw), seconds, tariff),
-    )
+def spread_inlets_c(mean_c: Array | float, max_c: Array | float) -> Array:
+    """Inlets that stand for a hall's, on a new last axis. Its hottest is taken to lie two deviations over its mean."""
+    return np.asarray(np.expand_dims(mean_c, -1) + np.multiply.outer(np.subtract(max_c, mean_c) / 2, _FIFTHS))
 
 
 def _rack(record: RackRecord) -> Rack:
@@ -242,6 +214,7 @@ def describe_hall(periods: Periods, records: Sequence[RackRecord]) -> dict[str, 
     """The part of `Findings` that needs no trial."""
     seconds, gaps = periods.seconds, np.flatnonzero(periods.gap_s)
     hours = float(seconds.sum()) / 3600
+    metered_hours = periods.cooling_metered * seconds / 3600
     longest = np.sort(gaps[np.argsort(-periods.gap_s[gaps])[:LONGEST_GAPS]])
     return {
         "start": periods.at.min(),
@@ -249,6 +222,8 @@ def describe_hall(periods: Periods, records: Sequence[RackRecord]) -> dict[str, 
         "hours": hours,
         "policies": np.unique(periods.policy[periods.control & (periods.arm != "baseline")]).tolist(),
         "cooling_kwh": mean(periods.cooling_kw, seconds) * hours,
+        "cooling_metered_kwh": np.nansum(periods.cooling_kw * metered_hours),
+        "cooling_metered_hours": metered_hours.sum(),
         "it_kwh": mean(periods.it_kw, seconds) * hours,
         "worst_inlet_c": np.fmax.reduce(periods.max_inlet_c),
         "minutes_over_redline": periods.over_s.sum() / 60,

@@ -1,6 +1,7 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -32,7 +33,7 @@ def templates(zone: ZoneInfo) -> Environment:
     return environment
 
 
-def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone: ZoneInfo) -> str:
+def render_page(findings: Findings, periods: Periods, trials: Sequence[Pairs], zone: ZoneInfo) -> str:
     def across(at: Array) -> Array:
         return (at - findings.start) / (findings.end - findings.start or 1)
 
@@ -50,11 +51,13 @@ def render_page(findings: Findings, periods: Periods, pairs: Pairs | None, zone:
     redline_c = np.full(len(bins), redlines_c.pop() if len(redlines_c) == 1 else math.nan)
     lines = {"Hottest inlet": hottest_c, "Supply": binned(periods.supply_c), "Redline": redline_c}
     air = _chart("Air, °C", bins / _BINS, lines)
-    if pairs and len(pairs.at) > 1:
+    if len(trials) == 1 and len((pairs := trials[0]).at) > 1:
         lines = {"Policy": pairs.cooling_kw[:, 1], "Baseline": pairs.cooling_kw[:, 0]}
         energy = _chart("Cooling power in each pair of blocks, kW", across(pairs.at), lines, floor=0)
     else:
-        energy = _chart("Power, kW", bins / _BINS, {"Cooling": binned(periods.cooling_kw)}, floor=0)
+        labels = {"Metered": periods.cooling_metered, "Estimated": ~periods.cooling_metered}
+        lines = {label: binned(np.where(applies, periods.cooling_kw, np.nan)) for label, applies in labels.items()}
+        energy = _chart("Cooling power, kW", bins / _BINS, lines, floor=0)
     template = templates(zone).get_template("report.html.j2")
     return template.render(report=findings, zone=zone.key, energy=energy, air=air, width=WIDTH, height=HEIGHT)
 

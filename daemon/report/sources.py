@@ -10,7 +10,7 @@ import numpy as np
 from coolward.daemon.bms_export.recording import Recording
 from coolward.daemon.history.reader import HumidityRecord, Periods, RackRecord
 from coolward.daemon.history.summary import RECOMMENDED_C
-from coolward.plugins import Array, Kind, Signal
+from coolward.plugins import Array, Kind, Signal, Site
 
 _GAP_STEPS = 2.5  # readings further apart than this many steps have a gap between them
 
@@ -18,11 +18,9 @@ _GAP_STEPS = 2.5  # readings further apart than this many steps have a gap betwe
 @dataclass(frozen=True)
 class Source:
     kind: Literal["history", "trends"]
-    name: str
+    site: Site  # with no units or racks, for an export that has no site file
     periods: Periods
     racks: Sequence[RackRecord]
-    margin_c: float
-    cop: tuple[float, float, float]
     humidity: Sequence[HumidityRecord] = ()
 
 

@@ -4,11 +4,14 @@ Within each pair the order of the arms is random, so the pairs' differences are 
 weather and the load do. One block is one sample: its five-minute periods are far from independent.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coolward.daemon.history.reader import Periods
+from coolward.daemon.report.stored_heat import flattery, lead_k
 from coolward.plugins import Array, Mask
 
 LONGEST_SETTLE_S = 7200.0  # the guard takes 90 minutes to warm the supply by 9 K
@@ -20,11 +23,16 @@ _RESTART_S = 60.0  # after a gap this long the units have fallen back, and settl
 
 @dataclass(frozen=True)
 class Pairs:
-    """Means over the settled time of each complete pair; the last axis is baseline, then policy."""
+    """One policy's. Means over the settled time of each complete pair; the last axis is baseline, then policy."""
 
+    policy: str
     at: Array
     cooling_kw: Array
     it_kw: Array
+    mean_inlet_c: Array
+    max_inlet_c: Array
+    lead_k: Array  # of the room's air over the building
+    fading: dict[str, Array]  # how far each of those fell from the first half of that time to the second
     seconds: Array
     policy_first: Mask
     settle_s: float
@@ -37,77 +45,154 @@ class Estimate:
     kw: float
     margin_kw: float  # half of the 95 % interval
     baseline_kw: float  # at the mean load of all the blocks
+    stored_heat_kw: float  # already taken off `kw`
 
 
-def pair_blocks(periods: Periods, settle_s: float | None = None) -> Pairs | None:
-    """None if there was no trial. Unless told, a quarter of each block is left to settle, and at most two hours."""
+def pair_blocks(periods: Periods, settle_s: float | None = None) -> list[Pairs]:
+    """For each policy that was on trial, the latest last. One with no complete pair is listed only if it is the latest.
+
+    Unless told, a quarter of each block is left to settle, and at most two hours.
+    """
     rows = np.flatnonzero((periods.arm != "") & periods.control)
     if not rows.size:
-        return None
-    number, seconds, is_policy = periods.block[rows], periods.seconds[rows], periods.arm[rows] == "policy"
-    # Numbers start again when a trial is set up anew, so pairs are counted as they come.
-    pair = np.cumsum((np.diff(number // 2, prepend=np.nan) != 0) | (np.diff(number, prepend=np.nan) < 0)) - 1
-    block = 2 * pair + is_policy
+        return []
+    blocks = _Blocks(periods, rows, settle_s)
+    names = periods.policy[rows][blocks.is_policy] if blocks.is_policy.any() else periods.policy[rows[-1:]]
+    *earlier, latest = map(blocks.pairs_of, reversed(dict.fromkeys(names[::-1].tolist())))
+    return [*(pairs for pairs in earlier if len(pairs.at)), latest]
 
-    def totals(weights: Array) -> Array:
-        return np.bincount(block, weights, 2 * pair[-1] + 2).astype(float).reshape(-1, 2)
 
-    lengths_s = totals(seconds)
-    block_s = float(np.percentile(lengths_s[lengths_s > 0], 75))
-    settle_s = min(block_s / 4, LONGEST_SETTLE_S) if settle_s is None else settle_s
-    fresh = (np.diff(block, prepend=-1) != 0) | (np.diff(rows, prepend=-2) > 1) | (periods.gap_s[rows] > _RESTART_S)
-    began_s = np.cumsum(seconds) - seconds
-    settled = began_s + seconds / 2 - np.maximum.accumulate(np.where(fresh, began_s, 0)) >= settle_s
+class _Blocks:
+    def __init__(self, periods: Periods, rows: NDArray[np.intp], settle_s: float | None) -> None:
+        self._periods, self._rows = periods, rows
+        number, self._seconds, self.is_policy = (
+            periods.block[rows],
+            periods.seconds[rows],
+            periods.arm[rows] == "policy",
+        )
+        # Numbers start again when a trial is set up anew, so pairs are counted as they come.
+        self._pair = np.cumsum((np.diff(number // 2, prepend=np.nan) != 0) | (np.diff(number, prepend=np.nan) < 0)) - 1
+        self._block = 2 * self._pair + self.is_policy
+        lengths_s = self._totals(self._seconds)
+        self._block_s = float(np.percentile(lengths_s[lengths_s > 0], 75))
+        self._settle_s = min(self._block_s / 4, LONGEST_SETTLE_S) if settle_s is None else settle_s
 
-    # A meter and an estimate are never compared with each other.
-    metered = bool(np.average(periods.cooling_metered[rows], weights=seconds) >= 0.5)
-    used = settled & (periods.cooling_metered[rows] == metered) & np.isfinite(periods.cooling_kw[rows])
-    used_s = totals(seconds * used)
-    complete = (used_s > max(block_s - settle_s, 0) / 2).all(axis=1)
+        swapped = self.is_policy & (periods.policy[rows] != np.roll(periods.policy[rows], 1))
+        restarted = (np.diff(rows, prepend=-2) > 1) | (periods.gap_s[rows] > _RESTART_S)
+        fresh = (np.diff(self._block, prepend=-1) != 0) | swapped | restarted
+        began_s = np.cumsum(self._seconds) - self._seconds
+        self._middle_s = began_s + self._seconds / 2
+        self._settled = self._middle_s - np.maximum.accumulate(np.where(fresh, began_s, 0)) >= self._settle_s
+        self._lead_k = lead_k(periods)
 
-    def means(values: Array, known: Mask) -> Array:
+    def pairs_of(self, policy: str) -> Pairs:
+        periods, rows, seconds = self._periods, self._rows, self._seconds
+        own = self.is_policy & (periods.policy[rows] == policy)
+        # A meter and an estimate are never compared with each other.
+        metered = bool(seconds @ (own & periods.cooling_metered[rows]) >= max(seconds @ own / 2, 1e-9))
+        used = self._settled & (own | ~self.is_policy) & (periods.cooling_metered[rows] == metered)
+        used &= np.isfinite(periods.cooling_kw[rows])
+        used_s = self._totals(seconds * used)
+        complete = (used_s > max(self._block_s - self._settle_s, 0) / 2).all(axis=1)
+        early = self._middle_s < self._means(self._middle_s, used).ravel()[self._block]
+
+        def means(values: Array, within: Mask = used) -> Array:
+            return self._means(values[rows], within)[complete]
+
+        metered_it_kw = np.where(periods.it_metered, periods.it_kw, np.nan)
+        it_metered = bool(complete.any() and np.isfinite(means(metered_it_kw)).all())
+        series = {
+            "cooling_kw": periods.cooling_kw,
+            "it_kw": metered_it_kw if it_metered else periods.it_kw,
+            "lead_k": self._lead_k,
+        }
+        first = np.unique(self._pair, return_index=True)[1][complete]
+        return Pairs(
+            policy=policy,
+            at=periods.at[rows][first],
+            **{name: means(values) for name, values in series.items()},
+            mean_inlet_c=means(periods.mean_inlet_c),
+            max_inlet_c=means(periods.max_inlet_c),
+            fading={
+                name: np.nan_to_num(means(values, used & early) - means(values, used & ~early))
+                for name, values in series.items()
+            },
+            seconds=used_s[complete],
+            policy_first=self.is_policy[first],
+            settle_s=self._settle_s,
+            metered=metered,
+            it_metered=it_metered,
+        )
+
+    def _totals(self, weights: Array) -> Array:
+        return np.bincount(self._block, weights, 2 * self._pair[-1] + 2).astype(float).reshape(-1, 2)
+
+    def _means(self, values: Array, within: Mask) -> Array:
+        known = within & np.isfinite(values)
         with np.errstate(invalid="ignore"):
-            return (totals(np.where(known, values[rows] * seconds, 0)) / totals(seconds * known))[complete]
+            return self._totals(np.where(known, values * self._seconds, 0)) / self._totals(self._seconds * known)
 
-    it_kw = means(periods.it_kw, used & periods.it_metered[rows] & np.isfinite(periods.it_kw[rows]))
-    first = np.unique(pair, return_index=True)[1][complete]
-    return Pairs(
-        at=periods.at[rows][first],
-        cooling_kw=means(periods.cooling_kw, used),
-        it_kw=it_kw,
-        seconds=used_s[complete],
-        policy_first=is_policy[first],
-        settle_s=settle_s,
-        metered=metered,
-        it_metered=bool(it_kw.size and np.isfinite(it_kw).all()),
+
+def estimate_saving(pairs: Pairs, it_rise_kw: float = 0) -> Estimate | None:
+    """Regresses each pair's difference in cooling on that in load: the intercept is the saving at equal work.
+
+    `it_rise_kw` is what the policy itself adds to the IT power. That is no work, and cooling it is the policy's cost.
+    """
+    if len(pairs.at) < LEAST_PAIRS or not (found := _intercept(_design(pairs, it_rise_kw), _drop(pairs.cooling_kw))):
+        return None
+    saving_kw, margin_kw = found
+    mean_kw = float(pairs.cooling_kw.mean())
+    stored = flattery(
+        _drop(pairs.fading["cooling_kw"]),
+        -_drop(pairs.fading["lead_k"]),
+        _other_causes_of_fading(pairs),
+        -float(_drop(pairs.lead_k).mean()),
+        mean_kw,
     )
+    saving_kw -= stored.kw
+    return Estimate(saving_kw, math.hypot(margin_kw, stored.margin_kw), mean_kw + saving_kw / 2, stored.kw)
 
 
-def estimate_saving(pairs: Pairs) -> Estimate | None:
-    """Regresses each pair's difference in cooling on that in load: the intercept is the saving at equal load."""
+def estimate_it_rise(pairs: Pairs) -> tuple[float, float] | None:
+    """How much more IT power the meter showed under the policy, and half of its 95 % interval."""
+    if len(pairs.at) < LEAST_PAIRS or not pairs.it_metered:
+        return None
+    return _intercept(np.column_stack([np.ones(len(pairs.at)), _order(pairs)]), -_drop(pairs.it_kw))
+
+
+def _drop(values: Array) -> Array:
+    """From the baseline to the policy."""
+    return values[:, 0] - values[:, 1]
+
+
+def _order(pairs: Pairs) -> Array:
+    """It stands for the time of day."""
+    return np.where(pairs.policy_first, 1.0, -1.0)
+
+
+def _intercept(design: Array, values: Array) -> tuple[float, float] | None:
     from scipy.special import stdtrit
 
-    if len(pairs.at) < LEAST_PAIRS:
-        return None
-    design = _design(pairs)
     if np.linalg.matrix_rank(design, rtol=1e-9) < design.shape[1]:  # the arms never changed places
         return None
-    saved_kw = pairs.cooling_kw[:, 0] - pairs.cooling_kw[:, 1]
     inverse = np.linalg.pinv(design)
-    coefficients = inverse @ saved_kw
+    coefficients = inverse @ values
     freedom = len(design) - design.shape[1]
-    variance = np.sum((saved_kw - design @ coefficients) ** 2) / freedom * (inverse[0] @ inverse[0])
-    saving_kw = float(coefficients[0])
-    margin_kw = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
-    return Estimate(saving_kw, margin_kw, float(pairs.cooling_kw.mean()) + saving_kw / 2)
+    variance = np.sum((values - design @ coefficients) ** 2) / freedom * (inverse[0] @ inverse[0])
+    return float(coefficients[0]), float(stdtrit(freedom, 0.975) * np.sqrt(variance))
 
 
-def _design(pairs: Pairs) -> Array:
+def _other_causes_of_fading(pairs: Pairs) -> Array:
+    causes = [_drop(pairs.fading["it_kw"])] if pairs.it_metered else []
+    return np.column_stack([*causes, _order(pairs)])
+
+
+def _design(pairs: Pairs, it_rise_kw: float) -> Array:
     ones = np.ones(len(pairs.at))
     if not pairs.it_metered:
         # A load worked out from the air moves with the policy itself, and would bias the result. The order cannot.
-        return np.column_stack([ones, np.where(pairs.policy_first, 1, -1)])
-    difference_kw, level_kw = pairs.it_kw[:, 0] - pairs.it_kw[:, 1], pairs.it_kw.mean(axis=1) - pairs.it_kw.mean()
+        return np.column_stack([ones, _order(pairs)])
+    difference_kw, level_kw = _drop(pairs.it_kw) + it_rise_kw, pairs.it_kw.mean(axis=1) - pairs.it_kw.mean()
     design = np.column_stack([ones, difference_kw] if np.abs(difference_kw).max() > _NO_LOAD_KW else [ones])
     # The saving grows with the load. A load that repeats from pair to pair leaves nothing of that to learn.
     unexplained_kw = level_kw - design @ np.linalg.lstsq(design, level_kw)[0]

@@ -3,7 +3,6 @@
 From tests/: python -m benchmarks.report_coverage [model|daemon] [SEEDS]
 """
 
-import asyncio
 import sys
 
 import numpy as np
@@ -15,7 +14,7 @@ from support.trials import daemon_trial, simulate_trial
 def coverage(trials):
     results = []
     for periods, true_kw in trials:
-        if found := estimate_saving(pair_blocks(periods)):
+        if found := estimate_saving(*pair_blocks(periods)):
             shares = np.array([true_kw, found.kw - true_kw, found.margin_kw]) / found.baseline_kw
             results.append(100 * shares)
     true_pct, error_pct, margin_pct = np.array(results).T
@@ -35,7 +34,7 @@ def model(seeds=2000):
 
 def daemon(seeds=30):
     for policy in "fixed", "trim-respond":
-        print(f"{policy}, {coverage(asyncio.run(daemon_trial(seed, policy)) for seed in range(seeds))}", flush=True)
+        print(f"{policy}, {coverage(daemon_trial(seed, policy) for seed in range(seeds))}", flush=True)
 
 
 if __name__ == "__main__":

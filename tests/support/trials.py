@@ -1,22 +1,15 @@
 """Trials in a simulated hall whose true saving is known, because both arms are worked out for every moment."""
 
-import tempfile
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from scipy.signal import lfilter
 
-from coolward.daemon.config.installation import PolicyChoice
-from coolward.daemon.config.operator_settings import OperatorSettings, Trial
-from coolward.daemon.events import Observer, Polled
-from coolward.daemon.history.reader import Periods, read_periods
-from coolward.daemon.history.recorder import Recorder
+from coolward.daemon.config.operator_settings import Trial
+from coolward.daemon.history.reader import Periods
 from coolward.plugins.physics import cooling_power_kw
-from coolward.sim.hall.room import Hall
-from coolward.sim.simulation import site_of
-from coolward.sim.simulation.run import Run
 from coolward.sim.workload.trace import Series
+from support.reported import reported
 
 STEP_S = 300.0
 UNITS = 4
@@ -69,41 +62,17 @@ def simulate_trial(seed, pairs, effort=1.0, it_metered=True):
     return periods, true_kw
 
 
-class _Recording(Observer):
-    def __init__(self, recorder):
-        self.recorder = recorder
-
-    def notice(self, event):
-        if isinstance(event, Polled):
-            self.recorder.add(event)
-            if self.recorder.crowded:
-                self.recorder.commit()
-
-
-async def daemon_trial(seed, policy, days=6):
+def daemon_trial(seed, policy, days=6):
     """The same through the daemon, its guard and its history. The truth is a run of each arm alone on the same load."""
-
     times_s = np.arange(0, (days + 1) * 86400, STEP_S)
     wander = _wander(np.random.default_rng(seed), len(times_s), 6)
     share = np.clip(0.5 + 0.15 * np.sin(2 * np.pi * times_s / 86400) + 0.12 * wander, 0.05, 1)
-
-    def start(name):
-        plant = Hall(seed, "8x2")
-        site = site_of(plant.layout, "hall").model_copy(update={"poll_interval_s": STEP_S})
-        run = Run(plant, site, Series("wandering", times_s, share[:, None]), seed, days * 86400, warm_up_s=3 * 3600)
-        return run, run.installation(PolicyChoice(name, {}))
-
-    async def mean_kw(name):
-        run, installation = start(name)
-        await run.play(installation)
-        return run.score.summary(name)["cooling_kwh"] / (24 * days)
-
-    run, installation = start(policy)
-    installation = replace(installation, operator=OperatorSettings(trial=Trial(seed=seed)))
-    with tempfile.TemporaryDirectory() as folder:
-        recorder = Recorder(Path(folder), installation)
-        await run.play(installation, [_Recording(recorder)])
-        recorder.commit()
-        recorder.close()
-        periods = read_periods(Path(folder))
-    return periods, 0 if policy == "fixed" else await mean_kw("fixed") - await mean_kw(policy)
+    play = partial(
+        reported,
+        "hall:8x2",
+        hours=24 * days,
+        seed=seed,
+        trace=Series("wandering", times_s, share[:, None]),
+        poll_s=STEP_S,
+    )
+    return play(policy, trial=Trial(seed=seed))[1], 0 if policy == "fixed" else play("fixed")[2] - play(policy)[2]

@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,6 @@ import pytest
 from coolward.daemon.cli import main
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.report.page import duration, number
-from coolward.plugins.physics import cop
 from support.operator import make_installation, make_poll, make_site
 from support.shared import shared
 from support.site_files import ONE_CRAC, ONE_DEVICE, ONE_RACK
@@ -94,7 +94,7 @@ def test_control_without_a_trial_is_only_an_estimate_and_gaps_show(report, tmp_p
     record(tmp_path, [make_poll(SITE, 300 * step) for step in (*range(12), *range(24, 36))])
     found = report("-c", "site.yaml", "--json")
     assert (found["verdict"], found["energy"], found["saving"]["method"]) == ("no trial", "estimated", "model")
-    assert found["saving"]["kw"]["value"] > 0 and found["saving"]["kw"]["low"] is None
+    assert 0 < found["saving"]["kw"]["low"] < found["saving"]["kw"]["value"] < found["saving"]["kw"]["high"]
     assert (found["gap_count"], found["gap_hours"]) == (1, pytest.approx(1, abs=0.1))
     assert found["saving"]["per_year"] is None
     assert "cannot yet tell" in report("-c", "site.yaml")
@@ -114,7 +114,7 @@ def test_overcooling_says_what_the_data_may_have_missed(report, tmp_path):
 
 
 def test_running_colder_than_the_fallback_is_not_called_a_saving(report, tmp_path):
-    record(tmp_path, [make_poll(SITE, 300 * step, supply_c=16, fan_pct=100) for step in range(12)])
+    record(tmp_path, [make_poll(SITE, 300 * step, supply_c=16, fan_pct=100, inlet_c=17) for step in range(12)])
     summary = report("-c", "site.yaml")
     assert summary.startswith("site: ") and "% more than at the fallback" in summary and "would save" not in summary
 
@@ -135,9 +135,91 @@ def test_a_trend_export(report, tmp_path):
     )
     assert (found["hours"], found["gap_hours"], found["worst_inlet_c"], found["energy"]) == (38, 10, 23, "unknown")
     assert found["overcooling"]["headroom_k"] == pytest.approx(3.7)
-    saved_kw = 100 / cop(15) - 100 / cop(18.7)
-    assert found["overcooling"]["per_year"]["money"]["value"] == pytest.approx(saved_kw * 8766 * 2)
+    kw, money = found["overcooling"]["kw"], found["overcooling"]["per_year"]["money"]
+    assert kw["value"] == 0 < kw["high"]  # nothing says that warmer air pays, or that the fans can slow
+    assert money["high"] == pytest.approx(kw["high"] * 8766 * 2)
     assert "not overcooled" in report("t.csv", "--points", "map.csv", "--date-order", "dmy", "--redline-c", "22.5")
+
+
+def fortnight(folder, **columns):
+    columns = {"a01_inlet_c": 21, "crac1_supply_c": 18, "it_kw": 1000} | columns
+    times = np.datetime64("2026-03-01T00:00") + np.arange(14 * 24) * 60
+    rows = [",".join(["time", *columns]), *(",".join(map(str, [at, *columns.values()])) for at in times)]
+    (folder / "t.csv").write_text("\n".join(rows))
+    return "t.csv", "--json", "-o", "r.html"
+
+
+@pytest.mark.parametrize("fans", [{}, {"crac1_fan_pct": 100}])
+@pytest.mark.parametrize("cooling_kw", [30, 90, 900])
+def test_an_estimate_stays_well_under_the_meter(report, tmp_path, fans, cooling_kw):
+    found = report(*fortnight(tmp_path, cooling_kw=cooling_kw, **fans))["overcooling"]
+    year = found["per_year"]["kwh"]
+    assert 0 <= year["low"] <= year["value"] < year["high"] < 0.5 * cooling_kw * 8766
+    assert (year["value"] > 0, found["less_air_pct"] > 0, found["warmer_k"]) == (bool(fans), bool(fans), 0)
+
+
+def test_warmer_air_is_worth_what_the_site_says_less_the_servers_fans(report, tmp_path):
+    def saved_kw(keys):
+        (tmp_path / "site.yaml").write_text(f"{keys}\n{ONE_DEVICE}{ONE_CRAC}{ONE_RACK}")
+        return report(*fortnight(tmp_path), "-c", "site.yaml")["overcooling"]["kw"]["value"]
+
+    steep = "cop: [0, 0.2, 0]\n"
+    gross_kw = (1000 + 7.5) * (1 / 3.6 - 1 / (0.2 * 23.7))
+    assert saved_kw(steep + "server_fans: {pct_per_k: 0}") == pytest.approx(gross_kw)
+    assert gross_kw - 25 < saved_kw(steep) < gross_kw - 15
+    assert saved_kw("cooling: chilled-water") == saved_kw("") == 0
+
+
+def test_each_period_keeps_its_label_when_a_meter_is_added(report, tmp_path):
+    record(tmp_path, [make_poll(SITE, 300 * step, cooling_kw=30.0 if step >= 24 else np.nan) for step in range(36)])
+    found = report("-c", "site.yaml", "--json")
+    assert (found["energy"], found["cooling_metered_hours"], found["cooling_metered_kwh"]) == ("estimated", 1, 30)
+    assert "metered for 1.0 hours, and otherwise estimated" in report("-c", "site.yaml")
+    page = (tmp_path / "coolward-report.html").read_text(encoding="utf-8")
+    assert "━ Metered" in page and "━ Estimated" in page
+
+
+def test_each_policy_of_a_trial_has_its_own_figure(report, tmp_path):
+    def polls():
+        for first, second in zip(trial(12, 10), trial(12, 30), strict=True):
+            swapped = first.snapshot.time_s > 300 * (6 * 48 + 12)  # in the middle of a block
+            yield replace(second, policy="mpc") if swapped else replace(first, policy="trim-respond")
+
+    record(tmp_path, polls())
+    found = report("-c", "site.yaml", "--json", "-o", "r.html")
+    saved_kw = {each["policy"]: each["saving"]["kw"]["value"] for each in found["by_policy"]}
+    assert saved_kw == pytest.approx({"trim-respond": 10, "mpc": 30}, abs=1)
+    assert found["saving"] == found["by_policy"][-1]["saving"]
+    assert "trim-respond: The policy cut" in found["summary"] and "mpc: The policy cut" in found["summary"]
+    assert "<h3>trim-respond</h3>" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("added_kw", "verdict"), [(4, "saves"), (16, "costs more")])
+def test_a_trial_counts_what_the_policy_adds_to_the_it_power(report, tmp_path, added_kw, verdict):
+    def polls(rng):
+        for poll in trial(8, 0):
+            steered = poll.arm == "policy"
+            it_kw = rng.normal(200, 1) + added_kw * steered
+            yield replace(poll, snapshot=replace(poll.snapshot, it_kw=it_kw, cooling_kw=it_kw / 4 - 12 * steered))
+
+    record(tmp_path, polls(np.random.default_rng(0)))
+    found = report("-c", "site.yaml", "--json", "-o", "r.html")
+    assert found["verdict"] == verdict and "IT power changed by +" in found["summary"]
+    assert found["it_change_kw"]["value"] == pytest.approx(added_kw, abs=0.3)
+    assert found["saving"]["kw"]["value"] == pytest.approx(12 - added_kw / 4, abs=0.3)
+    assert found["net_saving"]["kw"]["value"] == pytest.approx(12 - 1.25 * added_kw, abs=0.4)
+
+
+def test_where_the_load_hides_the_servers_fans_they_are_estimated(report, tmp_path):
+    def warmed(poll):
+        return replace(
+            poll, snapshot=replace(poll.snapshot, inlet_c=poll.snapshot.inlet_c + 4 * (poll.arm == "policy"))
+        )
+
+    record(tmp_path, map(warmed, trial(8, 25)))
+    [own] = report("-c", "site.yaml", "--json")["by_policy"]
+    assert own["net_of"] == "estimated server fans"
+    assert own["saving"]["kw"]["value"] - own["net_saving"]["kw"]["value"] == pytest.approx(2.7, abs=0.2)
 
 
 def test_small_figures_do_not_read_as_none():
