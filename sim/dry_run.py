@@ -49,7 +49,7 @@ log = structlog.get_logger()
 def dry_run(args: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
         run, result = _simulate(args)
-        text = json.dumps(result) if args.json else _summary(result, run)
+        text = json.dumps(result) if args.json else _summary(result, run, of_site=bool(args.site))
     print(text)
     return 0
 
@@ -162,7 +162,7 @@ class _Progress(Observer):
         self._bar.set_postfix_str(f"{setting}, hottest inlet {state.inlet_c.max():.1f} °C")
 
 
-def _summary(result: dict[str, Any], run: Run) -> str:
+def _summary(result: dict[str, Any], run: Run, of_site: bool) -> str:
     scenario = "" if result["scenario"] == "none" else f" Scenario: {result['scenario']}."
     redlines = "/".join(f"{redline_c:g}" for redline_c in np.unique(run.simulation.site.redline_c))
     fans_kwh, unsensed_min = result["server_fan_kwh"], result["unsensed_minutes_over_redline"]
@@ -170,7 +170,7 @@ def _summary(result: dict[str, Any], run: Run) -> str:
     unsensed = "" if unsensed_min is None else f", {unsensed_min:g} of them at racks with no sensor"
     text = _SUMMARY.format(
         **result,
-        saving=_saving(result, run),
+        saving="" if of_site else _saving(result, run),
         redlines=redlines,
         server_fans=server_fans,
         unsensed=unsensed,
@@ -181,6 +181,8 @@ def _summary(result: dict[str, Any], run: Run) -> str:
     if (loss_c := result["max_inlet_after_loss_c"]) is not None:
         starts = f"the most starts of a unit in a day {result['most_starts_a_day']}"
         text += f"\n  staging         {starts}; the hottest inlet after losing a running unit {loss_c:.1f} °C"
+    if of_site:
+        text += "\n  The load and the airflow are invented, so this run says nothing of the site's saving."
     return f"{text}\n  {result['failure']}" if result["failure"] else text
 
 
@@ -188,6 +190,8 @@ def _saving(result: dict[str, Any], run: Run) -> str:
     """Cooling power is close to linear in the load, so one steady state at the mean load prices the fallback."""
     simulation = run.simulation
     if result["scenario"] != "none" or not result["cooling_kwh"] or not isinstance(simulation.plant, Steady):
+        return ""
+    if simulation.state.outdoor_c is not None:  # it would be priced in the last moment's weather
         return ""
     state = simulation.steady(*simulation.fallbacks, run.score.mean_rack_kw)
     saving_pct = round(100 * (1 - objective_kwh(result) / (state.objective_kw * result["hours"])))

@@ -87,9 +87,10 @@ def _floor(site: Site, seed: int) -> Floor:
             PlantGroup(group.name, units, pressure=group.pressure)
             for group, units in zip(site.groups, site.members[len(site.cracs) :], strict=False)
         ],
+        report_every_s=max(rack.report_every_s or 0 for rack in site.racks) or None,
         liquid_pct=[rack.liquid_pct for rack in site.racks],
     )
-    return Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop)
+    return Floor(layout, *arrange(rows, len(site.cracs), rng), cop=site.cop, server_fans=site.server_fans.pct_per_k > 0)
 
 
 def _span(knobs: Iterable[Knob | None]) -> tuple[float, float] | None:

@@ -52,6 +52,14 @@ def test_a_site_is_mirrored_and_left_alone(dry_run, tmp_path):
     assert list(tmp_path.iterdir()) == [site]
 
 
+def test_only_a_room_whose_load_is_its_own_gets_a_saving(dry_run, tmp_path):
+    (site := tmp_path / "site.yaml").write_text("cop: [0, 0.2, 0]\n" + ONE_DEVICE + ONE_CRAC + ONE_RACK)
+    flags = "--policy", "trim-respond", "--hours", 1
+    assert "% less than at the fallback" in dry_run("--room", "hall:8x2", *flags)
+    mirrored = dry_run("-c", site, *flags)
+    assert "than at the fallback" not in mirrored and "says nothing of the site's saving" in mirrored
+
+
 def test_a_test_rigs_timing_gives_way_to_a_halls(dry_run, tmp_path):
     summaries = []
     for head in ("", "poll_interval_s: 0.05\ncontrol_interval_s: 0.2\nlimits: {stale_after_s: 1, settle_s: 0.5}\n"):
