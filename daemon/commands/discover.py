@@ -2,9 +2,7 @@
 
 import argparse
 import io
-import re
 import sys
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,13 +11,12 @@ from coolward.daemon.discover.devices import NotListedError, browse, load_device
 from coolward.daemon.discover.exports.devices import on_devices
 from coolward.daemon.discover.exports.export import read_export
 from coolward.daemon.discover.patterns import Pattern
-from coolward.daemon.discover.point_list import is_setpoint, write_point_list
-from coolward.daemon.discover.rows import CRAC, RACK, Row
+from coolward.daemon.discover.point_list import write_point_list
+from coolward.daemon.discover.rows import Row
+from coolward.daemon.discover.summary import summary
 from coolward.plugins import CoolwardError, DeviceConfig, FoundPoint
 from coolward.plugins.files import keep_earlier, replacing
 from coolward.plugins.loader import choices
-
-_MOST_KINDS = 8  # of doubts, and of unused names, that the summary names
 
 Found = dict[str, list[FoundPoint]]  # by device
 
@@ -56,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     rows = assign(found, patterns) if any(found.values()) else []
     if rows:
         _write(rows, args.out)
-        _say(_summary(rows, args.out))
+        _say(summary(rows, str(args.out or "the list")))
     if failures or not rows:
         raise CoolwardError("\n  ".join(failures) or "No point was found. If they are elsewhere, give --start.")
     return 0
@@ -104,50 +101,16 @@ def _from_devices(
 
 
 def _write(rows: Sequence[Row], out: Path | None) -> None:
-    if out is None:
-        return write_point_list(rows, sys.stdout)
     write_point_list(rows, text := io.StringIO())
+    if out is None:
+        sys.stdout.buffer.write(text.getvalue().encode())
+        sys.stdout.flush()
+        return
     content = text.getvalue().encode("utf-8-sig")  # the mark tells a spreadsheet that it is UTF-8
     if kept := keep_earlier(out, content):
         _say(f"The earlier {out} differs, and is kept as {kept.name}.")
     with replacing(out) as file:
         file.write(content)
-    return None
-
-
-def _summary(rows: Sequence[Row], out: Path | None) -> str:
-    used = [row for row in rows if row.whose]
-    racks, units = (len({row.owner for row in used if row.whose == whose}) for whose in (RACK, CRAC))
-    lines = [f"Points: {len(rows):,} found, {len(used):,} with a signal. Racks: {racks:,}. Units: {units:,}."]
-    signals = Counter(f"{row.whose} {row.signal}" for row in used)
-    lines += [f"  {count:>7,}  {signal}" for signal, count in sorted(signals.items())]
-    if marked := [row for row in used if row.doubts]:
-        lines.append(f"Rows in doubt: {len(marked):,}. In each, clear `doubt` if it is right, or correct the row.")
-        doubts = Counter(row.doubts[0] for row in marked).most_common(_MOST_KINDS)
-        lines += [f"  {count:>7,}  {doubt}" for doubt, count in doubts]
-    for has_note, heading in (
-        (True, "Unused, though likely; see `note`"),
-        (False, "The commonest others that are unused"),
-    ):
-        if names := Counter(_family(row.found.name) for row in rows if not row.whose and bool(row.note) == has_note):
-            lines.append(f"{heading}:")
-            lines += [f"  {count:>7,}  {family}" for family, count in names.most_common(_MOST_KINDS)]
-    if not racks or not units:
-        missing = "rack" if not racks else "crac"
-        lines.append(
-            f"No {missing} was recognised. If there is one, say how it is named: --pattern '*{{{missing}}}_*'."
-        )
-    if setpoints := sum(map(is_setpoint, used)):
-        lines.append(
-            f"Setpoints: {setpoints:,}. Type each one's range and fallback, in °C or percent; they come first."
-        )
-    lines.append(f"Name {out or 'the list'} under `point_lists` in the site file, and run `coolward check`.")
-    return "\n".join(lines)
-
-
-def _family(name: str) -> str:
-    """Names that differ only in their numbers and their rows' letters."""
-    return re.sub(r"(?:(?<![^\W_])[A-Z]{1,2})?\d+|(?<=[ _-])[A-Z](?=/)", "#", name)[-100:] or "(no name)"
 
 
 def _say(text: str) -> None:

@@ -171,7 +171,14 @@ def _of_devices(points: Sequence[Named], taken: set[tuple[str, str]]) -> None:
 
 
 def _assign(row: Row, whose: str, owner: str, role: Role, parsed: Parsed, doubt: str = "") -> None:
-    row.whose, row.owner, row.signal, row.rank = whose, owner, role.signal, role.rank
+    is_number = owner and not any(map(str.isalpha, owner))  # a spreadsheet would make a date of 1-02
+    row.whose, row.owner, row.signal, row.rank = (
+        whose,
+        f"{whose}-{owner}" if is_number else owner,
+        role.signal,
+        role.rank,
+    )
+    row.vague_owner = bool(doubt) or bool(parsed.owner and not parsed.owner.kind)
     row.doubts += filter(None, (*role.doubts, doubt, parsed.doubt))
     words = [word for word in parsed.path + parsed.role if "filler" not in word.meanings]
     heights = [height for word in words for height in word.meanings & {*HEIGHTS, "extreme"}]

@@ -1,6 +1,7 @@
 """Finds the rack or unit in a point's name, such as CAB-A01 in `FRA2.DH1.CAB-A01.INLET_T`."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class Parsed(NamedTuple):
 
 
 def parse_all(names: Sequence[str]) -> list[Parsed]:
+    names = [unicodedata.normalize("NFKC", name) for name in names]
     all_words = _with_rows_known(map(words_of, names))
     all_spans = [_labels(name, words) for name, words in zip(names, all_words, strict=True)]
     uses = Counter(span.label.key for spans in all_spans for span in spans)

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from coolward.daemon.config.site_file.point_lists import DOUBT, UNUSED
 from coolward.daemon.discover.roles import HEIGHTS
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS, Row
-from coolward.plugins import Kind
+from coolward.plugins import Kind, PointConfig
 from coolward.plugins.tables import safe_text
 
 _SYMBOLS = {"C": "°C", "F": "°F"}
@@ -18,7 +18,9 @@ _SYMBOLS = {"C": "°C", "F": "°F"}
 def write_point_list(rows: Sequence[Row], file: TextIO) -> None:
     suffixes = sorted({row.point.spec.quantity.suffix for row in rows if is_setpoint(row)})
     ranges = [f"{end}_{suffix}" for suffix in suffixes for end in ("min", "max", "fallback")]
-    keys = list(dict.fromkeys(key for row in rows for key in row.keys))
+    keys = sorted(
+        dict.fromkeys(key for row in rows for key in row.keys), key=lambda key: key * (key in PointConfig.model_fields)
+    )
     columns = [RACK, CRAC, "signal", *ranges, DOUBT, "name", "reading", "device", *keys, "row", "description", "note"]
     writer = csv.DictWriter(file, columns, lineterminator="\n")
     writer.writeheader()

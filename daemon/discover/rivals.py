@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from coolward.daemon.config.site_file.keys import MAX_INLETS
+from coolward.daemon.discover.roles import WHICH_SIDE
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.daemon.discover.words import words_of
 from coolward.plugins import Signal
@@ -18,6 +19,7 @@ def settle(rows: Sequence[Row]) -> None:
     _doubt_other_halls(rows)
     for rivals in _grouped(rows, _slot):
         _keep_the_best(rivals)
+    _drop_strangers([row for row in rows if row.whose])
     for own in _grouped((row for row in rows if row.whose in (RACK, CRAC)), lambda row: (row.whose, row.owner)):
         (_complete_rack if own[0].whose == RACK else _complete_unit)(own)
 
@@ -41,6 +43,18 @@ def _doubt_other_halls(rows: Sequence[Row]) -> None:
         for row in rows:
             if row.hall and numbers[row.hall] != most:
                 row.doubts.append(f"it is in {row.hall}, and the most points are in {main}")
+
+
+def _drop_strangers(rows: Sequence[Row]) -> None:
+    """Beside plain racks and units, a whole building's `Z101 Temp` and `AHU-9 SAT` are not worth a doubt each."""
+    plain = {row.whose for row in rows if not (row.vague_owner or row.doubts)}
+    for own in _grouped((row for row in rows if row.owner and row.whose in plain), lambda row: (row.whose, row.owner)):
+        is_likely = any(
+            row.signal in _AIR_SETPOINTS or (row.signal == "inlet" and WHICH_SIDE not in row.doubts) for row in own
+        )
+        if not is_likely and all(row.vague_owner for row in own):
+            for row in own:
+                row.leave_unused("nothing else says that it belongs to this hall")
 
 
 def _slot(row: Row) -> Hashable:

@@ -10,7 +10,7 @@ from coolward.plugins import FoundPoint
 
 HEIGHTS = ("top", "middle", "bottom")
 
-_WHICH_SIDE = "its name does not say that it is at the rack's front"
+WHICH_SIDE = "its name does not say that it is at the rack's front"
 _WHICH_AIR = "its name does not say whether the unit controls on supply or return air; look at its panel"
 _WHICH_POWER = "it may be the heat that is removed, and not the electricity that is used"
 # Each rule has a signal, the meanings that a name needs, those that it may also have, and a doubt. Any other meaning
@@ -21,7 +21,7 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("inlet", "supply temperature", ""),
         ("inlet", "inlet", ""),
         ("inlet", "inlet extreme", "temperature", "high and low may be alarm limits, and not heights"),
-        ("inlet", "temperature", "ambient extreme", _WHICH_SIDE),
+        ("inlet", "temperature", "ambient extreme", WHICH_SIDE),
         ("humidity", "humidity", "inlet supply percent"),
         ("humidity", "humidity", "inlet ambient extreme percent", "it may not be the humidity at an inlet"),
         ("power", "power total", "it load inlet"),
@@ -31,17 +31,18 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("link", "link", "status two-state inlet"),
     ],
     CRAC: [
-        ("supply_setpoint", "supply temperature setpoint", "cooling"),
+        ("supply_setpoint", "supply temperature setpoint", "cooling command"),
         ("supply_setpoint", "outlet leaving temperature setpoint", "cooling"),
         ("supply_setpoint", "supply setpoint", "cooling"),
-        ("return_setpoint", "return temperature setpoint", "cooling"),
+        ("return_setpoint", "return temperature setpoint", "cooling command"),
         ("return_setpoint", "return setpoint", "cooling"),
-        ("supply_setpoint", "temperature setpoint", "cooling", _WHICH_AIR),
+        ("supply_setpoint", "supply temperature command", ""),
+        ("supply_setpoint", "temperature setpoint", "cooling command", _WHICH_AIR),
         ("fan_setpoint", "fan setpoint", "speed supply percent command"),
         ("fan_setpoint", "fan command percent", "speed supply"),
         ("fan_setpoint", "speed command", "fan supply percent"),
         ("fan_setpoint", "speed setpoint", "percent"),
-        ("humidity_setpoint", "humidity setpoint", "return percent"),
+        ("humidity_setpoint", "humidity setpoint", "return percent command"),
         ("fan_setpoint", "fan speed writable", "supply percent", "it may be the measured speed"),
         ("fan", "fan speed", "supply percent status"),
         ("fan", "fan percent", "supply status"),
@@ -65,8 +66,9 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("running", "fan running", "status supply two-state"),
         ("running", "fan status", "supply on off two-state"),
         ("running", "on off two-state", "fan supply", "it may be the command, and not the unit's own status"),
-        ("alarm", "alarm common", "status two-state"),
+        ("alarm", "alarm common", "fault status two-state"),
         ("alarm", "alarm", "status two-state"),
+        ("alarm", "alarm fault", "status two-state"),
     ],
     HALL: [
         ("it_power", "it power total", "load"),

@@ -26,6 +26,7 @@ class Row:
     signal: str = ""
     doubts: list[str] = field(default_factory=list)
     note: str = ""
+    vague_owner: bool = False  # its name does not say that it is a rack, or one of the hall's units
     rank: int = 0  # of its rivals for one signal, the least is best
     sensor: tuple[str, ...] = ()  # what tells it from its owner's other sensors of that signal
     position: tuple[str, ...] = ()  # what it has in common with other sensors in the same spot

@@ -58,7 +58,8 @@ running: run running runs operating betrieb betriebs marche
 'on': 'on'
 'off': 'off'
 on off: onoff
-alarm: alarm alarms alm alrm fault flt storung defaut
+alarm: alarm alarms alm alrm
+alarm fault: fault flt fail failure trip trouble storung defaut
 common: common general summary global any
 total: total tot sum overall
 

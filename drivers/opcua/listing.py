@@ -24,6 +24,7 @@ _MOST_REFERENCES = 1000  # of one node in one reply; the rest follow
 _MOST_DEPTH = 32
 _MOST_SILENCES = 10  # after these, that attribute is no longer asked for
 _ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description
+_ITS_OWN = [ua.NodeId(ua.Int32(each)) for each in (ObjectIds.Server, ObjectIds.Aliases, ObjectIds.Locations)]
 _CURRENT_WRITE = 2  # a bit of AccessLevel
 _PROPERTIES = {"EngineeringUnits", "EnumStrings", "EnumValues", "FalseState", "TrueState"}
 _NUMERIC = {*range(ObjectIds.Boolean, ObjectIds.Double + 1), *range(ObjectIds.Number, ObjectIds.Enumeration + 1)}
@@ -79,7 +80,7 @@ class Listing:
         [name] = await _read(self._session, client, [attribute(top, AttributeIds.DisplayName)])
         if name is None:
             raise DeviceError(f"the server has no node {top.to_string()}")
-        level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top}, []
+        level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top, *_ITS_OWN}, []
         for _ in range(_MOST_DEPTH):
             below = []
             for first in range(0, len(level), _STEP):
@@ -90,7 +91,7 @@ class Listing:
                         variables.append(Variable(node, path, _properties(children)))
                     for child in children:
                         own = _local(child.NodeId)
-                        if own and own.NamespaceIndex and own not in seen and not (is_variable and _is_property(child)):
+                        if own and own not in seen and not (is_variable and _is_property(child)):
                             seen.add(own)
                             name = child.DisplayName.Text or child.BrowseName.Name
                             below.append((own, f"{path}/{name}".lstrip("/"), child.NodeClass == ua.NodeClass.Variable))

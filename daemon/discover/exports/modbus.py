@@ -112,12 +112,16 @@ def _type(cells: Cells, doubts: list[str]) -> str:
     return found or "int16"
 
 
+def _is_given(cell: str) -> bool:
+    return name_key(cell) not in ("", "na", "none", "no")
+
+
 def _scaling(cells: Cells, marks: frozenset[str], doubts: list[str]) -> dict[str, float]:
     def number(column: str) -> float:
         return parse_number(cells[column], marks)
 
-    scale, offset = 1.0, number("offset") if re.search(r"\d", cells.get("offset", "")) else 0
-    column = next((each for each in ("multiplier", "divisor", "scale") if re.search(r"\d", cells.get(each, ""))), "")
+    scale, offset = 1.0, number("offset") if _is_given(cells.get("offset", "")) else 0
+    column = next((each for each in ("multiplier", "divisor", "scale") if _is_given(cells.get(each, ""))), "")
     if cells.keys() >= {"raw_low", "raw_high", "scaled_low", "scaled_high"}:
         scale = (number("scaled_high") - number("scaled_low")) / (number("raw_high") - number("raw_low"))
         offset = number("scaled_low") - scale * number("raw_low")

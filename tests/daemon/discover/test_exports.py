@@ -116,6 +116,8 @@ def test_ways_to_write_an_address(discover, text, keys):
         ("101,,,", ["--counts-from", "0"], {"holding": "101"}, "no register table"),
         ("30101,,10,", [], {"input": "100", "scale": "0.1"}, "taken to divide"),
         ("30101,,10^-1,", [], {"input": "100"}, "scale cannot be read"),
+        ("30101,,#REF!,", [], {"input": "100"}, "scale cannot be read"),
+        ("30101,,-,", [], {"input": "100"}, ""),
         ("30101,,,2", [], {"input": "100"}, "two registers"),
     ],
 )

@@ -69,6 +69,9 @@ HALL = ["CRAH1.SAT_SP", point("CRAH1.RAT", value=30), "Rack A01 Inlet Temp"]
         ("UPS 1 Inlet Temp", "C", ""),
         ("VAV-12 DA-T", "C", ""),
         ("Rack A02 Power", "kW", ""),
+        ("Z101 Temp", "C", ""),
+        ("AHU 9 SAT", "C", ""),
+        ("Fire System Fault", "contact", ""),
         # In doubt
         ("Rack A01 Temp 2", "C", "Rack-A01 inlet?"),
         ("Rack A01 Switch Inlet Temp", "C", "Rack-A01 inlet?"),
