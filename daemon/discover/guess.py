@@ -108,8 +108,8 @@ _NOTHING = Parsed(None, (), (), ())
 def _vagueness(parsed: Parsed) -> int:
     """Of its owner. A bare number with no word beside it is more likely an address."""
     if parsed.owner and parsed.owner.kind in EQUIPMENT:
-        return 0
-    return 3 if not parsed.owner else 1 if _meanings(parsed.path + parsed.role) else 2
+        return int(parsed.owner.kind == "machine")  # CH3 may be a channel, and not a chiller
+    return 4 if not parsed.owner else 2 if _meanings(parsed.path + parsed.role) else 3
 
 
 def _name_after_devices(points: list[Named]) -> None:

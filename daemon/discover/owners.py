@@ -41,7 +41,7 @@ class Parsed(NamedTuple):
 def parse_all(names: Sequence[str]) -> list[Parsed]:
     names = [unicodedata.normalize("NFKC", name) for name in names]
     all_words = _with_rows_known(map(words_of, names))
-    all_spans = [_labels(name, words) for name, words in zip(names, all_words, strict=True)]
+    all_spans = [_or_folder(_labels(name, words), name, words) for name, words in zip(names, all_words, strict=True)]
     uses = Counter(span.label.key for spans in all_spans for span in spans)
     return _with_sensors_known([_parse(words, spans, uses) for words, spans in zip(all_words, all_spans, strict=True)])
 
@@ -130,6 +130,19 @@ def _labels(name: str, words: list[Word]) -> list[Span]:
             found.append(Span(at, end, Label(kind, text, (word.text, *key) if kind and kind != "rack" else key)))
         at = end if end > number else at + 1
     return found
+
+
+def _or_folder(labels: list[Span], name: str, words: list[Word]) -> list[Span]:
+    """If only the hall is numbered, adds the last folder that is not all known words, as in `North/Sensors/SAT`."""
+    if any(span.label.kind != "hall" for span in labels):
+        return labels
+    first = labels[-1].end if labels else 0
+    for folder in reversed(list(re.finditer(r"[^/]+(?=/)", name))):
+        inside = [at for at, word in enumerate(words) if at >= first and folder.start() <= word.start < folder.end()]
+        if not all(words[at].meanings for at in inside):
+            text = re.sub(r"[\W_]+", "-", name[words[inside[0]].start : words[inside[-1]].end])
+            return [*labels, Span(inside[0], inside[-1] + 1, Label("", text, (f"{text.casefold()} folder",)))]
+    return labels
 
 
 def _end_of_number(words: list[Word], at: int, *, in_full: bool) -> int:

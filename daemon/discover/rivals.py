@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from coolward.daemon.config.site_file.keys import MAX_INLETS
-from coolward.daemon.discover.roles import WHICH_SIDE
+from coolward.daemon.discover.roles import HIGH_OR_LOW, WHICH_SIDE
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.daemon.discover.words import words_of
 from coolward.plugins import Signal
@@ -94,7 +94,12 @@ def _is_another_setpoint(row: Row, best: Row) -> bool:
 
 def _complete_rack(own: Sequence[Row]) -> None:
     counts = Counter(row.signal for row in own)
+    middles = {(row.signal, len(row.sensor)) for row in own if "middle" in row.position}
+    # Beside a middle sensor alone, high and low are heights. Beside a top one too, they are limits.
+    are_heights = not any({"top", "bottom"} & set(row.position) for row in own)
     for row in own:
+        if are_heights and HIGH_OR_LOW in row.doubts and (row.signal, len(row.sensor)) in middles:
+            row.doubts.remove(HIGH_OR_LOW)
         if not counts["inlet"]:
             row.leave_unused("no inlet of that rack was found")
         elif counts["inlet"] > MAX_INLETS:

@@ -11,6 +11,7 @@ from coolward.plugins import FoundPoint
 HEIGHTS = ("top", "middle", "bottom")
 
 WHICH_SIDE = "its name does not say that it is at the rack's front"
+HIGH_OR_LOW = "high and low may be alarm limits, and not heights"
 _WHICH_AIR = "its name does not say whether the unit controls on supply or return air; look at its panel"
 _WHICH_POWER = "it may be the heat that is removed, and not the electricity that is used"
 # Each rule has a signal, the meanings that a name needs, those that it may also have, and a doubt. Any other meaning
@@ -20,9 +21,10 @@ _RULES: dict[str, list[tuple[str, ...]]] = {
         ("inlet", "inlet temperature", "supply"),
         ("inlet", "supply temperature", ""),
         ("inlet", "inlet", ""),
-        ("inlet", "inlet extreme", "temperature", "high and low may be alarm limits, and not heights"),
+        ("inlet", "inlet extreme", "temperature", HIGH_OR_LOW),
         ("inlet", "temperature", "ambient extreme", WHICH_SIDE),
         ("humidity", "humidity", "inlet supply percent"),
+        ("humidity", "humidity inlet extreme", "percent", HIGH_OR_LOW),
         ("humidity", "humidity", "inlet ambient extreme percent", "it may not be the humidity at an inlet"),
         ("power", "power total", "it load inlet"),
         ("power", "power", "it load inlet"),
@@ -116,6 +118,12 @@ def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: Foun
         doubts = unknown
     elif role := _fitting(whose, frozenset(before | own | of_point | writable)):
         doubts = _unknown(whose, words if own - {"filler"} else (*path, *words))
+        if (
+            not doubts
+            and (before | own) <= {"filler"}
+            and not any(word.meanings & _MEASURES for word in (*path, *words))
+        ):
+            doubts = ["only its unit says what it is"]
     elif role := _fitting(whose, frozenset(own | of_point | writable)) if own - {"filler"} else None:
         telling = [word.text for word in path if word.meanings & _TELLING_IN_A_PATH]
         doubts = unknown + [f"it is filed under '{text}'" for text in telling[:1]]

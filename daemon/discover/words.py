@@ -24,7 +24,7 @@ _SHORT_PARTS = {
     "it",
     "sf",
 }  # other short words would fit too much by chance
-_LONGEST_WORD = 40
+_SHORT_WORD, _LONGEST_WORD = 6, 40
 
 
 class Word(NamedTuple):
@@ -106,4 +106,9 @@ def _run_together(text: str) -> tuple[str, ...]:
                 ways.append((first, *others))
             elif len(rest) <= 2 < len(first) and (known[first] & {"rack", "crac"} or first == "row"):
                 ways.append((first, rest))
-    return min(ways, key=len, default=())
+    # Two short parts in a long word are chance, as in ent-ra-da.
+    return min(
+        (way for way in ways if len(text) <= _SHORT_WORD or sum(part in _SHORT_PARTS for part in way) < 2),
+        key=len,
+        default=(),
+    )

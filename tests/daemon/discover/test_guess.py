@@ -41,6 +41,7 @@ HALL = ["CRAH1.SAT_SP", point("CRAH1.RAT", value=30), "Rack A01 Inlet Temp"]
         ("CRAH1SUPTEMP", "", "CRAH1 supply"),
         ("Cooling/CRAH No. 1/Leaving Air Temperature", "C", "CRAH1 supply"),
         ("AI_17 | CRAH 1 supply air temperature", "C", "CRAH1 supply"),
+        ("CRAH1_AV3 | RH setpoint", "%RH", "CRAH1 humidity_setpoint"),
         ("CRAH1.SF-O", "%", "CRAH1 fan_setpoint"),
         ("CRAH1 Fan Speed", "%", "CRAH1 fan"),
         ("CRAH1.CHW_VLV_POS", "%", "CRAH1 valve"),
@@ -85,6 +86,7 @@ HALL = ["CRAH1.SAT_SP", point("CRAH1.RAT", value=30), "Rack A01 Inlet Temp"]
         ("CRAH1 Spply Temp", "C", "CRAH1 supply?"),
         ("CRAH1 Ccl TSu | Supply temperature", "C", "CRAH1 supply?"),
         ("Total Cooling", "kW", "cooling_power?"),
+        ("CRAH1 AI4", "kW", "CRAH1 power?"),
         ("P7 Inlet Temp", "C", "P7 inlet?"),
     ],
 )
@@ -105,6 +107,16 @@ def test_a_row_whose_letter_is_also_a_word():
 def test_a_last_number_is_a_sensor_where_another_point_names_the_rack_without_it():
     found = guesses("RK A01-1 inlet", "RK A01-2 inlet", point("RK A01 kW", "kW"))
     assert found == ["RK-A01 inlet", "RK-A01 inlet", "RK-A01 power"]
+
+
+def test_high_and_low_are_heights_only_beside_a_middle():
+    assert guesses("Rack 1 Inlet Hi", "Rack 1 Inlet Mid", "Rack 1 Inlet Lo") == ["Rack-1 inlet"] * 3
+    assert guesses("Rack 1 Inlet Hi", "Rack 1 Inlet") == ["Rack-1 inlet?", "Rack-1 inlet"]
+
+
+def test_a_folder_with_no_number_may_be_a_unit():
+    names = [f"Hall 1/{unit}/Sensors/SAT SP" for unit in ("North", "South")]
+    assert guesses(*names) == ["North supply_setpoint?", "South supply_setpoint?"]
 
 
 def test_another_hall_is_in_doubt():
