@@ -60,7 +60,8 @@ class _Dice:
         self._random, self._site, self._seconds = np.random.default_rng([seed, 4]), site, seconds
         self._lean, self._rows = _lean_state(plant, site), rows_of(plant.layout)
         self.network = Network(len(site.racks), len(site.cracs), own_cards=self.chance(0.5))
-        limiting = int(self._lean.inlet_c.max(axis=1).argmax())
+        self._sensed = plant.layout.sensed_racks
+        limiting = int(self._lean.inlet_c[self._sensed].max(axis=1).argmax())
         self._usual_rack = limiting if self.chance(0.6) else self.pick(range(len(site.racks)))
         self._usual_unit = self.pick(range(len(site.cracs)))
         self._usual_s = self.whole(0, _LAST_START * seconds)
@@ -138,7 +139,7 @@ class _Dice:
         return self.pick(faults)
 
     def load_gain(self) -> Fault:
-        rack, ramp_s = self._rack(), self._length_s(10, 1200)
+        rack, ramp_s = self._sensed[self._rack()], self._length_s(10, 1200)
         if self.chance(0.5):
             return LoadGain(*self._lasting(), f"rack {rack + 1}", [rack], ramp_s)
         row = self._rows[rack]

@@ -15,7 +15,7 @@ _WARMER = {Kind.TEMPERATURE: 1, Kind.FAN: -1, Kind.HUMIDITY: 0}  # which way
 
 def judge(room: FaultyRoom, twin: FaultyRoom, named: Collection[int], raised: str | None) -> dict[str, Any]:
     """`named` are the units that the daemon warned of as it stopped."""
-    hottest_c, twin_c, redline_c = room.hottest_rack_c, twin.hottest_rack_c, room.site.redline_c
+    hottest_c, twin_c, redline_c = room.hottest_rack_c, twin.hottest_rack_c, room.redline_c.min(axis=1)
     # A rack that overheats with no daemon at all says nothing about the daemon.
     excess_k = np.where(twin_c < redline_c, hottest_c - redline_c, -np.inf)
     rack = int(excess_k.argmax())

@@ -26,7 +26,7 @@ class Target:
 
     def places(self, room: FaultyRoom) -> list[int]:
         """In the room's readings."""
-        inlet_c, shapes = room.state.inlet_c, room.sensors.shapes
+        inlet_c, shapes = room.state.inlet_c[room.sensed], room.sensors.shapes
         owners = [int(inlet_c.max(axis=1).argmax())] if self.owners is None else self.owners
         only = int(inlet_c[owners[0]].argmax()) if self.only_hottest else self.only_inlet
         return [

@@ -6,6 +6,7 @@ import pytest
 from coolward.daemon.clock import VirtualClock
 from coolward.plugins import CoolwardError, Registry, Signal
 from coolward.plugins.physics import AIR_KJ_PER_M3K, PAPER_COP
+from coolward.sim.bench.case import Case, play
 from coolward.sim.checked_plant import CheckedPlant
 from coolward.sim.hall.room import Hall
 from coolward.sim.rooms import for_policy, open_room
@@ -167,3 +168,8 @@ def test_only_the_oracle_is_spared_poor_sensors():
         return hall.report_every_s, hall.inlet_resolution_k, len(hall.unsensed_racks)
 
     assert (sensors("oracle"), sensors("mpc")) == ((None, 0.1, 0), (300, 1, 6))
+
+
+def test_a_bad_night_can_be_played_where_racks_have_no_sensors():
+    case = Case("fixed", "hall:9x2+sparse", "synthetic", 1, "random", hours=0.5, warm_up_hours=0)
+    assert play(case, case.choice(), None)["verdict"] == "passed"
