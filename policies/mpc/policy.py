@@ -21,6 +21,7 @@ from coolward.policies.mpc.planning.excitation import Excitation
 from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
+from coolward.policies.mpc.planning.staging import Staging
 from coolward.policies.mpc.planning.water import WaterReset
 from coolward.policies.mpc.tuning import TUNING
 
@@ -93,6 +94,8 @@ class _Controller:
         water = getattr(site.water, Kind.WATER, None)
         self._water = WaterReset(site, water, state.units) if water else None
         self._power = PowerModel(site, state, self._water)
+        self._staging = Staging(site, self._power) if Kind.RUN in snapshot.setpoints.others else None
+        self._commands: dict[str, Array] = {}
         self._actuators = Actuators(site, state.units)
         self._decided_s = self._observed_s = snapshot.time_s
         self._limits = RackLimits(site, state)
@@ -104,6 +107,7 @@ class _Controller:
         if self._water:
             self._water.update(snapshot, seconds)
         self._limits.note_touches(snapshot, seconds)
+        self._limits.note_starts(snapshot, seconds)
         self._wear.observe(snapshot, seconds)
         self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets=2 if self.excitation.active else 1)
 
@@ -128,6 +132,10 @@ class _Controller:
             doing = "moving the units a little, to find which one is short of air"
         if self._power.probing:
             doing = "trying warmer air, to see on the meter whether it pays"
+        if self._staging and snapshot.running.any():
+            limit_c = self._limits.normal_c - self._state.above_steady_k()
+            self._commands = {Kind.RUN: self._staging.decide(snapshot, balance, limit_c, full_cooling, seconds)}
+            doing = self._staging.doing or doing
         details = self._plan(snapshot, doing, pace=1 if excitation.active else 1 - TUNING.uncertainty_slowdown * unsure)
         details |= explain.details(self._site, identifier, self._limits.reserved, unprotected)
         details[WHAT_IF] = self._what_ifs.update(balance, snapshot, full_cooling, after_loss, seconds)
@@ -152,6 +160,8 @@ class _Controller:
         """`pace` is the share of the measured headroom that the move may use. At 0 it only adds cooling."""
         state, units, actuators, power = self._state, self._state.units, self._actuators, self._power
         limit_c = self._limits.limit_c - self.excitation.margin_k * bool(pace)
+        if self._staging and pace:
+            limit_c = np.minimum(limit_c, self._limits.limit_c - self._staging.margin_k)
         steady_c = np.maximum(state.steady_c, state.steady_after_c(state.no_move, state.load.expected_logs))
         steady_c += state.above_steady_k()
         # A rack that is over its limit is aimed as far under it, so that it comes back sooner.
@@ -173,7 +183,11 @@ class _Controller:
     def _setpoints(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
         variables = self._state.units.variables
         supply_c = self._settings[variables.temperature] - snapshot.return_offset_k
-        others: dict[str, Array] = {}
+        others = {} if snapshot.early else dict(self._commands)
+        if Kind.RUN in others:  # a unit that we have stopped is kept ready to join the others
+            resting = ~snapshot.running & (snapshot.setpoints.others[Kind.RUN] == 0)
+            ready_c = np.round(supply_c[snapshot.running].mean())
+            supply_c = np.where(resting & ~self._site.on_return, ready_c, supply_c)
         if self._water:
             others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
         return Setpoints(supply_c, self._settings[variables.fan], reason=self._reason, details=details, others=others)

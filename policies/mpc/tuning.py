@@ -104,6 +104,8 @@ class Tuning:
     least_unsensed_rise: float = 0.1  # the same for a rack that is already as hot as the return air
     touch_k: float = 0.25  # more margin each time that a rack is the first to reach its redline
     max_touch_k: float = 1.5
+    rotation_k: float = 1.5  # more margin once a unit has started, since another may be about to stop
+    rotation_memory_s: float = 1800.0
     touch_memory_s: float = 86_400.0
     tolerance_k: float = 0.04  # by which a rounded move may break a rack's constraint
     constrained_racks: int = 40  # the solver sees this many of the tightest racks,
@@ -119,7 +121,7 @@ class Tuning:
 
     # The chilled water
     valve_pct: float = 86.0  # the most open valve is kept here, under the guard's limit
-    approach_per_valve: float = 0.3  # the share of the air's approach to the water that a doubled valve opening gives
+    approach_by_valve: float = 0.55  # the air's approach to the water falls with this power of the valve's opening
     approach_by_flow: float = 0.4  # that approach falls with this power of the airflow
     least_approach_k: float = 5.0  # for a unit whose valve is not wired
     supply_high_k: float = 0.4  # such a unit needs colder water once its air is this much too warm
@@ -128,6 +130,21 @@ class Tuning:
     water_lag_s: float = 120.0  # until the valves have answered colder water
     water_retreat_k: float = 0.2  # at each decision, while warmer water costs more
     water_softness_k: float = 0.3
+
+    # Staging
+    stage_every_s: float = 1800.0  # between any two starts or stops that are not urgent
+    least_run_s: float = 3600.0
+    longest_rest_s: float = 86_400.0  # it is then started, so that another can rest
+    staging_price: float = 0.01  # the share of the power that a start or a stop must save
+    run_hours_price: float = 0.02  # the share that is given up to rest a unit that has run a day more than the others
+    staging_uncertainty: float = 0.5  # no unit stops until the racks are known better than this
+    staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
+    loss_clearance_k: float = 1.0  # under the allowable limit, after the loss of any running unit
+    stops_tried: int = 3  # at each decision
+    stop_margin: float = 1.2  # times the predicted rise
+    stop_clearance_k: float = 0.2
+    stopping_s: float = 3600.0  # a stop that has not happened by then is given up…
+    stop_refused_s: float = 6 * 3600.0  # …for this long
 
     # The loss of a unit
     room_lags: float = 1.5  # the time constant of the whole room, in inlet lags

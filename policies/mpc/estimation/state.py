@@ -70,14 +70,16 @@ class State:
 
     def above_steady_k(self) -> Array:
         """How much hotter than each rack's steady state it gets as valves hunt, or an unsensed rack near it may be."""
+        return np.asarray(TUNING.swing_sds * self.identifier.model.mixture @ self.units.swing_k + self.unsensed_k())
+
+    def unsensed_k(self) -> Array | float:
+        if not (unsensed := len(self._site.unsensed_racks)):
+            return 0.0
         mixture, units = self.identifier.model.mixture, self.units
-        above_k: Array = TUNING.swing_sds * mixture @ units.swing_k
-        if unsensed := len(self._site.unsensed_racks):
-            share, rise_k = unsensed / (unsensed + len(above_k)), np.fmax(self.steady_c - mixture @ units.steady_c, 0)
-            # An inlet is a mixture of supply and exhaust air, and so is seldom hotter than the return air.
-            to_return_k = np.maximum(mixture @ units.rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
-            above_k += np.minimum(TUNING.unsensed_rise * share * rise_k, to_return_k)
-        return above_k
+        share, rise_k = unsensed / (unsensed + len(mixture)), np.fmax(self.steady_c - mixture @ units.steady_c, 0)
+        # An inlet is a mixture of supply and exhaust air, and so is seldom hotter than the return air.
+        to_return_k = np.maximum(mixture @ units.rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
+        return np.asarray(np.minimum(TUNING.unsensed_rise * share * rise_k, to_return_k))
 
     def gains(self) -> Array:
         """Racks × variables: the steady-state gains at the operating point."""

@@ -20,7 +20,7 @@ class Units:
         self.variables = variables = Variables(site)
         self.count, self.on_return, self.running = len(site.cracs), site.on_return, snapshot.running
         airflow_m3s = np.array([crac.airflow_m3s for crac in site.cracs])
-        self._flow_per_pct = airflow_m3s / airflow_m3s.mean() / 100
+        self.rated_flow_per_pct = airflow_m3s / airflow_m3s.mean() / 100
         self.settings = finite_or(variables.live(snapshot), variables.fallback)
         assumed_c = self.settings[variables.temperature] - TUNING.default_rise_k * site.on_return
         self.supply_c = finite_or(snapshot.supply_c, assumed_c)
@@ -103,7 +103,7 @@ class Units:
 
     @property
     def flow_per_pct(self) -> Array:
-        return np.asarray(self._flow_per_pct * self.running)
+        return np.asarray(self.rated_flow_per_pct * self.running)
 
     @property
     def flow(self) -> Array:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.plugins import Array, Signal, Site, Snapshot
+from coolward.plugins import Array, Mask, Signal, Site, Snapshot
 from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.policies.mpc.estimation.state import State
 
@@ -90,10 +90,14 @@ class Balance:
         by_shortage_k = -by_flow @ self._flow if any(crac.fan for crac in site.cracs) else by_load[:, None]
         self._steepness = ((by_shortage_k / share - rise_k) / (warm_k * (1 - share))).clip(*_STEEPNESS)
 
-    def settle(self, settings: Array, running: Array, assumed: Assumptions, load: float = 1) -> Air:
-        """`running` is units × cases, and `load` the hall's as a multiple of the present one."""
+    def settle(
+        self, settings: Array, running: Array | Mask, assumed: Assumptions, load: float = 1, starts: bool = False
+    ) -> Air:
+        """`running` is units × cases, in which a stopped unit counts only if it `starts`,
+        and `load` the hall's as a multiple of the present one."""
         units = self.state.units
-        flow = np.maximum((settings[units.variables.fan] * units.flow_per_pct)[:, None] * running, _TRICKLE)
+        per_pct = units.rated_flow_per_pct if starts else units.flow_per_pct
+        flow = np.maximum((settings[units.variables.fan] * per_pct)[:, None] * running, _TRICKLE)
         in_all = flow.sum(axis=0) / self._flow.sum()
         supply_c, coldest_c = self._supply_c(settings, flow, load * self._rise_k / in_all, assumed)
         mixed_flow = self._mixture @ flow

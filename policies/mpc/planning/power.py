@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.plugins import Array, Signal, Site, Snapshot
+from coolward.plugins import Array, Mask, Signal, Site, Snapshot
 from coolward.plugins.cost import RATED, CostModel, Operation, Water, known_mean
 from coolward.plugins.physics import dew_point_c
 from coolward.plugins.snapshot import Calibration
@@ -75,6 +75,17 @@ class PowerModel:
         return float(
             self._terms_kw(move[None])[0] @ self._scales + state.load.hall_kw * np.nan_to_num(known_mean(share))
         )
+
+    def staged_kw(self, running: Mask, warmer_k: float, rise_k: Array) -> float:
+        """With these units running, all their air so much warmer, and the racks' inlets risen over that air."""
+        state, units = self._state, self._state.units
+        fan_pct = units.settings[units.variables.fan] * self._fan_scale * running
+        air = fan_pct * units.rated_flow_per_pct
+        supply_c = np.where(units.running, units.steady_c, units.steady_c[units.running].mean()) + warmer_k
+        operation = Operation(state.load.hall_kw * self._air_share * air / air.sum(), supply_c, fan_pct)
+        mean_c = self._mean_inlet_c(state.identifier.model.mixture @ supply_c, state.steady_c + rise_k + warmer_k)
+        servers_kw = state.load.hall_kw * np.nan_to_num(known_mean(self._cost.server_fan_share(mean_c)))
+        return float(self._cost.terms_kw(operation) @ self._scales + servers_kw)
 
     def derivatives(self, gains: Array) -> Derivatives:
         """`gains` are those of each rack's hottest inlet."""

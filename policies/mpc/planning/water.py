@@ -26,7 +26,7 @@ class WaterReset:
         live_c = self._knob.fallback + float(self._now.warmer_k)
         approach_k = np.maximum(units.supply_c - live_c, 1)
         valve_pct = snapshot.others.get(Signal.VALVE, np.full(units.count, np.nan))
-        room_k = TUNING.approach_per_valve * approach_k * (TUNING.valve_pct / valve_pct.clip(20) - 1)
+        room_k = approach_k * (1 - (valve_pct.clip(1) / TUNING.valve_pct) ** TUNING.approach_by_valve)
         room_k = np.where(np.isnan(room_k), approach_k - TUNING.least_approach_k, room_k)
         high_k = (units.steady_c - units.settings[units.variables.temperature]) * ~units.on_return + units.saturated
         room_k = np.where(
