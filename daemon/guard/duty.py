@@ -12,6 +12,7 @@ TURN_INTERVALS = 12  # a stop this soon after a start in its group is a rotation
 class Duty(NamedTuple):
     standby: frozenset[int] = frozenset()
     awaited_since: Mapping[int, float] = {}  # it has been told to start, or its group may be about to replace it
+    unreplaced: frozenset[int] = frozenset()  # those of the second kind, which leave the hall with less air than it had
     lost: frozenset[int] = frozenset()
     started_at: Mapping[int, float] = {}  # the recent starts that no stop has answered yet
 
@@ -59,7 +60,8 @@ def follow(
             standby.add(unit)
         elif in_grace:
             awaited_since[unit] = since
-    return Duty(frozenset(standby), awaited_since, stopped - standby - awaited_since.keys(), started_at)
+    unreplaced, lost = frozenset(awaited_since.keys() - told_to_stop.keys()), stopped - standby - awaited_since.keys()
+    return Duty(frozenset(standby), awaited_since, unreplaced, lost, started_at)
 
 
 def _partner(site: Site, unit: int, started_at: Mapping[int, float], stopped: frozenset[int]) -> int | None:

@@ -163,7 +163,7 @@ def _respond(site: Site, before: HallState, room: HallState, may_be_hot: bool) -
     for reason, in_doubt in (
         (Reason.UNIT_SILENT, room.silent_since),
         (Reason.UNIT_FAILING, room.warm_since),
-        (Reason.UNIT_STOPPED, room.duty.awaited_since),
+        (Reason.UNIT_STOPPED, room.duty.unreplaced),
     ):
         if in_doubt and room.headroom_k <= 0:
             return Response(reason, step=hot, fall_back=True), due

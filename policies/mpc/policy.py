@@ -21,6 +21,7 @@ from coolward.policies.mpc.planning.excitation import Excitation
 from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
+from coolward.policies.mpc.planning.rotation import Rotation
 from coolward.policies.mpc.planning.staging import Staging
 from coolward.policies.mpc.planning.water import WaterReset
 from coolward.policies.mpc.tuning import TUNING
@@ -96,6 +97,7 @@ class _Controller:
         self._power = PowerModel(site, state, self._water)
         self._staging = Staging(site, self._power) if Kind.RUN in snapshot.setpoints.others else None
         self._commands: dict[str, Array] = {}
+        self._rotation = Rotation(site, snapshot)
         self._actuators = Actuators(site, state.units)
         self._decided_s = self._observed_s = snapshot.time_s
         self._limits = RackLimits(site, state)
@@ -107,7 +109,7 @@ class _Controller:
         if self._water:
             self._water.update(snapshot, seconds)
         self._limits.note_touches(snapshot, seconds)
-        self._limits.note_starts(snapshot, seconds)
+        self._rotation.follow(snapshot)
         self._wear.observe(snapshot, seconds)
         self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets=2 if self.excitation.active else 1)
 
@@ -136,7 +138,10 @@ class _Controller:
             limit_c = self._limits.normal_c - self._state.above_steady_k()
             self._commands = {Kind.RUN: self._staging.decide(snapshot, balance, limit_c, full_cooling, seconds)}
             doing = self._staging.doing or doing
-        details = self._plan(snapshot, doing, pace=1 if excitation.active else 1 - TUNING.uncertainty_slowdown * unsure)
+        pace = 1 if excitation.active else 1 - TUNING.uncertainty_slowdown * unsure
+        if self._rotation.under_way:
+            doing, pace = "waiting for the units to finish changing over", 0
+        details = self._plan(snapshot, doing, pace)
         details |= explain.details(self._site, identifier, self._limits.reserved, unprotected)
         details[WHAT_IF] = self._what_ifs.update(balance, snapshot, full_cooling, after_loss, seconds)
         details[WORN_UNITS] = self._wear.notices
@@ -145,7 +150,7 @@ class _Controller:
         return self._setpoints(snapshot, details)
 
     def recheck(self, snapshot: Snapshot) -> Setpoints:
-        if self._state.units.failing or self._calls_for_cooling(self._limits.limit_c):
+        if self._state.units.failing or self._rotation.begun or self._calls_for_cooling(self._limits.limit_c):
             self._plan(snapshot, "adding cooling", pace=0)
         return self._setpoints(snapshot, {})
 
@@ -170,6 +175,12 @@ class _Controller:
         if units.failing:
             # The model cannot say how far this will go, and the guard lets fans speed up only while their air is cool.
             move, doing = actuators.full_cooling(snapshot), "the supply air is warming by itself, so all cooling is on"
+        elif self._rotation.begun:
+            colder = units.variables.vector(temperature=-TUNING.rotation_k, fan=0)
+            move, doing = (
+                np.maximum(colder, actuators.full_cooling(snapshot)) * (colder < 0),
+                "a standby unit has started",
+            )
         else:
             bounds = actuators.bounds(snapshot, pace)
             offset, reserved = self.excitation.offset * bool(pace), (self._limits.reserved & (slack_k < 1)).any()
@@ -187,7 +198,8 @@ class _Controller:
         if Kind.RUN in others:  # a unit that we have stopped is kept ready to join the others
             resting = ~snapshot.running & (snapshot.setpoints.others[Kind.RUN] == 0)
             ready_c = np.round(supply_c[snapshot.running].mean())
-            supply_c = np.where(resting & ~self._site.on_return, ready_c, supply_c)
+            astray = resting & ~self._site.on_return & (np.abs(supply_c - ready_c) > 1)
+            supply_c = np.where(astray, supply_c + np.clip(ready_c - supply_c, None, variables.step[0]), supply_c)
         if self._water:
             others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
         return Setpoints(supply_c, self._settings[variables.fan], reason=self._reason, details=details, others=others)

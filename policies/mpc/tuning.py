@@ -104,8 +104,6 @@ class Tuning:
     least_unsensed_rise: float = 0.1  # the same for a rack that is already as hot as the return air
     touch_k: float = 0.25  # more margin each time that a rack is the first to reach its redline
     max_touch_k: float = 1.5
-    rotation_k: float = 1.5  # more margin once a unit has started, since another may be about to stop
-    rotation_memory_s: float = 1800.0
     touch_memory_s: float = 86_400.0
     tolerance_k: float = 0.04  # by which a rounded move may break a rack's constraint
     constrained_racks: int = 40  # the solver sees this many of the tightest racks,
@@ -131,7 +129,10 @@ class Tuning:
     water_retreat_k: float = 0.2  # at each decision, while warmer water costs more
     water_softness_k: float = 0.3
 
-    # Staging
+    # Rotation and staging
+    rotation_k: float = 1.5  # colder supply air, once a standby unit has started
+    longest_overlap_s: float = 3600.0  # after which that unit is taken to run for good
+    rotation_settles_s: float = 600.0  # after the stop
     stage_every_s: float = 1800.0  # between any two starts or stops that are not urgent
     least_run_s: float = 3600.0
     longest_rest_s: float = 86_400.0  # it is then started, so that another can rest
@@ -139,7 +140,7 @@ class Tuning:
     run_hours_price: float = 0.02  # the share that is given up to rest a unit that has run a day more than the others
     staging_uncertainty: float = 0.5  # no unit stops until the racks are known better than this
     staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
-    loss_clearance_k: float = 1.0  # under the allowable limit, after the loss of any running unit
+    loss_clearance_k: float = 0.5  # under the allowable limit, after the loss of any running unit
     stops_tried: int = 3  # at each decision
     stop_margin: float = 1.2  # times the predicted rise
     stop_clearance_k: float = 0.2

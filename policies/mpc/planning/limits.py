@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coolward.plugins import Array, Kind, Mask, Site, Snapshot
+from coolward.plugins import Array, Mask, Site, Snapshot
 from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.outlook.loss import Course
 from coolward.policies.mpc.tuning import TUNING
@@ -17,9 +17,6 @@ class RackLimits:
         self._ceiling_c = site.allowable_c[:, None]
         self._reserve_c = self._no_reserve_c = site.redline_c + 1  # from here, a rack would peak under its ceiling
         self._touched_k, self._was_hot = np.zeros(len(site.racks)), True
-        rotating = {name for group in site.groups if group.min_running for name in group.units}
-        self._rotates = np.array([crac.name in rotating and not hasattr(crac, Kind.RUN) for crac in site.cracs])
-        self._running, self._rotation_k = state.units.running, 0.0
         self.limit_c: Array = site.redline_c - site.limits.margin_c
         self.normal_c: Array = self.limit_c  # without the reserve
         self.reserved: Mask = np.zeros(len(site.racks), bool)  # their limit is the reserve's
@@ -30,13 +27,6 @@ class RackLimits:
         touched = hot & (not self._was_hot) & (not self._state.units.failing)
         self._touched_k = self._touched_k * math.exp(-seconds / TUNING.touch_memory_s) + TUNING.touch_k * touched
         self._was_hot = bool(hot.any())
-
-    def note_starts(self, snapshot: Snapshot, seconds: float) -> None:
-        """The margin for a rotation counts at once, since the stop may come before the next decision."""
-        self._rotation_k *= math.exp(-seconds / TUNING.rotation_memory_s)
-        if (snapshot.running & ~self._running & self._rotates).any():
-            self.limit_c, self._rotation_k = self.limit_c - TUNING.rotation_k + self._rotation_k, TUNING.rotation_k
-        self._running = snapshot.running
 
     def update(self, snapshot: Snapshot, after_loss: Course, seconds: float) -> Mask:
         """Returns the racks that no reserve would keep under their ceiling."""
@@ -73,11 +63,4 @@ class RackLimits:
         normal_drift_k = TUNING.drift_residuals * np.median(np.nan_to_num(identifier.residual_k))
         drift_k = TUNING.drift_gain * np.maximum(-observer.drift_k - normal_drift_k, 0)
         touched_k = np.minimum(self._touched_k, TUNING.max_touch_k)
-        return np.asarray(
-            base_k
-            + disturbance_k
-            + TUNING.uncertainty_k * identifier.uncertainty
-            + drift_k
-            + touched_k
-            + self._rotation_k
-        )
+        return np.asarray(base_k + disturbance_k + TUNING.uncertainty_k * identifier.uncertainty + drift_k + touched_k)

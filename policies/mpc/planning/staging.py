@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.plugins import Array, Kind, Mask, Site, Snapshot
-from coolward.policies.mpc.outlook.balance import LIKELY, Balance
+from coolward.policies.mpc.outlook.balance import CAUTIOUS, LIKELY, Balance
 from coolward.policies.mpc.planning.power import PowerModel
 from coolward.policies.mpc.tuning import TUNING
 
@@ -124,8 +124,9 @@ class _Plan:
         """With all its cooling, the set keeps the racks under their limits, and allowable after any one is lost."""
         if running.sum() < 2:
             return False
-        cases = np.column_stack([running, running[:, None] & ~np.eye(len(running), dtype=bool)[:, running]])
-        inlet_c = self._balance.settle(self._coldest, cases, LIKELY, starts=True).inlet_c
-        too_warm = inlet_c[:, :1] + spare_k > self._limit_c + TUNING.deadband_k
-        unprotected = inlet_c[:, 1:] + spare_k + TUNING.loss_clearance_k > self._site.allowable_c[:, None]
+        whole_c = self._balance.settle(self._coldest, running[:, None], LIKELY, starts=True).inlet_c
+        each_lost = running[:, None] & ~np.eye(len(running), dtype=bool)[:, running]
+        lost = self._balance.unseen(self._balance.settle(self._coldest, each_lost, CAUTIOUS, starts=True), CAUTIOUS)
+        too_warm = whole_c + spare_k > self._limit_c + TUNING.deadband_k
+        unprotected = lost.inlet_c + spare_k + TUNING.loss_clearance_k > self._site.allowable_c[:, None]
         return not (too_warm.any() or unprotected.any())

@@ -180,8 +180,8 @@ class TestStaging:
     def test_a_start_that_does_not_happen_is_a_failure_and_stops_no_other(self):
         rig = self.stopped_one()
         rig.proposal = rig.proposal._replace(values=[1 if (u, k) == (0, RUN) else np.nan for u, k, _ in rig.site.knobs])
-        for after_s in (10, 10, 110):
-            self.poll(rig, after_s, starts=False)
+        rig.inlet_c[0] = 26.8
+        assert [rig.poll(after_s) for after_s in (10, 10, 110)] == [{(0, RUN): 1}, {}, {}]
         assert not rig.state.room.duty.lost
         assert rig.poll()[1, T] == 18
         assert rig.state.room.duty.lost == {0}

@@ -1,0 +1,24 @@
+"""A standby unit that starts means that another is about to stop, and the racks that lean on that one will warm."""
+
+import math
+
+import numpy as np
+
+from coolward.plugins import Kind, Site, Snapshot
+from coolward.policies.mpc.tuning import TUNING
+
+
+class Rotation:
+    def __init__(self, site: Site, snapshot: Snapshot) -> None:
+        rotating = {name for group in site.groups if group.min_running for name in group.units}
+        self._rotates = np.array([crac.name in rotating and not hasattr(crac, Kind.RUN) for crac in site.cracs])
+        self._running, self._until_s = snapshot.running, -math.inf
+        self.begun = False  # at this call
+        self.under_way = False  # the extra air will not last, so nothing is warmed on the strength of it
+
+    def follow(self, snapshot: Snapshot) -> None:
+        switched = (snapshot.running != self._running) & self._rotates
+        self._running, self.begun = snapshot.running, bool((switched & snapshot.running).any())
+        if switched.any():
+            self._until_s = snapshot.time_s + (TUNING.longest_overlap_s if self.begun else TUNING.rotation_settles_s)
+        self.under_way = snapshot.time_s < self._until_s
