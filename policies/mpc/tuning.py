@@ -48,6 +48,7 @@ class Tuning:
     initial_prediction_error_k: float = 0.5  # rms, of a steady state predicted one decision ahead
     prediction_error_sds: float = 4  # a larger error is clipped, so that one fault does not set the margin for hours
     prediction_memory_s: float = 7200.0
+    switch_settles_s: float = 1200.0  # until the bias has taken up a start or a stop
     drift_memory_s: float = 12 * 3600.0
     supply_pole_s: float = 50.0  # of the supply air's observer
     return_pole_s: float = 300.0  # the same under return control, in which the supply overshoots
@@ -130,7 +131,7 @@ class Tuning:
     water_softness_k: float = 0.3
 
     # Rotation and staging
-    rotation_k: float = 1.5  # colder supply air, once a standby unit has started
+    rotation_k: float = 2.0  # colder supply air, once a standby unit has started
     longest_overlap_s: float = 3600.0  # after which that unit is taken to run for good
     rotation_settles_s: float = 600.0  # after the stop
     stage_every_s: float = 1800.0  # between any two starts or stops that are not urgent

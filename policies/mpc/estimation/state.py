@@ -49,9 +49,11 @@ class State:
         """Runs at each regular decision. `closed_loop` says whether the units follow the policy."""
         identifier, observer = self.identifier, self.observer
         at_last_settings_c = self.steady_after_c(self._last_settings - self.units.settings)
-        observer.note_prediction_error(at_last_settings_c - self._last_steady_c, seconds)
+        # What a start or a stop does to the racks is neither a disturbance that may recur nor a sensor's drift.
+        same_units = self.units.unswitched_s > TUNING.switch_settles_s
+        observer.note_prediction_error(at_last_settings_c - self._last_steady_c, seconds * same_units)
         self._last_steady_c, self._last_settings = self.steady_c, self.units.settings
-        observer.note_drift((observer.bias_k - self._last_bias_k) * (not every_rack), seconds)
+        observer.note_drift((observer.bias_k - self._last_bias_k) * (same_units and not every_rack), seconds)
         identifier.update_uncertainty(observer.bias_k, seconds, closed_loop)
         headroom_k = np.nan_to_num(self._site.redline_c - observer.inlet_c, nan=np.inf).clip(0, 10)
         identifier.refit(1 / (0.5 + headroom_k) ** 2, len(headroom_k) if every_rack else TUNING.racks_per_fit)

@@ -28,6 +28,7 @@ class Units:
         self.rise_k: Array = np.full(self.count, TUNING.default_rise_k)  # from supply to return
         self.saturated: Mask = np.zeros(self.count, bool)  # it cannot reach its setpoint
         self.failing = False  # the hall's supply air is warming although no setting asked for that
+        self.unswitched_s = math.inf  # since a unit started or stopped
         self.lag_s = 60.0  # of the supply air behind its setpoint
         self.return_gains: Array = np.eye(self.count)  # units × units: of each return, from each supply
         self.supply_gains: Array = np.eye(variables.size)[variables.temperature]  # units × variables
@@ -44,6 +45,7 @@ class Units:
         # A unit that starts blows the room's air at first, and will come down to its setpoint.
         started = snapshot.running & ~self.running & ~self.on_return
         moved_k += started * (settings[self.variables.temperature] - self.steady_c - moved_k)
+        self.unswitched_s = self.unswitched_s + seconds if (snapshot.running == self.running).all() else 0
         self.settings, self.running = settings, snapshot.running
         self._pending_k = (self._pending_k + moved_k) * math.exp(-seconds / self.lag_s)
         steady_c = self.steady_c + moved_k
