@@ -28,6 +28,8 @@ _UNITS: dict[float, Unit | None] = {
     EngineeringUnits.watts: "W",
     EngineeringUnits.kilowatts: None,
     EngineeringUnits.megawatts: "MW",
+    EngineeringUnits.pascals: None,
+    EngineeringUnits.inchesOfWater: "inH2O",
     EngineeringUnits.percent: None,
     EngineeringUnits.percentRelativeHumidity: None,
     EngineeringUnits.noUnits: None,
@@ -88,7 +90,7 @@ class State(NamedTuple):
         return None if math.isfinite(number(self.value)) else "it holds no finite number"
 
     def raw(self) -> float:
-        """The value as if the object were in °C or kW, which is what a point with no `unit` expects."""
+        """The value as if the object were in °C, kW or Pa, which is what a point with no `unit` expects."""
         raw, (gain, zero) = number(self.value), self._conversion()
         return raw if is_sentinel(self.point, raw) else raw * gain + zero
 

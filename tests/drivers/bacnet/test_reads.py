@@ -9,9 +9,11 @@ from support.bacnet_peer import (
     FAHRENHEIT,
     FAULT,
     IN_ALARM,
+    INCHES_OF_WATER,
     KELVIN,
     OUT_OF_SERVICE,
     OVERRIDDEN,
+    PASCALS,
     WATTS,
 )
 
@@ -96,6 +98,8 @@ async def test_an_inlet_in_alarm_is_still_read(peer, connect):
         ({"value": 77, "units": CELSIUS}, {"unit": "F"}, 25),
         ({"value": 298.15, "units": KELVIN}, {}, 25),
         ({"value": 7500, "units": WATTS}, {}, 7.5),
+        ({"value": 20, "units": PASCALS}, {}, 20),
+        ({"value": 0.1, "units": INCHES_OF_WATER}, {}, 24.9089),
         ({"value": 7.5, "units": AMPERES}, {"unit": "kW"}, 7.5),
         ({"value": -3, "type": "SIGNED_INTEGER"}, {}, -3),
         ({"value": 1.1, "type": "DOUBLE"}, {}, 1.1),
