@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from coolward.daemon.config.wiring import Address, Input, Wiring
-from coolward.plugins import DeviceConfig, DeviceError, Kind, PointConfig, Reading, Signal
+from coolward.plugins import DeviceConfig, DeviceError, Kind, PointConfig, Reading, Signal, Site
 from coolward.plugins.catalogue import Point
 from coolward.sim.nights.room import FaultyRoom, Trouble
 from coolward.sim.simulation import SimulatedLink, SimulatedPoint, wiring_of
@@ -16,6 +16,7 @@ from coolward.sim.simulation import SimulatedLink, SimulatedPoint, wiring_of
 RACK_SIGNALS = (Signal.INLET, Signal.INLET_HUMIDITY, Signal.RACK_POWER)
 _NO_REPLY = "no reply"
 _SHARED = "units"  # the gateway of units that have no card of their own
+BMS = "bms"
 
 
 class NightDevice(DeviceConfig):
@@ -27,6 +28,7 @@ class Network:
     racks: int
     units: int
     own_cards: bool  # False: the units share a gateway, which answers for the others when one is dead
+    others: int = 0  # groups, the water and watched equipment, which are reached through the BMS
 
     @property
     def sensor_gateways(self) -> dict[str, range]:
@@ -37,8 +39,8 @@ class Network:
 
     @property
     def unit_devices(self) -> list[str]:
-        """The device of each unit."""
-        return [f"card-{unit + 1}" if self.own_cards else _SHARED for unit in range(self.units)]
+        """The device of each of `Site.owners`."""
+        return [f"card-{unit + 1}" if self.own_cards else _SHARED for unit in range(self.units)] + [BMS] * self.others
 
     def wiring(self, room: FaultyRoom, without: Collection[Point] = ()) -> Wiring:
         of_rack = [name for name, racks in self.sensor_gateways.items() for _ in racks]
@@ -78,7 +80,7 @@ class NightLink(SimulatedLink):
         room, unit, kind = self._room, point.owner, point.signal
         assert isinstance(kind, Kind)
         room.advance()
-        if room.now_s < room.on_hold_until.get(unit, -math.inf):
+        if any(room.now_s < room.on_hold_until.get(each, -math.inf) for each in _moved(room.site, unit, kind, raw)):
             room.writes_on_hold.append((room.now_s, unit, kind, raw))
         if room.has(Trouble.QUEUES_WRITES, self._name):
             room.queued[self._name].append((unit, kind, raw))
@@ -86,7 +88,13 @@ class NightLink(SimulatedLink):
         if room.has(Trouble.HUNG, self._name) or room.has(Trouble.UNREACHABLE, unit):
             raise DeviceError(_NO_REPLY)
         room.deliver(unit, kind, raw)
-        return 0.0 if room.has(Trouble.ZEROS, self._name) else float(room.setpoints[kind][unit])
+        return 0.0 if room.has(Trouble.ZEROS, self._name) else room.setpoint(unit, kind)
+
+
+def _moved(site: Site, owner: int, kind: Kind, value: float) -> list[int]:
+    """Whose hold a write would break. A group may still be returned to its fallback while a unit of its is on hold."""
+    steers_units = kind is not Kind.WATER and value != getattr(site.owners[owner], kind).fallback
+    return [owner, *(site.members[owner] if steers_units else ())]
 
 
 class NightDriver:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
 from coolward.plugins import Kind, Knob, Plant, PlantState, Signal, Site
-from coolward.sim.nights.devices import RACK_SIGNALS, Network
+from coolward.sim.nights.devices import BMS, RACK_SIGNALS, Network
 from coolward.sim.nights.faults import buses, people, sensors, service, units
 from coolward.sim.nights.faults.base import Fault
+from coolward.sim.nights.faults.chiller import ChillerTrip
 from coolward.sim.nights.faults.load import LoadGain
 from coolward.sim.nights.faults.sensors import Target
 from coolward.sim.scenarios import rows_of
@@ -21,6 +22,7 @@ T = TypeVar("T")
 _LAST_START = 0.8  # of the night: the rest lets a fault play out
 _TO_THE_END = 0.4  # of the faults that can last
 _GAINS_LOAD = 0.4  # of nights
+_OF_LEVERS = 0.6  # of the nights in a room that has them
 _LEAN_FAN_PCT = 60  # about where the policies run the fans
 
 
@@ -39,6 +41,8 @@ def draw(seed: int, plant: Plant, site: Site, seconds: float) -> Plan:
     faults = [dice.pick(kinds)() for _ in range(dice.pick([1, 2, 3]))]
     if dice.chance(_GAINS_LOAD):
         faults.append(dice.load_gain())
+    if (of_levers := dice.lever_faults()) and dice.chance(_OF_LEVERS):  # drawn last, so other rooms' seeds keep theirs
+        faults += dice.pick(of_levers)()
     return Plan(dice.network, time_of_day_s, sorted(faults, key=lambda fault: fault.start_s))
 
 
@@ -59,7 +63,8 @@ class _Dice:
     def __init__(self, seed: int, plant: Plant, site: Site, seconds: float) -> None:
         self._random, self._site, self._seconds = np.random.default_rng([seed, 4]), site, seconds
         self._lean, self._rows = _lean_state(plant, site), rows_of(plant.layout)
-        self.network = Network(len(site.racks), len(site.cracs), own_cards=self.chance(0.5))
+        others = len(site.owners) - len(site.cracs)
+        self.network = Network(len(site.racks), len(site.cracs), self.chance(0.5), others)
         self._sensed = plant.layout.sensed_racks
         limiting = int(self._lean.inlet_c[self._sensed].max(axis=1).argmax())
         self._usual_rack = limiting if self.chance(0.6) else self.pick(range(len(site.racks)))
@@ -114,15 +119,17 @@ class _Dice:
         return self.pick(faults)()
 
     def person(self) -> Fault:
-        unit, (start_s, end_s) = self._unit(), self._lasting()
-        kind, knob = self._knob(unit)
-        value = self._someones_value(kind, knob)
-        alike = [other for other, crac in enumerate(self._site.cracs) if getattr(crac, kind) == knob]
+        unit, when = self._unit(), self._lasting()
+        return self._person_at(*self._knob(unit), *when)
+
+    def _person_at(self, unit: int, kind: Kind, knob: Knob, start_s: float, end_s: float) -> Fault:
+        value, name = self._someones_value(kind, knob), self._name(unit)
+        alike = [other for other, *same in self._site.knobs if same == [kind, knob] and self._name(other) == name]
         bms_units, bms_value = self.pick([[unit], alike]), self.pick([knob.fallback, value])
         faults = [
-            people.PanelChange(start_s, start_s, unit, kind, value),
-            people.BmsRewrites(start_s, end_s, bms_units, kind, bms_value, self.pick([15, 60, 300, 900])),
-            people.Hold(start_s, end_s, unit, timed=math.isfinite(end_s) and self.chance(0.5)),
+            people.PanelChange(start_s, start_s, unit, kind, value, name),
+            people.BmsRewrites(start_s, end_s, bms_units, kind, bms_value, self.pick([15, 60, 300, 900]), name),
+            people.Hold(start_s, end_s, unit, math.isfinite(end_s) and self.chance(0.5), name),
             people.HandBack(start_s, end_s),
         ]
         return self.pick(faults)
@@ -144,6 +151,53 @@ class _Dice:
             return LoadGain(*self._lasting(), f"rack {rack + 1}", [rack], ramp_s)
         row = self._rows[rack]
         return LoadGain(*self._lasting(), f"row {row + 1}", np.flatnonzero(self._rows == row).tolist(), ramp_s)
+
+    def lever_faults(self) -> list[Callable[[], list[Fault]]]:
+        """The kinds that this room can have. Nothing is drawn until one is called."""
+        site, kinds = self._site, list[Callable[[], list[Fault]]]()
+        levers = [each for each in site.knobs if self._name(each[0]) or each[1] is Kind.RUN]
+        commanded = [owner for owner, kind, _ in levers if kind is Kind.RUN]
+        groups = zip(site.groups, site.members[len(site.cracs) :], strict=False)
+        if spare := commanded + [unit for group, members in groups if group.min_running for unit in members]:
+            kinds += [lambda: self._failed_start(spare)] * 2
+        if levers:
+            kinds.append(lambda: [self._person_at(*self.pick(levers), *self._lasting())])
+        if self.network.others:
+            kinds.append(lambda: [self._bms_fault()])
+        if site.water:
+            kinds += [self._trip, self._trip, lambda: [self._valve_fault()]]
+        return kinds
+
+    def _failed_start(self, spare: Sequence[int]) -> list[Fault]:
+        """Something calls for the unit soon afterwards."""
+        start_s = self._start_s()
+        then = start_s + self.whole(10, 600), math.inf
+        calls = [
+            units.Stop(*then, self._unit(), with_card=False),
+            replace(self.load_gain(), start_s=then[0], end_s=then[1]),
+        ]
+        return [units.WillNotStart(start_s, math.inf, spare), self.pick(calls)]
+
+    def _trip(self) -> list[Fault]:
+        return [ChillerTrip(*self._brief(60, 900))]
+
+    def _bms_fault(self) -> Fault:
+        faults: list[Callable[[], Fault]] = [
+            lambda: buses.Hang(*self._lasting(), [BMS]),
+            lambda: buses.Zeros(*self._brief(10, 60), [BMS]),
+            lambda: buses.LateWrites(*self._brief(5, 600), [BMS], reads_fail=self.chance(0.5)),
+        ]
+        return self.pick(faults)()
+
+    def _valve_fault(self) -> Fault:
+        when, valves = self._lasting(), Target("every valve", range(len(self._site.cracs)), [Signal.VALVE])
+        return self.pick(
+            [sensors.Dead(*when, valves), sensors.Frozen(*when, valves), sensors.Pinned(*when, valves, 20)]
+        )
+
+    def _name(self, owner: int) -> str:
+        """Empty for a unit, which goes by its number."""
+        return "" if owner < len(self._site.cracs) else self._site.owners[owner].name
 
     def _start_s(self) -> float:
         last_s = _LAST_START * self._seconds
@@ -196,26 +250,31 @@ class _Dice:
             targets.append(Target(f"the humidity sensor of unit {unit + 1}", [unit], [Signal.RETURN_HUMIDITY]))
         return self.pick(targets) if targets else None
 
-    def _knob(self, unit: int) -> tuple[Kind, Knob]:
-        crac = self._site.cracs[unit]
-        return (Kind.FAN, crac.fan) if crac.fan and self.chance(0.5) else (Kind.TEMPERATURE, crac.temperature)
+    def _knob(self, unit: int) -> tuple[int, Kind, Knob]:
+        """What sets the unit's fan or its temperature, which may be a group's."""
+        site = self._site
+        kinds = (Kind.FAN, Kind.PRESSURE) if site.cracs[unit].fan and self.chance(0.5) else (Kind.TEMPERATURE,)
+        return next(each for each in site.knobs if each[1] in kinds and unit in site.members[each[0]])
 
     def _someones_value(self, kind: Kind, knob: Knob) -> float:
         """It may be warmer or cooler than what a policy has set by then."""
+        if kind not in (Kind.TEMPERATURE, Kind.FAN):
+            return self.whole(knob.low, knob.high)
         return _within(knob, 5 * self.whole(8, 20) if kind is Kind.FAN else knob.fallback + self.whole(-4, 16) / 2)
 
     def _factory_values(self, unit: int) -> dict[Kind, float]:
         crac = self._site.cracs[unit]
         warmer_k, fan_pct = self.pick([(8, 40), (6, 60), (4, 80)])
         values = {Kind.TEMPERATURE: _within(crac.temperature, crac.temperature.fallback + warmer_k)}
-        return values | ({Kind.FAN: _within(crac.fan, fan_pct)} if crac.fan else {})
+        values |= {Kind.FAN: _within(crac.fan, fan_pct)} if crac.fan else {}
+        return {kind: value for kind, value in values.items() if kind not in crac.shared}
 
     def _clamp(self, unit: int) -> Fault:
         """The narrower range may leave out the fallback."""
-        kind, knob = self._knob(unit)
+        unit, kind, knob = self._knob(unit)
         most = 0.4 * (knob.high - knob.low)
         low, high = knob.low + self.whole(0, most), knob.high - self.whole(0, most)
-        return units.Clamps(*self._lasting(), unit, kind, min(low, high), high)
+        return units.Clamps(*self._lasting(), unit, kind, min(low, high), high, self._name(unit))
 
 
 def _within(knob: Knob, value: float) -> float:

@@ -36,7 +36,7 @@ class Gateway:
         self._failover = partial(Failover, isolates=lambda _name: False, truth=room)
         self._supervisor: Supervisor | None = None
         self._start_at_s = self._decide_at_s = self._retry_at_s = -math.inf
-        self._units = {crac.name: unit for unit, crac in enumerate(installation.site.cracs)}  # former names too
+        self._units = {crac.name: unit for unit, crac in enumerate(installation.site.owners)}  # former names too
         self._unconfirmed_holds: dict[int, float] = {}  # when each ends, by unit
         self._unsaved_holds: set[int] = set()
         self._full_disks = 0
@@ -80,7 +80,7 @@ class Gateway:
         self._room.on_hold_until.pop(unit, None)
         self._unconfirmed_holds[unit] = self._room.now_s + 3600 * (hours or math.inf) - _ROUNDING_S
         try:
-            await self._daemon.hold(self.installation.site.cracs[unit].name, "maintenance", hours, _WHO)
+            await self._daemon.hold(self.installation.site.owners[unit].name, "maintenance", hours, _WHO)
         except CoolwardError:
             self._unsaved_holds.add(unit)  # it has said that this hold will not outlast a restart
         self._note_confirmed_holds()
@@ -88,7 +88,7 @@ class Gateway:
     async def resume(self, unit: int) -> None:
         self._forget_hold(unit)
         with suppress(CoolwardError):  # it could not be saved
-            await self._daemon.resume(self.installation.site.cracs[unit].name, _WHO)
+            await self._daemon.resume(self.installation.site.owners[unit].name, _WHO)
 
     async def set_mode(self, mode: Mode) -> None:
         with suppress(CoolwardError):  # it could not be saved
@@ -96,7 +96,7 @@ class Gateway:
 
     async def reload(self, installation: Installation) -> None:
         self.installation = installation
-        self._units |= {crac.name: unit for unit, crac in enumerate(installation.site.cracs)}
+        self._units |= {crac.name: unit for unit, crac in enumerate(installation.site.owners)}
         await self._daemon.reload(installation)
 
     async def kill(self) -> None:
@@ -114,7 +114,9 @@ class Gateway:
         words, outcomes = [], {}
         if self.up:
             for alarm in self._daemon.status().alarms:
-                words += re.findall(r"[\w-]+", f"{alarm.subject} {alarm.happened}")
+                # A group's name, such as "water", may also be a word of the sentence.
+                units = {crac.name for crac in self.installation.site.cracs}
+                words += [*_words(alarm.subject), *units.intersection(_words(alarm.happened))]
             outcomes = await self._daemon.stop()
             self._ended(0)
         words += [name for name, fault in (outcomes | await self._release()).items() if fault]
@@ -155,3 +157,7 @@ class Gateway:
     def _forget_hold(self, unit: int) -> None:
         self._unconfirmed_holds.pop(unit, None)
         self._room.on_hold_until.pop(unit, None)
+
+
+def _words(text: object) -> list[str]:
+    return re.findall(r"[\w-]+", str(text))

@@ -18,10 +18,11 @@ from coolward.plugins.catalogue import Point
 from coolward.sim.nights.clock import NightClock
 from coolward.sim.nights.draw import Plan
 from coolward.sim.nights.faults.base import GatewayFault, GatewayScript, RoomFault
+from coolward.sim.nights.faults.chiller import ChillerTrip
 from coolward.sim.nights.gateway import Gateway
 from coolward.sim.nights.room import FaultyRoom
 from coolward.sim.nights.site_file import fingerprinted
-from coolward.sim.nights.verdict import judge
+from coolward.sim.nights.verdict import judge, with_trip
 from coolward.sim.simulation import Score
 from coolward.sim.workload import Workload
 
@@ -45,13 +46,15 @@ class Night:
         warm_up_s: float,
     ) -> None:
         self.plan, self._seconds = plan, seconds
-        self.room, self.twin = (
-            FaultyRoom(build(), site, workload, NightClock(), seed, warm_up_s, plan.time_of_day_s) for _ in range(2)
-        )
-        for room in (self.room, self.twin):
+
+        def faulty_room() -> FaultyRoom:
+            room = FaultyRoom(build(), site, workload, NightClock(), seed, warm_up_s, plan.time_of_day_s)
             for fault in plan.faults:
                 if isinstance(fault, RoomFault):
                     room.schedule(fault.start_s, fault.play(room))
+            return room
+
+        self.room, self.twin, self._another_room = faulty_room(), faulty_room(), faulty_room
         self.score = Score(self.room)
         self.error: BaseException | None = None  # what the daemon raised
 
@@ -75,10 +78,18 @@ class Night:
             raise room.failure
         for device in list(room.queued):  # writes that are still on their way will land
             room.deliver_queued(device)
-        self.twin.clock.elapsed_s = room.clock.elapsed_s
-        self.twin.advance()
+        self._catch_up(self.twin)
         verdict = judge(room, self.twin, named, _in_words(self.error) if self.error else None)
+        for trip in (fault for fault in self.plan.faults if isinstance(fault, ChillerTrip)):
+            handed_back = self._another_room()
+            handed_back.schedule(handed_back.time_s, trip.handed_back(room, handed_back))
+            self._catch_up(handed_back)
+            verdict = with_trip(verdict, room, self.twin, handed_back)
         return {"faults": [str(fault) for fault in self.plan.faults]} | verdict
+
+    def _catch_up(self, other: FaultyRoom) -> None:
+        other.clock.elapsed_s = self.room.clock.elapsed_s
+        other.advance()
 
     async def _attend(self, gateway: Gateway) -> set[int]:
         """Returns the units that the daemon warned of as it stopped."""

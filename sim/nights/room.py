@@ -8,13 +8,15 @@ from enum import Enum, auto
 import numpy as np
 
 from coolward.plugins import Array, Kind, Plant, Site
+from coolward.plugins.plant import Trippable
 from coolward.sim.nights.clock import NightClock
+from coolward.sim.nights.trip import Trip
 from coolward.sim.scenarios import Fault, ScenarioOptions
 from coolward.sim.simulation import Simulation
 from coolward.sim.workload import Workload
 
 Script = Iterator[float]  # acts on the room, then yields the time at which it acts next
-Setpoint = tuple[int, Kind]
+Setpoint = tuple[int, Kind]  # by the index in `Site.owners`
 
 
 class Trouble(Enum):
@@ -22,6 +24,9 @@ class Trouble(Enum):
     STOPPED = auto()
     UNREACHABLE = auto()
     IGNORES_WRITES = auto()
+    SEIZED = auto()
+    # Of the water.
+    TRIPPED = auto()
     # Of a device, by its name.
     ZEROS = auto()
     HUNG = auto()
@@ -49,6 +54,8 @@ class FaultyRoom(Simulation):
         self.unseen_resets: set[Setpoint] = set()  # factory values that no poll has shown yet
         self.on_hold_until: dict[int, float] = {}  # by unit, once the daemon has confirmed the hold
         self.writes_on_hold: list[tuple[float, int, Kind, float]] = []
+        self.delivered: list[tuple[float, int, Kind, float]] = []
+        self.trip = Trip()
         self._scripts: dict[Script, float] = {}
         self._reading: Array | None = None
         self._hottest_c: Array = np.array(-math.inf)
@@ -63,8 +70,11 @@ class FaultyRoom(Simulation):
 
     @property
     def hottest_rack_c(self) -> Array:
-        hottest_c: Array = self._hottest_c.max(axis=1, where=np.isfinite(self.redline_c), initial=-np.inf)
-        return hottest_c
+        """Outside a chiller trip."""
+        return self.by_rack(self._hottest_c)
+
+    def by_rack(self, inlet_c: Array) -> Array:
+        return np.asarray(np.where(np.isfinite(self.redline_c), inlet_c, -np.inf).max(axis=1))
 
     def schedule(self, at_s: float, script: Script) -> None:
         self._scripts[script] = at_s
@@ -101,6 +111,7 @@ class FaultyRoom(Simulation):
 
     def deliver(self, unit: int, kind: Kind, value: float) -> None:
         """A write of the daemon's arrives at its unit."""
+        self.delivered.append((self.time_s, unit, kind, value))
         if not (self.has(Trouble.UNREACHABLE, unit) or self.has(Trouble.IGNORES_WRITES, unit)):
             low, high = self.clamps.get((unit, kind), (value, value))
             self._set(unit, kind, min(max(value, low), high))
@@ -125,16 +136,31 @@ class FaultyRoom(Simulation):
         return rack_kw
 
     def _set(self, unit: int, kind: Kind, value: float) -> None:
-        self.setpoints[kind][unit], self._reading = value, None
+        self.setpoints[kind][self._places(unit, kind)], self._reading = value, None
         self.unseen_resets.discard((unit, kind))
 
     def _stop_units(self) -> None:
-        self.fault.stopped = np.array([self.has(Trouble.STOPPED, unit) for unit in range(len(self.site.cracs))])
+        units, tripped = range(len(self.site.cracs)), self.has(Trouble.TRIPPED, "water")
+        self.fault.stopped = np.array([self.has(Trouble.STOPPED, unit) for unit in units])
+        self.fault.seized = np.array([self.has(Trouble.SEIZED, unit) for unit in units])
+        if isinstance(self.plant, Trippable):
+            self.plant.trip_chiller(tripped)
+        elif self.site.water:
+            self.fault.uncooled = tripped & np.array([crac.name in self.site.water.units for crac in self.site.cracs])
         self._break_units()
 
     def _play_scenario(self) -> None:
         """The scripts take its place."""
 
+    @property
+    def _longest_step_s(self) -> float:
+        """A ride-through is timed as finely in a twin as in a room that is polled."""
+        return self.site.poll_interval_s if self.trip.under_way else super()._longest_step_s
+
     def _step(self, seconds: float) -> None:
         super()._step(seconds)
-        self._hottest_c, self._reading = np.maximum(self._hottest_c, self.state.inlet_c), None
+        self._reading = None
+        if self.trip.under_way:
+            self.trip.note(self.state.inlet_c, self.allowable_c, self.time_s)
+        else:
+            self._hottest_c = np.maximum(self._hottest_c, self.state.inlet_c)

@@ -130,8 +130,12 @@ class Simulation:
     def advance(self) -> None:
         self._run_to(self._clock.now() - self._zero_s)
 
+    @property
+    def _longest_step_s(self) -> float:
+        return _LONGEST_STEP_S
+
     def _run_to(self, now_s: float) -> None:
-        steps = math.ceil((now_s - self.time_s) / _LONGEST_STEP_S)
+        steps = math.ceil((now_s - self.time_s) / self._longest_step_s)
         for left in range(steps, 0, -1):
             seconds = (now_s - self.time_s) / left
             self.time_s = now_s - seconds * (left - 1)

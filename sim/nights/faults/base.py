@@ -36,6 +36,10 @@ class GatewayFault(Fault):
     def play(self, gateway: Gateway) -> GatewayScript: ...
 
 
+def called(owner: int, name: str = "") -> str:
+    return f"the {name}" if name else f"unit {owner + 1}"
+
+
 def clock_time(time_s: float) -> str:
     minutes, seconds = divmod(round(abs(time_s)), 60)
     return f"{'-' if time_s < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coolward.plugins import Kind
-from coolward.sim.nights.faults.base import GatewayFault, GatewayScript, RoomFault
+from coolward.sim.nights.faults.base import GatewayFault, GatewayScript, RoomFault, called
 from coolward.sim.nights.gateway import Gateway
 from coolward.sim.nights.room import FaultyRoom, Script, Trouble
 
@@ -15,10 +15,11 @@ class PanelChange(RoomFault):
     unit: int
     kind: Kind
     value: float
+    name: str = ""  # of a group or the water
 
     @property
     def what(self) -> str:
-        return f"someone sets the {self.kind} of unit {self.unit + 1} to {self.value:g} at its panel"
+        return f"someone sets the {self.kind} of {called(self.unit, self.name)} to {self.value:g} at its panel"
 
     def play(self, room: FaultyRoom) -> Script:
         room.choose(self.unit, self.kind, self.value)
@@ -31,10 +32,11 @@ class BmsRewrites(RoomFault):
     kind: Kind
     value: float
     every_s: float
+    name: str = ""
 
     @property
     def what(self) -> str:
-        units = ", ".join(f"unit {unit + 1}" for unit in self.units)
+        units = ", ".join(called(unit, self.name) for unit in self.units)
         return f"the BMS sets the {self.kind} of {units} to {self.value:g} every {self.every_s:g} s"
 
     def play(self, room: FaultyRoom) -> Script:
@@ -49,10 +51,11 @@ class BmsRewrites(RoomFault):
 class Hold(GatewayFault):
     unit: int
     timed: bool  # False: it lasts until `resume`
+    name: str = ""
 
     @property
     def what(self) -> str:
-        return f"unit {self.unit + 1} is on hold{', with a set end' if self.timed else ' until resumed'}"
+        return f"{called(self.unit, self.name)} is on hold{', with a set end' if self.timed else ' until resumed'}"
 
     async def play(self, gateway: Gateway) -> GatewayScript:
         await gateway.hold(self.unit, (self.end_s - self.start_s) / 3600 if self.timed else None)

@@ -1,10 +1,10 @@
 """Cooling units that stop, forget, or do other than they are told."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from coolward.plugins import Kind
-from coolward.sim.nights.faults.base import RoomFault
+from coolward.sim.nights.faults.base import RoomFault, called
 from coolward.sim.nights.room import FaultyRoom, Script, Trouble
 
 
@@ -19,6 +19,17 @@ class Stop(RoomFault):
 
     def play(self, room: FaultyRoom) -> Script:
         yield from room.suffer([Trouble.STOPPED, *[Trouble.UNREACHABLE] * self.with_card], [self.unit], self.end_s)
+
+
+@dataclass(frozen=True)
+class WillNotStart(RoomFault):
+    """It strikes the first of `units` that is stopped by then, or else the first."""
+
+    units: Sequence[int]
+    what = "a stopped unit will not start"
+
+    def play(self, room: FaultyRoom) -> Script:
+        yield from room.suffer([Trouble.SEIZED], [min(self.units, key=lambda unit: room.running[unit])], self.end_s)
 
 
 @dataclass(frozen=True)
@@ -55,10 +66,11 @@ class Clamps(RoomFault):
     kind: Kind
     low: float
     high: float
+    name: str = ""  # of a group or the water
 
     @property
     def what(self) -> str:
-        return f"unit {self.unit + 1} clamps {self.kind} writes to between {self.low:g} and {self.high:g}"
+        return f"{called(self.unit, self.name)} clamps {self.kind} writes to between {self.low:g} and {self.high:g}"
 
     def play(self, room: FaultyRoom) -> Script:
         room.clamps[self.unit, self.kind] = self.low, self.high

@@ -22,6 +22,7 @@ from coolward.sim.nights.devices import Network, NightDriver
 from coolward.sim.nights.draw import Plan, draw
 from coolward.sim.nights.faults import buses, people, sensors, service, units
 from coolward.sim.nights.faults.base import Fault
+from coolward.sim.nights.faults.chiller import ChillerTrip
 from coolward.sim.nights.faults.load import LoadGain
 from coolward.sim.nights.faults.sensors import Target
 from coolward.sim.nights.night import Night
@@ -103,7 +104,7 @@ def test_the_draw_follows_the_seed_and_covers_every_kind_of_fault():
     plans = [draw(seed, plant, site, 14_400) for seed in range(200)]
     faults = [fault for plan in plans for fault in plan.faults]
     assert draw(7, hall(), site, 14_400) == draw(7, hall(), site, 14_400) != draw(8, hall(), site, 14_400)
-    assert {type(fault) for fault in faults} == kinds_of(Fault)
+    assert {type(fault) for fault in faults} == kinds_of(Fault) - {ChillerTrip, units.WillNotStart}  # of levers
     assert Counter(sum(not isinstance(f, LoadGain) for f in plan.faults) for plan in plans).keys() == {1, 2, 3}
     assert all(0 <= fault.start_s <= min(fault.end_s, 0.8 * 14_400) for fault in faults)
     assert {math.isinf(fault.end_s) for fault in faults} == {plan.network.own_cards for plan in plans} == {True, False}
