@@ -3,12 +3,20 @@
 import argparse
 from importlib.resources import files
 
-_FILES = {"unit": "coolward.service", "modbus": "site-modbus.yaml", "opcua": "site-opcua.yaml", "alerts": "alerts.yaml"}
+_FILES = {
+    "unit": "coolward.service",
+    "modbus": "site-modbus.yaml",
+    "opcua": "site-opcua.yaml",
+    "colocation": "site-colocation.yaml",
+    "alerts": "alerts.yaml",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "which", choices=_FILES, help="the systemd unit, a site for either protocol, or Prometheus's rules"
+        "which",
+        choices=_FILES,
+        help="the systemd unit, a small site for either protocol, a hall with every lever, or Prometheus's rules",
     )
 
 

@@ -1,4 +1,4 @@
-"""The room as one BACnet/IP device: sensors as inputs, and setpoints as analog values with a priority array."""
+"""The room as one BACnet/IP device: sensors as inputs, and setpoints and commands with a priority array."""
 
 import contextlib
 import math
@@ -11,9 +11,10 @@ from bacpypes3.basetypes import BinaryPV, PropertyIdentifier, Reliability
 from bacpypes3.errors import PropertyError
 from bacpypes3.ipv4.link import NormalLinkLayer
 from bacpypes3.local.analog import AnalogInputObject, AnalogValueObject, AnalogValueObjectCmd
-from bacpypes3.local.binary import BinaryInputObject
+from bacpypes3.local.binary import BinaryInputObject, BinaryOutputObject
 from bacpypes3.local.device import DeviceObject
 from bacpypes3.local.multistate import MultiStateInputObject
+from bacpypes3.local.object import Object as LocalObject
 from bacpypes3.pdu import IPv4Address
 from bacpypes3.primitivedata import Real, Unsigned
 
@@ -60,6 +61,8 @@ class _Device(Application):  # type: ignore[misc]
         if isinstance(found, AnalogValueObjectCmd):
             # Past the priority array, since another protocol may have moved the setpoint.
             AnalogValueObject.__setattr__(found, "presentValue", Real(number))
+        elif isinstance(found, BinaryOutputObject):
+            LocalObject.__setattr__(found, "presentValue", BinaryPV(int(number)))
         else:
             found.reliability = Reliability.noSensor if math.isnan(number) else Reliability.noFaultDetected
             if not math.isnan(number):
@@ -74,9 +77,11 @@ class _Device(Application):  # type: ignore[misc]
 
     async def do_WritePropertyRequest(self, request: Any) -> None:
         await super().do_WritePropertyRequest(request)
-        if isinstance(found := super().get_object_id(request.objectIdentifier), AnalogValueObjectCmd):
+        if isinstance(
+            found := super().get_object_id(request.objectIdentifier), AnalogValueObjectCmd | BinaryOutputObject
+        ):
             index = request.objectIdentifier[1]
-            self.room.write(index, round(self.room.values[index].label.value(found.presentValue), 3))
+            self.room.write(index, round(self.room.values[index].label.value(float(found.presentValue)), 3))
 
 
 def _object(room: ServedRoom, index: int, label: Label, number: float) -> Any:
@@ -85,9 +90,11 @@ def _object(room: ServedRoom, index: int, label: Label, number: float) -> Any:
     if label.states:
         states = {"numberOfStates": len(label.states), "stateText": list(label.states)}
         return MultiStateInputObject(objectIdentifier=("multi-state-input", index), presentValue=1, **states, **keys)
+    is_setpoint = index < len(room.values) and room.values[index].knob
+    if is_setpoint and not label.unit:
+        return BinaryOutputObject(objectIdentifier=("binary-output", index), presentValue=BinaryPV(int(number)), **keys)
     if not label.unit:
         return BinaryInputObject(objectIdentifier=("binary-input", index), presentValue=0, **keys)
-    is_setpoint = index < len(room.values) and room.values[index].knob
     units = _UNITS.get(label.unit, "no-units") if room.states_units else "no-units"
     kind, name = (AnalogValueObjectCmd, "analog-value") if is_setpoint else (AnalogInputObject, "analog-input")
     return kind(objectIdentifier=(name, index), presentValue=number, units=units, **keys)

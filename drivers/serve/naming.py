@@ -70,15 +70,15 @@ class Naming:
             self._racks.append({"rack": number + 1, "row": letters, "row_number": at + 1, "place": rows[row]})
 
     def label(self, plain: str, signal: Point, owner: int, inlet: int) -> Label:
-        """A signal that the scheme leaves out keeps its plain name."""
+        """A signal that the scheme leaves out, or that a group has for its units, keeps its plain name."""
         scheme, key, symbol = self.scheme, str(signal), signal.spec.quantity.symbol.strip("°")
         unit = {"C": scheme.temperature_unit, "%": "%RH" if "humidity" in key else "%"}.get(symbol, symbol)
         unit = scheme.rack_power_unit if key == "rack_power" else unit
         description = ""
         if isinstance(signal, Kind):
-            air = self._site.cracs[owner].controls_on if signal is Kind.TEMPERATURE else ""
+            air = self._site.owners[owner].controls_on if signal is Kind.TEMPERATURE else ""
             key, description = f"{air or key}_setpoint", air and f"{air} air temperature setpoint"
-        if key not in scheme.points:
+        if key not in scheme.points or (signal.spec.of is Equipment.CRAC and owner >= len(self._site.cracs)):
             return Label(plain, description, unit)
         fields = self._racks[owner] if signal.spec.of is Equipment.RACK else {"unit": owner + 1}
         height = scheme.heights[inlet] if inlet < len(scheme.heights) else inlet + 1

@@ -32,7 +32,7 @@ async def serve(room: ServedRoom, port: int) -> AsyncIterator[Served]:
     namespace = await server.register_namespace(_NAMESPACE)
     tree = _Tree(server.nodes.objects, namespace, room.states_units)
     for index, value in enumerate(room.values):
-        node = await tree.add(value.label, 0.0)
+        node = await tree.add(value.label, False if value.is_command else 0.0)
         if value.knob:
             await node.set_writable()
         _bind(server, node.nodeid, room, index)
@@ -83,11 +83,13 @@ def _bind(server: Server, node: ua.NodeId, room: ServedRoom, index: int) -> None
     def read(*_: Any) -> ua.DataValue:
         if math.isnan(number := float(room.read()[index])):
             return ua.DataValue(StatusCode=ua.StatusCode(ua.UInt32(StatusCodes.BadSensorFailure)))
+        if room.values[index].is_command:
+            return ua.DataValue(ua.Variant(bool(number), ua.VariantType.Boolean))
         return ua.DataValue(ua.Variant(label.raw(number), ua.VariantType.Double))
 
     def write(_node: Any, _attribute: Any, written: ua.DataValue) -> None:
         if isinstance(number := written.to_python(), int | float):
-            room.write(index, label.value(number))
+            room.write(index, label.value(float(number)))
 
     server.set_attribute_value_callback(node, read)
     server.set_attribute_value_setter(node, write)

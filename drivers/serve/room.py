@@ -18,13 +18,18 @@ _FRESH_S = 0.01  # so that the requests of one poll share a measurement
 class Value(NamedTuple):
     name: str  # such as "rack01.inlet.2"
     signal: Point
-    owner: int  # the rack's or the unit's index
+    owner: int  # its index in `Site.racks` or `Site.owners`
     knob: Knob | None  # of a setpoint, which alone can be written
     label: Label  # what the protocols that have names show
 
     @property
+    def is_command(self) -> bool:
+        """A setpoint that is on or off."""
+        return self.knob is not None and not self.unit
+
+    @property
     def unit(self) -> str:
-        """One of C, %, kW and, for a status that is 0 or 1, the empty string."""
+        """One of C, %, kW, Pa and, for a status that is 0 or 1, the empty string."""
         return self.signal.spec.quantity.symbol.strip("°RH")
 
 
@@ -55,7 +60,7 @@ class ServedRoom:
         )
         if twice := [name for name, count in counts.items() if count > 1]:
             raise CoolwardError(f"{names} gives several points the name '{twice[0]}'. Put their numbers in it.")
-        self._places = [simulation.sensors.index(each.signal, each.owner, each.inlet) for each in inputs]
+        self._places = [simulation.index(each.signal, each.owner, each.inlet) for each in inputs]
         self._measure()
 
     def read(self) -> Array:

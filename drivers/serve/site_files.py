@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from coolward.drivers.serve.room import Served, ServedRoom, Value
-from coolward.plugins import Kind, Site
+from coolward.plugins import Group, Kind, Site
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.files import keep_earlier
 
@@ -33,8 +33,14 @@ class _Dumper(yaml.SafeDumper):
 def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequence[str], speed: float) -> dict[str, Any]:
     """Racks and units take turns among `protocols`. A value that one of those lacks comes from another server."""
     site = room.simulation.site
-    racks: list[dict[str, Any]] = [{"row": rack.row} if rack.row else {} for rack in site.racks]
-    cracs: list[dict[str, Any]] = [crac.model_dump(include={"cooling", "fan_kw", "airflow_m3s"}) for crac in site.cracs]
+    racks: list[dict[str, Any]] = [
+        rack.model_dump(include={"row", "liquid_pct"}, exclude_defaults=True) for rack in site.racks
+    ]
+    owners: list[dict[str, Any]] = [
+        crac.model_dump(include={"cooling", "fan_kw", "airflow_m3s"}) for crac in site.cracs
+    ]
+    owners += [_group_keys(group) for group in site.groups]
+    owners += [{} for _ in site.owners[len(owners) :]]
     hall: dict[str, dict[str, Any]] = {}
     used = set()
     for index, value in enumerate(room.values):
@@ -47,26 +53,29 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
         used |= {usual, name}
         point = {**({} if name == usual else {"device": name}), **keys, **_range(value)}
         spec = value.signal.spec
-        if spec.of not in (Equipment.RACK, Equipment.CRAC):
+        if not spec.of.is_named:
             hall.setdefault(str(spec.of), {"device": usual})[spec.key] = point
         elif spec.per_inlet:
             racks[value.owner].setdefault(spec.key, []).append(point)
         elif value.signal is Kind.TEMPERATURE:
-            cracs[value.owner][f"{site.cracs[value.owner].controls_on}_setpoint"] = point
+            owners[value.owner][f"{site.owners[value.owner].controls_on}_setpoint"] = point
         else:
-            (racks if spec.of is Equipment.RACK else cracs)[value.owner][spec.key] = point
+            (racks if spec.of is Equipment.RACK else owners)[value.owner][spec.key] = point
 
-    def named(owners: Sequence[Any], blocks: list[dict[str, Any]]) -> dict[str, Any]:
-        turns = zip(owners, blocks, itertools.cycle(protocols))
+    def named(things: Sequence[Any], blocks: list[dict[str, Any]]) -> dict[str, Any]:
+        turns = zip(things, blocks, itertools.cycle(protocols))
         return {owner.name: {"device": protocol, **block} for owner, block, protocol in turns}
 
+    sections: dict[str, Any] = {}
+    for equipment, (name, block) in zip(site.equipment_of, named(site.owners, owners).items(), strict=True):
+        sections.setdefault(str(equipment), {}).update(block if equipment is Equipment.WATER else {name: block})
     return {
         **_timing(site, speed),
         "cop": list(site.cop),
         "server_fans": site.server_fans.model_dump(),
         "devices": {name: dict(served.device) for name, served in servers.items() if name in used},
         **hall,
-        "cracs": named(site.cracs, cracs),
+        **sections,
         "racks": named(site.racks, racks)
         | {rack.name: {"inlets": [], "row": rack.row} for rack in site.unsensed_racks},
     }
@@ -80,8 +89,12 @@ def save(site: Mapping[str, Any], path: Path) -> Path | None:
     return kept
 
 
+def _group_keys(group: Group) -> dict[str, Any]:
+    return group.model_dump(mode="json", include={"units", "min_running"}, exclude_none=True)
+
+
 def _range(value: Value) -> dict[str, float]:
-    if not value.knob:
+    if not value.knob or value.is_command:
         return {}
     unit = value.signal.spec.quantity.suffix
     return {f"min_{unit}": value.knob.low, f"max_{unit}": value.knob.high, f"fallback_{unit}": value.knob.fallback}

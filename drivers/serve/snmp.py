@@ -17,7 +17,7 @@ _ENTRY: tuple[int, ...] = (1, 3, 6, 1, 4, 1, 32473, 1, 1)  # RFC 5612 keeps this
 _NAMES, _READINGS = (*_ENTRY, 2), (*_ENTRY, 3)
 _MOST_FOLLOWING = 25
 _COMMUNITY, _CREDENTIALS = "public", "sim-serve-snmp.credentials"
-_SCALES = {"C": 0.1, "%": 0.1, "kW": 0.001, "": 1}
+_SCALES = {"C": 0.1, "%": 0.1, "kW": 0.001, "Pa": 0.1, "": 1}
 
 
 class _Agent(asyncio.DatagramProtocol):

@@ -14,6 +14,7 @@ from coolward.drivers.modbus.config import ModbusPoint
 from coolward.drivers.serve.command import PROTOCOLS
 from coolward.drivers.serve.site_files import save
 from coolward.plugins import DeviceError
+from support.live_site import PLUGIN_PATH
 from support.modbus_server import wait_until
 
 COOLWARD = Path(sys.executable).with_name("coolward")
@@ -87,6 +88,44 @@ def test_a_hall_with_every_kind_of_unit_plays_a_scenario(tmp_path, capsys):
             missing.append(np.isnan(np.array(list(json.loads(capsys.readouterr().out)["inlet_c"].values()), float)))
     assert 0 < missing[0].mean() < 1
     assert (missing[0] == missing[1]).all()
+
+
+@pytest.fixture(scope="module")
+def colocation(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("colocation"), "--room", "hall:36x12+colocation", "--speed", 100) as sites:
+        yield sites
+
+
+def levers(site, capsys):
+    """The floor's pressure, the water, and how many units are told to run, from a `check` that has to pass."""
+    assert main(["check", "-c", str(site), "--json"]) == 0
+    read = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["points"]}
+    commands = sum(value for name, value in read.items() if name.endswith("run command"))
+    return read["floor pressure setpoint"], read["water supply setpoint"], commands
+
+
+def steer_and_hand_back(site, capsys, monkeypatch):
+    site.write_text(site.read_text() + "http: {listen: '127.0.0.1:0'}\n")
+    monkeypatch.setenv("PYTHONPATH", PLUGIN_PATH)
+    assert levers(site, capsys) == (20, 7, 4)
+    with coolward("run", "-c", site, "--policy", "leanest"):
+        wait_until(lambda: (now := levers(site, capsys))[0] < 20 and now[1] > 7 and now[2] < 4, 120)
+    assert levers(site, capsys) == (20, 7, 4)
+
+
+def test_the_sample_colocation_hall_runs_over_bacnet_from_check_to_a_hand_back(colocation, capsys, monkeypatch):
+    assert main(["sample", "colocation"]) == 0
+    sample, served = yaml.safe_load(capsys.readouterr().out), yaml.safe_load(colocation["bacnet"].read_text())
+    sample["devices"]["bms"]["port"] = served["devices"]["bacnet"]["port"]
+    sample |= {key: served[key] for key in ("mode", "state_dir", "poll_interval_s", "control_interval_s", "limits")}
+    (site := colocation["bacnet"].with_name("sample.yaml")).write_text(yaml.dump(sample | {"poll_interval_s": 0.5}))
+    steer_and_hand_back(site, capsys, monkeypatch)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", ["modbus", "opcua", "snmp", "mixed"])
+def test_every_lever_is_steered_and_handed_back_over_each_protocol(colocation, protocol, capsys, monkeypatch):
+    steer_and_hand_back(colocation[protocol], capsys, monkeypatch)
 
 
 def test_a_port_in_use_is_named_with_the_remedy(tmp_path, capsys):

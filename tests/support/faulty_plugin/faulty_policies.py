@@ -24,6 +24,14 @@ class Reckless:
         )
 
 
+class Leanest(Reckless):
+    """It asks for the least cooling from every lever."""
+
+    def propose(self, snapshot):
+        none = np.zeros(len(snapshot.supply_c))
+        return Setpoints(none + 99, none, others={"run": none, "water": np.array([99.0])})
+
+
 class Fails(Reckless):
     def propose(self, snapshot):
         if path := self.options.get("pid_file"):
@@ -52,4 +60,4 @@ class Breaks:
 
 @hookimpl
 def coolward_policies():
-    return {"reckless": Reckless, "fails": Fails, "refuses": Refuses, "breaks": Breaks}
+    return {"reckless": Reckless, "leanest": Leanest, "fails": Fails, "refuses": Refuses, "breaks": Breaks}
