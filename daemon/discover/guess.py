@@ -56,8 +56,10 @@ def guess(rows: Sequence[Row], patterns: Sequence[Pattern]) -> None:
     _name_after_devices(points)
     points = [point for point in points if not (point.name.owner and point.name.owner.kind == "machine")]
     by_owner: dict[str, list[Named]] = defaultdict(list)
-    for point, owner in zip(points, owners_names([(point.row.device, point.name) for point in points]), strict=True):
-        by_owner[owner].append(point)
+    for point, (owner, doubt) in zip(
+        points, owners_names([(point.row.device, point.name) for point in points]), strict=True
+    ):
+        by_owner[owner].append(point._replace(name=point.name._replace(doubt=point.name.doubt or doubt)))
     ownerless = by_owner.pop("", [])
     kinds = {owner: _kind(own) for owner, own in by_owner.items()}
     counts = Counter(kinds.values())

@@ -14,6 +14,7 @@ LONGEST_ROW = 3  # letters
 _MOST_SENSORS = 4  # on a rack; a row has more racks
 
 Key = tuple[str | int, ...]
+_ALL: Key = ()  # under which the names are counted, beside the uses of each label
 
 
 class Label(NamedTuple):
@@ -43,6 +44,7 @@ def parse_all(names: Sequence[str]) -> list[Parsed]:
     all_words = _with_rows_known(map(words_of, names))
     all_spans = [_or_folder(_labels(name, words), name, words) for name, words in zip(names, all_words, strict=True)]
     uses = Counter(span.label.key for spans in all_spans for span in spans)
+    uses[_ALL] = sum(map(bool, all_spans))
     return _with_sensors_known([_parse(words, spans, uses) for words, spans in zip(all_words, all_spans, strict=True)])
 
 
@@ -72,8 +74,11 @@ def _with_sensors_known(points: list[Parsed]) -> list[Parsed]:
     keys = {each.owner.key for each in points if each.owner and each.owner.kind in ("rack", "")}
     lasts = {key: key[-1] for key in keys if len(key) > 1 and isinstance(key[-1], int) and isinstance(key[-2], int)}
     are_few = len(lasts) > len(keys) / 2 and max(lasts.values()) <= _MOST_SENSORS < len({key[:-1] for key in lasts})
+    entangled = {each for key in keys if len(key) > 2 and key[1:] in keys for each in (key, key[1:])}  # B-2A07 and 2A07
     for place, each in enumerate(points):
-        if each.owner and (key := each.owner.key) in lasts and (are_few or key[:-1] in keys):
+        if each.owner and each.owner.key in entangled:
+            points[place] = each._replace(doubt="two racks' names differ only in a first part, which may be a sensor's")
+        elif each.owner and (key := each.owner.key) in lasts and (are_few or key[:-1] in keys):
             owner = each.owner._replace(text=each.owner.text.rpartition("-")[0], key=key[:-1])
             doubt = "" if key[:-1] in keys else f"{each.owner.text} is taken for a sensor of {owner.text}"
             points[place] = each._replace(owner=owner, role=(Word(str(key[-1]), 0, 0), *each.role), doubt=doubt)
@@ -84,6 +89,9 @@ def _parse(words: list[Word], spans: list[Span], uses: Counter[Key]) -> Parsed:
     named = [span for span in spans if span.label.kind in EQUIPMENT]
     bare = [span for span in spans if not span.label.kind]
     places = [span for span in spans if span.label.kind == "place"]
+    # What stands in most names is the site's own, such as FRA2.
+    if any(uses[span.label.key] <= uses[_ALL] / 2 for span in bare + places):
+        bare = [span for span in bare if uses[span.label.key] <= uses[_ALL] / 2]
     if not (named or bare or places):
         loose = {at for start, end, _ in spans for at in range(start, end)}
         rest = tuple(word for at, word in enumerate(words) if at not in loose)
@@ -98,14 +106,14 @@ def _parse(words: list[Word], spans: list[Span], uses: Counter[Key]) -> Parsed:
 
 
 def _bare_owner(spans: list[Span], words: list[Word], uses: Counter[Key]) -> list[Span]:
-    """The last before the role. But in `A01 Inlet U42 Temp`, U42 follows a word of the role, and is on every rack."""
+    """The last before the role. But in `A01 Inlet I1 Power`, I1 follows a word of the role, and is on every rack."""
     telling = [at for at, word in enumerate(words) if word.meanings - {"filler", "pdu", *PLACES}]
     before = [span for span in spans if telling and span.end <= telling[-1]]
     while (
         len(before) > 1 and telling[0] < before[-1].start and uses[before[-2].label.key] <= uses[before[-1].label.key]
     ):
         before.pop()
-    return before or spans[:1]
+    return before or sorted(spans, key=lambda span: uses[span.label.key])[:1]
 
 
 def _labels(name: str, words: list[Word]) -> list[Span]:
@@ -118,18 +126,28 @@ def _labels(name: str, words: list[Word]) -> list[Span]:
             number = at + 1 + (at + 1 < len(words) and words[at + 1].text in ("no", "nr", "unit", "num"))
             end = _end_of_number(words, number, in_full=kind in EQUIPMENT)
         elif not word.meanings and (word.is_number or _is_number(words, at + 1)):
-            follows_a_role = word.is_number and at and words[at - 1].meanings and not (found and found[-1].end == at)
             is_word = len(word.text) > LONGEST_ROW and not word.is_number
             number = at
-            end = at if follows_a_role else _end_of_number(words, at + is_word, in_full=True)
+            end = at if _counts_sensors(words, at, found) else _end_of_number(words, at + is_word, in_full=True)
         else:
             number = end = at
         if end > number:
             key = tuple(int(each.text[:20]) if each.is_number else each.text for each in words[number:end])
             text = re.sub(r"[\W_]+", "-", name[word.start : words[end - 1].end])
+            kind = "" if word.text == "row" and [*map(type, key)] == [str, int] else kind  # RowB03 is a rack
             found.append(Span(at, end, Label(kind, text, (word.text, *key) if kind and kind != "rack" else key)))
         at = end if end > number else at + 1
     return found
+
+
+def _counts_sensors(words: list[Word], at: int, labels: list[Span]) -> bool:
+    """As the 2 of `Temp 2` does, but not those of `Row A Pos 2` or `Temp 2B14`."""
+    if not (at and words[at].is_number and words[at - 1].meanings):
+        return False
+    follows_a_label = labels and labels[-1].end == at - (words[at - 1].text in ("pos", "position"))
+    return not follows_a_label and not (
+        _is_number(words, at + 2) and words[at + 2].start - words[at].end == 1 and words[at].start > words[at - 1].end
+    )
 
 
 def _or_folder(labels: list[Span], name: str, words: list[Word]) -> list[Span]:
@@ -155,7 +173,7 @@ def _end_of_number(words: list[Word], at: int, *, in_full: bool) -> int:
         return at + (at < len(words) and len(words[at].text) == 1 and words[at].text.isalpha())
     while end < len(words):
         word, joined = words[end], words[end].start == words[end - 1].end
-        is_letter = not word.meanings and len(word.text) <= 2 and word.text != "u"  # U42 is a height
+        is_letter = word.text in ("c", "f") or (not word.meanings and len(word.text) <= 2)  # as in R3C12
         if in_full and (word.is_number or (is_letter and _is_number(words, end + 1))):
             end += 1
         elif len(word.text) == 1 and word.text in "abcde" and joined and not _is_number(words, end + 1):
@@ -177,13 +195,13 @@ def _is_number(words: list[Word], at: int) -> bool:
     return at < len(words) and words[at].is_number
 
 
-def owners_names(points: Sequence[tuple[str, Parsed]]) -> list[str]:
+def owners_names(points: Sequence[tuple[str, Parsed]]) -> list[tuple[str, str]]:
     """Each point comes with its source. An owner takes as many of the labels above it as tell it from its namesakes.
 
     So `RowA/Rack1` and `RowB/Rack1` are two racks if each has an inlet, and `NAE1.CRAH1` and `NAE2.CRAH1` are one unit
-    if they have no point in common.
+    if they have no point in common. Each name comes with a doubt, if what tells it apart is not a place.
     """
-    names = [""] * len(points)
+    names = [("", "")] * len(points)
     by_kind = defaultdict(list)
     for place, (source, parsed) in enumerate(points):
         if parsed.owner:
@@ -197,7 +215,11 @@ def owners_names(points: Sequence[tuple[str, Parsed]]) -> list[str]:
         spellings: dict[tuple[Key, ...], str] = {}
         for place, labels, _ in own:
             spelt = "-".join(label.text for label in labels[-depth:])
-            names[place] = spellings.setdefault(_keys(labels[-depth:]), spelt)
+            top = labels[-depth:][0]
+            doubt = f"only '{top.text}' tells its owner from another of that name" * (
+                depth > 1 and top.kind not in PLACES
+            )
+            names[place] = spellings.setdefault(_keys(labels[-depth:]), spelt), doubt
     return names
 
 

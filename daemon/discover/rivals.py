@@ -95,11 +95,14 @@ def _is_another_setpoint(row: Row, best: Row) -> bool:
 def _complete_rack(own: Sequence[Row]) -> None:
     counts = Counter(row.signal for row in own)
     middles = {(row.signal, len(row.sensor)) for row in own if "middle" in row.position}
+    sensors = {(row.signal, row.sensor) for row in own if row.signal == "inlet"}
     # Beside a middle sensor alone, high and low are heights. Beside a top one too, they are limits.
     are_heights = not any({"top", "bottom"} & set(row.position) for row in own)
     for row in own:
         if are_heights and HIGH_OR_LOW in row.doubts and (row.signal, len(row.sensor)) in middles:
             row.doubts.remove(HIGH_OR_LOW)
+        if row.sensor[-1:] in (("h",), ("l",)) and (row.signal, row.sensor[:-1]) in sensors:
+            row.doubts.append(HIGH_OR_LOW)
         if not counts["inlet"]:
             row.leave_unused("no inlet of that rack was found")
         elif counts["inlet"] > MAX_INLETS:

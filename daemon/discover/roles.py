@@ -113,7 +113,7 @@ def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: Foun
     of_point = {"two-state" if found.states or found.keys.get("bit") is not None else _OF_UNIT.get(found.unit, "other")}
     writable = {"writable"} if found.writable else set()
     unknown = _unknown(whose, words)
-    spelt = _meanings(map(spelt_out, words), found) if unknown else own
+    spelt = _meanings(list(map(spelt_out, words)), found) if unknown else own
     if spelt != own and (role := _fitting(whose, frozenset(spelt | of_point | writable))):
         doubts = unknown
     elif role := _fitting(whose, frozenset(before | own | of_point | writable)):
@@ -144,10 +144,11 @@ def word_against(whose: str, signal: str, words: Sequence[Word]) -> str:
     return next((word.text for word in words if word.meanings & against and len(word.text) > 1), "")
 
 
-def _meanings(words: Iterable[Word], found: FoundPoint) -> set[str]:
-    """Beside a unit, a lone T or H is rather top or high."""
-    outranked = _MEASURES if _OF_UNIT.get(found.unit) in _MEASURES else set()
-    return {meaning for word in words for meaning in word.meanings if len(word.text) > 1 or meaning not in outranked}
+def _meanings(words: Sequence[Word], found: FoundPoint) -> set[str]:
+    """Beside a unit or a word for what is measured, a lone T or H is rather top or high."""
+    plain = {meaning for word in words if len(word.text) > 1 for meaning in word.meanings}
+    outranked = _MEASURES if _MEASURES & {*plain, _OF_UNIT.get(found.unit)} else set()
+    return plain | {meaning for word in words for meaning in word.meanings} - outranked
 
 
 def unknown_word(whose: str, words: Iterable[Word]) -> str:

@@ -2,33 +2,33 @@
 # A key of several meanings gives its words them all. Two words with a hyphen count where they follow each other.
 
 # Whose point it is
-rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank bastidor
+rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank kast bastidor
 crac: >-
   crac cracs crah crahs cahu crau acu cacu ccu cau cru pac hpac inrow irc fwu fanwall ulk klimaschrank clim
-  cooling-unit fan-wall in-row climatizador
+  cooling-unit fan-wall in-row dfu climatizador koelunit
 handler: ahu ahus ac unit units handler cooler  # may be a hall's unit, or an office's
 machine: >-
   ups chiller chillers chlr tower pump pumps boiler vav fcu rtu mau doas erv hx cdu gen generator genset ats sts rpp
   transformer xfmr switchgear exchanger humidifier ef ch ct chp chwp cwp
-hall: hall dh datahall room rm suite sala salle saal whitespace
+hall: hall dh datahall room rm suite zaal sala salle saal whitespace
 place: row rw aisle pod cage floor flr level building bldg site dc zone area campus reihe
 pdu: pdu epdu rpdu ipdu strip
 
 # Which air
-inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree avant entrada frontal ingresso
+inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree avant entrada frontal ingresso inlaat
 inlet entering: entering ent air-on on-coil
 outlet: exhaust exh ex rear rr back bck hot ha hinten warmgang arriere trasera
-outlet leaving: outlet outlets out outl leaving lvg air-off off-coil auslass sortie salida uscita
-supply: supply sup supp sply spl sa discharge disch dis dischg da delivery zuluft zul soufflage impulsion mandata
-return: return ret rtn retn rtrn ra extract abluft abl ruckluft reprise retorno ripresa
+outlet leaving: outlet outlets out outl leaving lvg air-off off-coil auslass sortie salida uscita uitlaat
+supply: supply sup supp sply spl sa discharge disch dis dischg da delivery zuluft zul soufflage impulsion mandata inblaas
+return: return ret rtn retn rtrn ra extract abluft abl ruckluft reprise retorno ripresa retour
 outdoor: outdoor outdoors outside oa osa weather aussen exterieur
 ambient: ambient amb space
 water: water wtr chw chws chwr chwst chwrt chilled cw glycol gly fluid coolant liquid ewt lwt wasser vorlauf rucklauf eau agua acqua
 
 # What is measured
-temperature: temperature temperatures temp temps tmp t tt te temperatur temperatura drybulb db degc degf celsius fahrenheit
-humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite hygrometrie humedad umidita
-power: power pwr pow kw kilowatts w watt watts mw power-consumption p-el leistung leistungs puissance potencia potenza
+temperature: temperature temperatures temp temps tmp t tt te temperatur temperatura temperatuur drybulb db degc degf celsius fahrenheit
+humidity: humidity hum humid hmd rh h relhum feuchte luftfeuchte humidite hygrometrie humedad umidita vochtigheid
+power: power pwr pow kw kilowatts w watt watts mw power-consumption p-el leistung leistungs puissance potencia potenza vermogen
 load: load demand
 fan: fan fans sf sfan blower vfd vsd ventilator lufter ventilateur ventilador ventilatore
 speed: speed spd drehzahl vitesse velocidad velocita
@@ -43,6 +43,7 @@ it: it ict
 cooling: cooling cool clg mech mechanical hvac
 supply temperature: sat dat lat
 return temperature: rat
+inlet temperature: iat
 outdoor temperature: oat
 return humidity: rah rarh
 supply humidity: sah dah sarh
@@ -54,7 +55,7 @@ speed command: speed-demand spd-demand
 fan speed command: fan-demand fan-dmd
 command: command cmd o output ref reference request req
 status: status sts stat state st s feedback fb fbk fdbk proof prf etat estado stato
-running: run running runs operating betrieb betriebs marche
+running: run running runs operating betrieb betriebs in-bedrijf marche
 'on': 'on'
 'off': 'off'
 on off: onoff
@@ -64,9 +65,9 @@ common: common general summary global any
 total: total tot sum overall
 
 # Where on a rack
-top: top upper upr high-level oben haut haute superior
-middle: middle mid centre center ctr mid-level mitte milieu mediane medio media
-bottom: bottom bot btm lower lwr low-level unten bas basse inferior
+top: top upper upr high-level oben haut haute superior boven
+middle: middle mid centre center ctr mid-level mitte milieu mediane medio media midden
+bottom: bottom bot btm lower lwr low-level unten bas basse inferior onder
 extreme: high hi low lo  # a height, or an alarm limit
 
 # They add nothing
@@ -74,7 +75,7 @@ filler: >-
   air sensor sensors sens sns snsr probe probes value values val pv present actual act measured meas reading current
   real active relative rel point points pt ai av ao bi bv msv msi mv analog binary input inputs data bms deg degree
   degrees c f dry bulb electrical elec electric meter of the system detected detector detection side door
-  equipment device at position pos is for draw consumption height ec el op de du la face electrique istwert ist luft wirk aufnahme meldung
+  u equipment device at position pos cm io config variables metering lucht is for draw consumption height ec el op de du la face electrique istwert ist luft wirk aufnahme meldung
 
 # Each makes it a point that coolward has no use for
 other: >-

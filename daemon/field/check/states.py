@@ -10,8 +10,9 @@ from coolward.plugins.catalogue import Point
 _CALM = "normal ok okay none clear cleared healthy good dry warning inactive off"
 _WORDS: dict[Point, tuple[str, str]] = {
     Signal.RUNNING: (
-        "off stop stopped standby shutdown disabled inactive idle fault failed tripped aus störung arrêt paro offline",
-        "on run runs running started enabled active operating cooling ein marche marcha online",
+        "off stop stopped standby shutdown disabled inactive idle fault failed tripped aus störung "
+        "arrêt paro uit offline",
+        "on run runs running started enabled active operating cooling ein marche marcha aan online",
     ),
     Signal.ALARM: (_CALM, "alarm fault failure failed trip tripped critical abnormal störung active on"),
     Signal.FIRE: (_CALM, "alarm fire smoke detected active on"),

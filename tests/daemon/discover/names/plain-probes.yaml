@@ -1,0 +1,20 @@
+# Racks whose probes are only numbered, with nothing of front or back.
+points:
+  inlet: "Rack{row}{place:02}Temp{inlet}"
+  inlet_humidity: "Rack{row}{place:02}Hum{inlet}"
+  rack_power: "Rack{row}{place:02}Pwr"
+  supply: "PAC{unit:02}SupplyT"
+  return: "PAC{unit:02}ReturnT"
+  return_humidity: "PAC{unit:02}ReturnRH"
+  crac_power: "PAC{unit:02}Pwr"
+  running: "PAC{unit:02}OnOffSts"
+  supply_setpoint: "PAC{unit:02}SupplyTSP"
+  return_setpoint: "PAC{unit:02}ReturnTSP"
+  fan_setpoint: "PAC{unit:02}FanSP"
+  humidity_setpoint: "PAC{unit:02}RHSP"
+others:
+  "Rack{row}{place:02}DewPt": "10 C"
+  "PAC{unit:02}OnOffCmd": "off"
+  "PAC{unit:02}Comp1Sts": "off"
+  "PAC{unit:02}HiTempSP": "30 C"
+  "PAC{unit:02}LoTempSP": "12 C"
