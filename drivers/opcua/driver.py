@@ -44,7 +44,8 @@ class OpcUaLink:
         self._session = session
         self._nodes = [parse_node(point.node) for point in points]
         self._points, self._oldest_s = points, session.device.oldest_s
-        self._quarantine = Quarantine(session, [point.node for point in points])
+        self._quarantine = Quarantine(session, [point.node for point in points], self._judged)
+        self._server_now: datetime | None = None  # ages go by the server's own clock, whatever its error
         self._unsorted = False  # a read has gone unanswered, and no poll has looked for its sound nodes yet
         self._written: set[str] = set()
         self._resolved_for: list[str] | None = None
@@ -55,12 +56,12 @@ class OpcUaLink:
         session.links += 1
 
     async def read(self) -> Reading:
-        server_now = await self._look(self._begin_poll)
+        await self._look(self._begin_poll)
         raw, faults, quarantine = np.full(len(self._nodes), np.nan), dict(self._unresolved), self._quarantine
 
         def judge(results: dict[int, ua.DataValue]) -> None:
             for index, result in results.items():
-                if isinstance(found := self._judged(self._points[index], result, server_now), str):
+                if isinstance(found := self._judged(index, result), str):
                     faults[index] = found
                 else:
                     raw[index] = found
@@ -137,16 +138,14 @@ class OpcUaLink:
         async with self._session.use() as client:
             return await reads(client)
 
-    async def _begin_poll(self, client: Client) -> datetime | None:
-        """Returns the server's own time, by which ages are judged whatever its clock's error."""
-        state, server_now = await self._session.read_status(client)
+    async def _begin_poll(self, client: Client) -> None:
+        state, self._server_now = await self._session.read_status(client)
         if state != ua.ServerState.Running.name:
             raise DeviceError(f"{self._session.device.url} gives no live values: its state is {state}")
         if self._had_faults:  # a server that is starting up adds its namespaces one by one
             await self._session.read_namespaces(client)
         if self._resolved_for != self._session.namespaces:
             await self._resolve()
-        return server_now
 
     async def _read_batch(self, batch: list[int], client: Client) -> dict[int, ua.DataValue]:
         if self._resolved_for != self._session.namespaces:
@@ -157,12 +156,13 @@ class OpcUaLink:
         self._quarantine.note_answer(results, monotonic() - began)
         return results
 
-    def _judged(self, point: OpcUaPoint, result: ua.DataValue, server_now: datetime | None) -> float | str:
+    def _judged(self, index: int, result: ua.DataValue) -> float | str:
         """A forced sensor no longer follows the air. A forced setpoint shows the guard the override."""
         if isinstance(found := number(result), str):
             return found
+        point = self._points[index]
         forced = None if point.node in self._written else why_forced(result)
-        return forced or (None if point.steady else why_old(result, server_now, self._oldest_s)) or found
+        return forced or (None if point.steady else why_old(result, self._server_now, self._oldest_s)) or found
 
     async def _resolve(self) -> None:
         self._wanted, self._unresolved, self._resolved_for, namespaces = {}, {}, None, self._session.namespaces

@@ -6,14 +6,13 @@ A gateway waits for each such node, and answers a read only when it has waited f
 import asyncio
 import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from time import monotonic
 
 from asyncua import ua
 from asyncua.client.client import Client
 
 from coolward.drivers.opcua.session import NoAnswerError, Session
-from coolward.drivers.opcua.values import NOT_GOOD, number
 from coolward.plugins import DeviceError
 
 _SORTING_TIMEOUTS = 4  # how long the poll that met the trouble waits for the sound nodes
@@ -24,10 +23,13 @@ _SLOW = 0.25  # of a timeout, over the server's usual time
 class Quarantine:
     """Nodes are tried one at a time, on a spare session, so that polls and writes do not wait behind them."""
 
-    def __init__(self, session: Session, names: Sequence[str]) -> None:
+    def __init__(
+        self, session: Session, names: Sequence[str], judge: Callable[[int, ua.DataValue], float | str]
+    ) -> None:
         self.faults: dict[int, str] = {}  # of the nodes that are set aside, by index
         self.wanted: dict[int, ua.ReadValueId] = {}
         self._session, self._names, self._timeout_s = session, names, session.device.timeout_s
+        self._judge = judge  # gives a value, or why there is none
         self._untried: dict[int, int] = {}  # each with the length of name that it shares with a dead node
         self._found: dict[int, ua.DataValue] = {}
         self._sorted = asyncio.Event()
@@ -35,7 +37,7 @@ class Quarantine:
         self._task: asyncio.Task[None] | None = None
 
     def note_answer(self, results: dict[int, ua.DataValue], took_s: float) -> None:
-        if dead := {index: str(number(each)) for index, each in results.items() if self._is_dead(each, took_s)}:
+        if dead := self._dead_among(results, took_s):
             self.faults |= dead
             self._start()
 
@@ -98,7 +100,7 @@ class Quarantine:
         try:
             if index in self.wanted:  # else its namespace has gone
                 self._found[index], took_s = await self._session.on_spare(read)
-                fault = str(number(self._found[index])) if self._is_dead(self._found[index], took_s) else None
+                fault = self._dead_among({index: self._found[index]}, took_s).get(index)
         except NoAnswerError:
             fault = f"the server gives no answer for it in {self._timeout_s:g} s; its source may be down"
         except DeviceError:
@@ -111,7 +113,8 @@ class Quarantine:
     def _likeness(self, one: int, other: int) -> int:
         return len(os.path.commonprefix([self._names[one], self._names[other]]))  # noqa: RUF071
 
-    def _is_dead(self, result: ua.DataValue, took_s: float) -> bool:
-        """A bad value that comes at once holds nothing up."""
-        slow = took_s > self._session.usual_s + _SLOW * self._timeout_s
-        return slow and bool(result.StatusCode and result.StatusCode.value & NOT_GOOD)
+    def _dead_among(self, results: dict[int, ua.DataValue], took_s: float) -> dict[int, str]:
+        """Those of a slow read that are bad or old, with why. A bad value that comes at once holds nothing up."""
+        if took_s <= self._session.usual_s + _SLOW * self._timeout_s:
+            return {}
+        return {index: why for index, each in results.items() if isinstance(why := self._judge(index, each), str)}

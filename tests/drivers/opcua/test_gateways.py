@@ -71,12 +71,13 @@ async def test_a_source_that_returns_is_read_again_and_the_second_session_ends(p
 
 
 @pytest.mark.slow
-async def test_a_dead_tag_that_only_slows_a_read_is_set_aside_too(peer, nodes, connect, uri):
-    link = connect(peer.device(timeout_s=1.6), *nodes(**plant(1, waitMs=600)))
+@pytest.mark.parametrize("habits", [{}, {"status": "Good", "serverAgeS": DAYS_S}], ids=["bad", "old"])
+async def test_a_dead_tag_that_only_slows_a_read_is_set_aside_too(peer, nodes, connect, uri, habits):
+    link = connect(peer.device(timeout_s=1.6), *nodes(**plant(1, waitMs=600, **habits)))
     await link.read()
     peer.call("set", uri, "plc2.t0", {"waitMs": 60_000})
     async with asyncio.timeout(1.5):  # it would take the timeout
-        assert (await link.read()).faults == {10: "the server reports BadNoCommunication"}
+        assert list((await link.read()).faults) == [10]
 
 
 @pytest.mark.parametrize(
