@@ -23,6 +23,7 @@ def coolward_commands() -> dict[str, Command]:
         "token": Command("Make, list or revoke a token for the page and the API", f"{_HERE}.token"),
         "reload": Command("Make the running daemon read its site file again", f"{_HERE}.steer:Reload"),
         "learn": Command("Learn the hall by small guarded moves", f"{_HERE}.learn"),
+        "what-if": Command("Estimate the loss of each unit, and the room for more load", f"{_HERE}.what_if"),
         "report": Command("Report the saving from history or a BMS trend export", f"{_HERE}.report"),
         "export": Command("Write history as CSV", f"{_HERE}.export"),
         "backup": Command("Save all that a replacement gateway needs in one file", f"{_HERE}.backup:Backup"),

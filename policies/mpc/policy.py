@@ -14,7 +14,7 @@ from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.model.identifier import Identifier
 from coolward.policies.mpc.outlook.balance import LIKELY, Balance
 from coolward.policies.mpc.outlook.loss import course
-from coolward.policies.mpc.outlook.wear import TEST_S, Wear
+from coolward.policies.mpc.outlook.wear import TEST_S, TEST_SCALE, Wear
 from coolward.policies.mpc.outlook.what_if import WhatIfs
 from coolward.policies.mpc.planning.actuators import Actuators
 from coolward.policies.mpc.planning.excitation import Excitation
@@ -116,7 +116,9 @@ class _Controller:
     def decide(self, snapshot: Snapshot) -> Setpoints:
         closed_loop = bool(snapshot.movable.any())
         if closed_loop and not self.excitation.active and self._wear.begin_test():
-            self.excitation = Excitation(TEST_S, self._state.units.variables)
+            self.excitation = Excitation(TEST_S, self._state.units.variables, TEST_SCALE)
+        elif not self._wear.record.tested_excess:  # the test has found its unit
+            self.excitation = self._lesson
         identifier, excitation = self._identifier, self.excitation
         # A pause, such as the other arm of a trial, does not count as time in control.
         seconds = min(snapshot.time_s - self._decided_s, 2 * self._site.control_interval_s)

@@ -151,7 +151,7 @@ class Tuning:
     # The loss of a unit
     room_lags: float = 1.5  # the time constant of the whole room, in inlet lags
     min_peak_k: float = 1.0  # a smaller overshoot cannot be told from the steady state
-    reserve_factor: float = 1.2  # the reserve allows for this multiple of the likely rise
+    reserve_allowance: float = 0.25  # an overshoot may be higher by this share of the likely rise
     max_reserve_k: float = 2.0  # how far under a rack's present steady state its limit may aim
     reserve_memory_s: float = 1200.0  # the prediction is rough, so the limit follows it slowly
 

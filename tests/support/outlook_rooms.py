@@ -18,6 +18,13 @@ class BreakablePlenum(PlenumRoom):
     def step(self, supply_c, fan_pct, rack_kw, seconds):
         return super().step(supply_c, np.where(self._stopped, 0.1, fan_pct), rack_kw, seconds)
 
+    def settle(self, supply_c, fan_pct, rack_kw):
+        """The steel is not waited for."""
+        for _ in range(3):
+            self._steel_c = self._air_c.copy()
+            state = self.step(supply_c, fan_pct, rack_kw, 450)
+        return state
+
 
 class Wearing:
     """`air` is the share of its air that each unit still moves, and `warm_k` how much warmer than asked it runs."""

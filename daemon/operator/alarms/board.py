@@ -13,6 +13,7 @@ from coolward.daemon.operator.alarms.cooling import cooling_in_words
 from coolward.daemon.operator.words import listed
 from coolward.daemon.runtime.situation import Situation
 from coolward.daemon.subscribers import Subscribers
+from coolward.plugins.outlook import WORN_UNITS
 
 TEXTS = yaml.load((files("coolward.daemon.operator.alarms") / "texts.yaml").read_bytes(), yaml.CSafeLoader)
 MOST_SUBJECTS = 20  # of one code; a hall that is hot all over must not send thousands of messages
@@ -42,6 +43,10 @@ class AlarmBoard:
         before, cooling = self.active, cache(partial(cooling_in_words, situation))
         # After a reload, nothing clears before the hall has been read again.
         self.active = {} if situation.guard.room.seen or not situation.unpolled else dict(before)
+        # Nor is a worn unit mended by a reload, or by a trial's block in which the policy is not asked.
+        answer = situation.policy.answer
+        if answer is None or (situation.policy.arm and WORN_UNITS not in answer.details):
+            self.active |= {key: alarm for key, alarm in before.items() if alarm.code == "unit-worn"}
         for condition in self._within_bounds(due, before):
             key = condition.key
             self.active[key] = _in_words(condition, before[key].since if key in before else at, cooling)

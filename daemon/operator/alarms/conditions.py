@@ -14,6 +14,7 @@ from coolward.daemon.operator.describe import hand_back_fault, steerable_units, 
 from coolward.daemon.operator.words import listed
 from coolward.daemon.runtime.situation import Situation
 from coolward.plugins import Kind, Quality, Signal, Snapshot
+from coolward.plugins.outlook import WORN_UNITS
 
 LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
@@ -140,6 +141,9 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
         how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
         how = how if unit in room.warm_since else _DEAF
         yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
+    worn = situation.policy.answer.details.get(WORN_UNITS) if situation.policy.answer else None
+    for name, seen in worn.items() if isinstance(worn, dict) else ():
+        yield Condition("unit-worn", name, {"seen": seen}, racks_of.get(name, ()))
     if situation.in_control and not snapshot.fire and not steerable_units(situation):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
 

@@ -94,6 +94,11 @@ not-following:
   happened: "{subject} {how}."
   did: "{cooling}"
   to_do: Check its chilled water or compressors, its air sensor, and that it accepts remote control.
+unit-worn:
+  severity: warning
+  happened: "{subject} {seen}."
+  did: It goes on steering the hall as it finds it. The notice ends once the unit is seen to do as it did before.
+  to_do: Check its filters, fans and belts, its coil and valve, its reheat, and its two air sensors.
 unit-alarm:
   severity: warning
   happened: "{subject} reports an alarm of its own."

@@ -36,10 +36,11 @@ ADVERSE = Assumptions(13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, 
 COIL_NTU = 1.05  # at full fan, where a coil then takes its air 65 % of the way to its coolant
 OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, for some comes straight from the servers
 _STEEPNESS = 1.05, 4.0  # the bounds on the power of load over air with which recirculation grows
-_LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, 0.5  # of an inlet's air, at the present settings
+_LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, (0.5, 0.9)  # of an inlet's air, at the present settings
+_POCKET_STEEPNESS = 2.0
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
 _TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
-_ITERATIONS = 25  # of the air's way round the hall, from supply to return
+_ITERATIONS, _SETTLED_K = 25, 0.02  # of the air's way round the hall, from supply to return
 
 
 class Air(NamedTuple):
@@ -80,14 +81,15 @@ class Balance:
 
         cold_c = _mixed(self._mixture, self._flow, units.steady_c[:, None])
         above_k = state.steady_c[:, None] - cold_c
-        # A rack that is far above its cold air is taken to stand in a pocket that is hotter than the return air.
-        warm_k = np.fmax(self._rise_k + OWN_EXHAUST_K, above_k / _MOST_WARM_SHARE)
-        share, rise_k = np.fmax(above_k / warm_k, _LEAST_WARM_SHARE), warm_k - OWN_EXHAUST_K
-        self.now = Air(cold_c, rise_k, share / (1 - share), above_k - share * warm_k, np.zeros_like(cold_c))
-        # With less air, the fitted inlet warms both because the warm air gets warmer and because it takes more of it.
-        # Where the fans never move, only the load has shown that.
+        # How the fitted inlet warms with less air. Where the fans never move, only the load has shown that.
         _, by_flow, by_load = model.slopes(state.inputs(state.no_move))
         by_shortage_k = -by_flow @ self._flow if any(crac.fan for crac in site.cracs) else by_load[:, None]
+        # A hot rack that still warms steeply cannot be full of return air: it stands in a pocket of hotter air.
+        most_share = (1 - (by_shortage_k / np.fmax(above_k, 1) - 1) / _POCKET_STEEPNESS).clip(*_MOST_WARM_SHARE)
+        warm_k = np.fmax(self._rise_k + OWN_EXHAUST_K, above_k / most_share)
+        share, rise_k = np.fmax(above_k / warm_k, _LEAST_WARM_SHARE), warm_k - OWN_EXHAUST_K
+        self.now = Air(cold_c, rise_k, share / (1 - share), above_k - share * warm_k, np.zeros_like(cold_c))
+        # Of that warming, a part is the warm air getting warmer, and the rest is the rack taking more of it.
         self._steepness = ((by_shortage_k / share - rise_k) / (warm_k * (1 - share))).clip(*_STEEPNESS)
 
     def settle(
@@ -137,7 +139,9 @@ class Balance:
             return_c = _mixed(self._overlap, flow, supply_c) + rise_k
             wanted_c = np.where(on_return, supply_c + target_c - return_c, target_c)
             coldest_c = coolant_c + bypass * (return_c - coolant_c)
-            supply_c = np.minimum(np.maximum(wanted_c, coldest_c), return_c)
+            before_c, supply_c = supply_c, np.minimum(np.maximum(wanted_c, coldest_c), return_c)
+            if np.abs(supply_c - before_c).max() < _SETTLED_K:
+                break
         return supply_c, coldest_c
 
     def _coolant_c(self, assumed: Assumptions) -> Array:

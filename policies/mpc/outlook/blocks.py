@@ -16,9 +16,10 @@ from coolward.policies.mpc.tuning import TUNING
 FILE_NAME, VERSION = "wear.npz", 1
 BLOCK_S = 900.0
 PER_HOUR = 4
-RECENT = 24 * PER_HOUR
+_RECENT = 24 * PER_HOUR
 _LEAST_REFERENCE, _MOST_REFERENCE = 6 * PER_HOUR, 48 * PER_HOUR
-_OF_HALL, _OF_UNIT = 5, 5  # columns
+_UNPROVEN = 5 * PER_HOUR
+_OF_HALL, _OF_UNIT = 5, 6  # columns
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Blocks(NamedTuple):
     warming: Array  # K/s, of the return air, the supply air, the inlets and `taken`: heat that the room is storing
     fan: Array  # blocks × units, like those below; 1 is full speed
     taken: Array  # the fan times the drop from return to supply, to which a unit's heat is proportional
+    return_warming: Array  # K/s: heat that is being stored near the unit
     supply_c: Array
     return_c: Array
     setpoint_c: Array
@@ -44,7 +46,7 @@ class Record:
         self._units = [Identity(crac.name, crac.fingerprint) for crac in site.cracs]
         units = len(site.cracs)
         self._rows = np.empty((0, _OF_HALL + _OF_UNIT * units))
-        self._most_reference = _MOST_REFERENCE
+        self._reference_size = _LEAST_REFERENCE
         self.seen: dict[tuple[int, str], str] = {}  # the standing notices, by unit and kind
         self.tested_excess = 0.0  # the error in the heat balance for which the units were last tested
         self._filter = LowPass(it=1, taken=units, supply=units, returned=units, inlet=len(site.racks))
@@ -63,14 +65,15 @@ class Record:
             return False
         value = self._filter.value
         warming = [_mean(self._filter.rate_per_s(name)) for name in ("returned", "supply", "inlet", "taken")]
-        of_air = snapshot.supply_c, snapshot.return_c, setpoints.supply_c + snapshot.return_offset_k
+        setpoint_c = setpoints.supply_c + snapshot.return_offset_k
+        of_air = self._filter.rate_per_s("returned"), snapshot.supply_c, snapshot.return_c, setpoint_c
         self._sum += seconds * np.r_[value("it"), warming, fan, value("taken"), np.where(running, of_air, 0).ravel()]
         self._seconds += seconds
         if self._seconds < BLOCK_S - seconds / 2:
             return False
         self._rows = np.vstack([self._rows, self._sum / self._seconds])
-        if len(self._rows) > self._most_reference + RECENT:
-            self._rows = np.delete(self._rows, self._most_reference, axis=0)
+        if len(self._rows) > self._reference_size + _RECENT:
+            self._rows = np.delete(self._rows, self._reference_size, axis=0)
         self._sum, self._seconds, self._unsaved = np.zeros_like(self._sum), 0, True
         return True
 
@@ -78,18 +81,13 @@ class Record:
     def reference(self) -> Blocks:
         return Blocks.of(self._rows[: self._reference_size])
 
-    def last(self, hours: int) -> Blocks | None:
-        """None until so many hours have followed the reference."""
-        blocks = hours * PER_HOUR
-        return Blocks.of(self._rows[-blocks:]) if len(self._rows) - blocks >= self._reference_size else None
-
-    def close_reference(self) -> None:
-        """So that what a worn unit does never becomes what it used to do."""
-        self._most_reference = self._reference_size
-
     @property
-    def _reference_size(self) -> int:
-        return min(max(len(self._rows) - RECENT, _LEAST_REFERENCE), self._most_reference)
+    def later(self) -> Blocks:
+        return Blocks.of(self._rows[self._reference_size :])
+
+    def extend_reference(self) -> None:
+        """With all but the newest blocks, in which a fault may have begun unseen."""
+        self._reference_size = max(min(len(self._rows) - _UNPROVEN, _MOST_REFERENCE), self._reference_size)
 
     def save(self, folder: Path) -> None:
         if not self._unsaved:
@@ -102,7 +100,7 @@ class Record:
                     version=VERSION,
                     units=self._units,
                     rows=self._rows.astype(np.float32),
-                    most_reference=self._most_reference,
+                    reference_size=self._reference_size,
                     tested_excess=self.tested_excess,
                     seen=seen,
                 )
@@ -122,10 +120,10 @@ class Record:
                     raise ValueError("a unit has been removed")
                 of_units = rows[:, _OF_HALL:].reshape(len(rows), _OF_UNIT, len(earlier))
                 of_units = np.pad(of_units, [(0, 0), (0, 0), (0, 1)])[..., [-1 if at is None else at for at in places]]
-                rows = np.hstack([rows[:, :_OF_HALL], of_units.reshape(len(rows), -1)])
+                rows = np.hstack([rows[:, :_OF_HALL], of_units.reshape(len(rows), _OF_UNIT * len(places))])
                 seen = {(places.index(int(unit)), kind): words for unit, kind, words in file["seen"].tolist()}
-                most, excess = int(file["most_reference"]), float(file["tested_excess"])
-                self._rows, self._most_reference, self.tested_excess, self.seen = rows, most, excess, seen
+                size, excess = int(file["reference_size"]), float(file["tested_excess"])
+                self._rows, self._reference_size, self.tested_excess, self.seen = rows, size, excess, seen
         except FileNotFoundError:
             return
         except (OSError, ValueError, TypeError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile) as error:

@@ -6,13 +6,12 @@ from coolward.plugins import Array, Site, Snapshot
 from coolward.policies.mpc.outlook.airflow import HeatBalance
 from coolward.policies.mpc.outlook.blocks import PER_HOUR, Blocks, Record
 
-_AIR_HOURS = (24, 16, 10, 6, 3)  # the spans that are tried, since the start of a loss is not known
+_AIR_HOURS = 2  # for which the heat balance must have been as it is
 _AIR_LOST, _AIR_MENDED = 0.18, 0.12  # shares of a unit's air
-_SURE_SDS, _SURE_OF_RIVAL_SDS = 4.5, 3.0
-_MOST_MISFIT = 2.5
-_LEAST_EXCESS = 0.01  # of the load; a smaller error in the heat balance is not worth a test
+_SURE_SDS, _SURE_OF_RIVAL_SDS = 3.6, 2.5
+_LEAST_TESTED = 0.01  # of the load; a smaller error in the heat balance is not worth a test
 _TESTED_MEMORY_H = 30 * 24
-TEST_S = 3 * 3600.0
+TEST_S, TEST_SCALE = 8 * 3600.0, 3  # against a lesson's excitation: a move must outlast a block to show in its mean
 _STEADY_HOURS = 4  # for which a lack of cooling must last, or have ended
 _MOSTLY = 0.9  # of those hours
 _SHORT_K = 1.5  # over the setpoint, and under the drop that the unit used to give
@@ -24,18 +23,20 @@ class Wear:
     def __init__(self, site: Site) -> None:
         self._site, self.record = site, Record(site)
         self._airflow_m3s = np.array([crac.airflow_m3s for crac in site.cracs])
-        self._blocks, self._excess = 0, 0.0
+        self._least_excess = _AIR_LOST * self._airflow_m3s.min() / self._airflow_m3s.sum()
+        self._blocks, self._excess, self._lasted = 0, 0.0, False
 
     def observe(self, snapshot: Snapshot, seconds: float) -> None:
         if self.record.add(snapshot, seconds):
             self._blocks += 1
-            if recent := self.record.last(_STEADY_HOURS):
+            recent = Blocks(*(each[-_STEADY_HOURS * PER_HOUR :] for each in self.record.later))
+            if len(recent.fan) == _STEADY_HOURS * PER_HOUR:
                 self._judge_cooling(self.record.reference, recent)
                 self._judge_work(recent)
             if self._blocks % PER_HOUR == 0:
                 self._judge_air()
-            if any(kind != "against" for _, kind in self.record.seen):
-                self.record.close_reference()
+                if not self.record.seen and abs(self._excess) < self._least_excess / 2:
+                    self.record.extend_reference()
 
     @property
     def notices(self) -> dict[str, str]:
@@ -47,36 +48,35 @@ class Wear:
 
     def begin_test(self) -> bool:
         """Whether the units should now be moved about, to show which one is short of air. Each excess has one test."""
-        running = max(int(self.record.reference.fan.any(axis=0).sum()), 1)
-        due = self._excess > self.record.tested_excess + max(_AIR_LOST / running, _LEAST_EXCESS)
+        due = self._lasted and self._excess > self.record.tested_excess + max(self._least_excess, _LEAST_TESTED)
         if due:
             self.record.tested_excess = self._excess
         return due
 
     def _judge_air(self) -> None:
-        seen, reference = self.record.seen, self.record.reference
-        self.record.tested_excess *= 1 - 1 / _TESTED_MEMORY_H
+        record, seen = self.record, self.record.seen
+        named = {unit for unit, kind in seen if kind == "air"}
+        record.tested_excess *= 1 - 1 / _TESTED_MEMORY_H
         self._excess = 0
-        for hours in _AIR_HOURS:
-            recent = self.record.last(hours)
-            if recent is None or not (balance := HeatBalance(reference, recent, self._airflow_m3s)).usable:
-                continue
-            named = {unit for unit, kind in seen if kind == "air"}
-            if (found := _short_of_air(balance, named)) is not None:
-                unit, lost = found
-                seen[unit, "air"] = (
-                    f"moves about {5 * round(20 * lost)} % less air than it used to at the same fan speed: over "
-                    f"{hours} hours the units showed more heat than the IT meter, and the excess followed this one"
-                )
-                return
-            if hours == _AIR_HOURS[-1]:
-                self._excess = balance.excess(named)
-            for unit in named if hours == _AIR_HOURS[0] else ():
-                change = balance.change(named - {unit})
-                running = recent.fan[:, unit].min() > 0
-                if running and max(change.by_total[unit], change.share[unit] - 3 * change.sd[unit]) > -_AIR_MENDED:
+        for unit in named:
+            balance = HeatBalance.of(record.reference, record.later, self._airflow_m3s, named - {unit})
+            if balance and balance.hours >= _AIR_HOURS and record.later.fan[-_AIR_HOURS * PER_HOUR :, unit].min() > 0:
+                change = balance.change()
+                if max(change.by_total[unit], change.share[unit] - _SURE_SDS * change.sd[unit]) > -_AIR_MENDED:
                     del seen[unit, "air"]
-                    self.record.tested_excess = 0
+                    return
+        balance = HeatBalance.of(record.reference, record.later, self._airflow_m3s, named)
+        if balance is None:
+            return
+        if found := balance.hours >= _AIR_HOURS and _short_of_air(balance, named):
+            unit, lost = found
+            record.tested_excess = 0
+            seen[unit, "air"] = (
+                f"moves about {5 * round(20 * lost)} % less air than it used to at the same fan speed: for "
+                f"{balance.hours:.0f} hours the units showed more heat than the IT meter, and the excess followed it"
+            )
+        else:
+            self._excess, self._lasted = balance.excess(), balance.hours >= _AIR_HOURS
 
     def _judge_cooling(self, reference: Blocks, recent: Blocks) -> None:
         """A unit that misses its setpoint is worn only if it once did better, with no easier a task."""
@@ -119,16 +119,16 @@ class Wear:
 
 def _short_of_air(balance: HeatBalance, named: set[int]) -> tuple[int, float] | None:
     """The unit, and the share that it has lost. It must stand out even if the next likeliest has changed too."""
-    change = balance.change(named)
-    sds = -change.share / change.sd
+    change = balance.change()
+    # The evidence for the likeliest loss that the total bears out, over a change of the meter or of the whole hall.
+    lost = np.minimum(np.maximum(-change.share, -change.by_total / 2), -change.by_total)
+    sds = np.sqrt(np.maximum(lost * (-2 * change.share - lost), 0)) / change.sd * (lost > _AIR_LOST)
     sds[list(named)] = 0
     unit, *rivals = np.argsort(-sds)[:2].tolist()
-    if sds[unit] < _SURE_SDS or max(change.share[unit], change.by_total[unit]) > -_AIR_LOST:
+    if sds[unit] < _SURE_SDS:
         return None
-    paired = balance.change(named | {rival for rival in rivals if sds[rival] > 0})
-    if paired.misfit[unit] > _MOST_MISFIT or -paired.share[unit] < _SURE_OF_RIVAL_SDS * paired.sd[unit]:
-        return None
-    return unit, min(-change.share[unit], -change.by_total[unit], 1)
+    paired = balance.change({rival for rival in rivals if sds[rival] > 0})
+    return (unit, min(lost[unit], 1)) if -paired.share[unit] > _SURE_OF_RIVAL_SDS * paired.sd[unit] else None
 
 
 def _least_drop_k(reference: Blocks, recent: Blocks, unit: int) -> Array:

@@ -21,6 +21,7 @@ from coolward.policies.mpc.tuning import TUNING
 _ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
 _CLEARANCE_K = 0.2  # an offer leaves this beyond the site's margin
 _LOAD_MEMORY_S, _PEAK_MEMORY_S = 1800.0, 14 * 86_400.0
+_LASTING_S, _LASTING_LOAD = 1800.0, 0.01  # answers at the fallbacks stand for this long, and this change of the peak
 _STILL_LEARNING = "mpc has not yet seen the units move enough; `coolward learn` teaches it"
 _NO_LOAD = "the load is not known; that takes an IT meter, or the units' return air sensors"
 
@@ -31,6 +32,8 @@ class WhatIfs:
     def __init__(self, site: Site, folder: Path | None) -> None:
         self._site, self._digest = site, digest(site)
         self._outlook: Outlook | None = None
+        self._lasting: tuple[dict[str, Loss], dict[str, Spare]] = {}, {}
+        self._lasting_for: object = None
         self._load_kw = self._busiest_kw = math.nan
         # A rack without sensors may stand beside any other, so the lowest of their limits holds everywhere.
         unsensed = Site(name="", cracs=(), racks=site.unsensed_racks, limits=site.limits)
@@ -83,20 +86,28 @@ class WhatIfs:
             likely,
             course(balance, snapshot, move, ADVERSE),
         )
-        # A hall is at its fallbacks for long, so those answers are for its busiest hours.
-        load = max(self._busiest_kw / balance.hall_kw, 1)
-        at_fallbacks = {
-            assumed: balance.settle(units.variables.fallback, running, assumed, load)
-            for assumed in (FAVOURABLE, LIKELY, CAUTIOUS, ADVERSE)
-        }
-        settled_c = [balance.unseen(at_fallbacks[each], each).inlet_c for each in (FAVOURABLE, LIKELY, ADVERSE)]
+        grounds = units.running.tobytes(), balance.known.tobytes(), np.isnan(snapshot.hottest_inlet_c).tobytes()
+        grounds_and_load = (*grounds, snapshot.time_s // _LASTING_S, math.log(self._busiest_kw) // _LASTING_LOAD)
+        if grounds_and_load != self._lasting_for:
+            self._lasting_for, self._lasting = grounds_and_load, self._at_fallbacks(balance, snapshot)
         return Outlook(
             others="add cooling" if steering else "stay as they are",
             load_kw=round(balance.hall_kw, 1),
             unit_lost=self._losses(balance, *courses),
-            unit_lost_at_fallbacks=self._losses(balance, *(Course(each, each) for each in settled_c)),
-            spare_kw=self._spares(balance, snapshot, at_fallbacks, load),
+            unit_lost_at_fallbacks=self._lasting[0],
+            spare_kw=self._lasting[1],
         )
+
+    def _at_fallbacks(self, balance: Balance, snapshot: Snapshot) -> tuple[dict[str, Loss], dict[str, Spare]]:
+        """These answers must hold when coolward does not steer, and in the hall's busiest hours."""
+        units, load = balance.state.units, max(self._busiest_kw / balance.hall_kw, 1)
+        lost = {
+            assumed: balance.settle(units.variables.fallback, each_lost(units.count), assumed, load)
+            for assumed in (FAVOURABLE, LIKELY, CAUTIOUS, ADVERSE)
+        }
+        settled_c = [balance.unseen(lost[each], each).inlet_c for each in (FAVOURABLE, LIKELY, ADVERSE)]
+        losses = self._losses(balance, *(Course(each, each) for each in settled_c))
+        return losses, self._spares(balance, snapshot, lost, load)
 
     def _losses(self, balance: Balance, best: Course, likely: Course, worst: Course) -> dict[str, Loss]:
         site, running = self._site, balance.state.units.running

@@ -11,16 +11,17 @@ from coolward.policies.mpc.variables import Variables
 
 
 class Excitation:
-    def __init__(self, duration_s: float, variables: Variables) -> None:
-        self.duration_s, self._done_s = duration_s, 0.0
+    def __init__(self, duration_s: float, variables: Variables, scale: float = 1) -> None:
+        """`scale` makes the signals larger and as much slower."""
+        self.duration_s, self._done_s, self._switch_s = duration_s, 0.0, scale * TUNING.switch_s
         self._random = np.random.default_rng(0)
-        self._amplitude = variables.vector(temperature=TUNING.excitation_k, fan=TUNING.excitation_pct)
+        self._amplitude = scale * variables.vector(temperature=TUNING.excitation_k, fan=TUNING.excitation_pct)
         self._signs = self._random.choice([-1.0, 1.0], variables.size + 1)  # the last one switches the margin
         self._set_outputs()
 
     def advance(self, seconds: float) -> None:
         self._done_s += seconds
-        chance = TUNING.switch_chance * min(seconds / TUNING.switch_s, 1)
+        chance = TUNING.switch_chance * min(seconds / self._switch_s, 1)
         self._signs[self._random.random(len(self._signs)) < chance] *= -1
         self._set_outputs()
 

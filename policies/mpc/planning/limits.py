@@ -31,8 +31,8 @@ class RackLimits:
     def update(self, snapshot: Snapshot, after_loss: Course, seconds: float) -> Mask:
         """Returns the racks that no reserve would keep under their ceiling."""
         steady_c = self._state.steady_c
-        peak_k = TUNING.reserve_factor * (after_loss.peak_c - steady_c[:, None])
-        over_k = after_loss.settled_c - self._ceiling_c
+        peak_k, over_k = after_loss.peak_c - steady_c[:, None], after_loss.settled_c - self._ceiling_c
+        peak_k += np.minimum(TUNING.reserve_allowance * peak_k, after_loss.peak_c - after_loss.settled_c)
         # Starting cooler lowers an overshoot but not the steady state. So the reserve is relaxed for a rack that
         # would settle near or over its ceiling.
         relaxed_k = np.maximum(over_k + TUNING.min_peak_k, 0) + np.maximum(over_k, 0)

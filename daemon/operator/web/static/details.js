@@ -14,6 +14,7 @@ import { DOUBTS, muteButton } from "./sensors.js";
 import { look, state } from "./state.js";
 import { entryLine, showInTimeline } from "./timeline.js";
 import { holdButton, setpoints, stateOf } from "./units.js";
+import { whatIfOf } from "./what-if.js";
 
 const LISTED = 8;
 const NOT_LEARNED = "Not known yet. A policy such as mpc learns it while it is in control.";
@@ -150,6 +151,7 @@ export function showDetails() {
     h("div.controls", summary, isOnPlan(thing) && h("button.small", { name: "on-plan" }, "Show on the plan")),
     h("section", { "aria-label": "Its alarms" }, alarms.length ? alarms.map(alarmLine) : h("p.muted", "No alarms.")),
     rest,
+    whatIfOf(thing),
   );
 }
 

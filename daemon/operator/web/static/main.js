@@ -17,11 +17,15 @@ import * as steer from "./steer.js";
 import { loadTimeline } from "./timeline.js";
 import { trends } from "./trends.js";
 import { showUnits } from "./units.js";
+import { loadWhatIf, showWhatIf } from "./what-if.js";
 
 const LIVE_EVERY_MS = 1000;
 const LOST_AFTER_MS = 2500; // a reload of the site file takes less
 const HISTORY_EVERY_MS = { real: 10_000, simulated: 2000 };
-const PARTS = [showGlance, showMutes, showAlarms, showPlan, showRanking, showUnits, showEnergy, showFound, showDetails];
+const PARTS = [
+  ...[showGlance, showMutes, showAlarms, showPlan, showRanking, showUnits],
+  ...[showWhatIf, showEnergy, showFound, showDetails],
+];
 
 let heardAt = Date.now();
 let historyAt = -Infinity;
@@ -68,7 +72,7 @@ const loadLearned = latest(
 function loadHistory() {
   historyAt = performance.now();
   if (state.opened) loadDetailsHistory();
-  for (const load of [loadLearned, trends.load, loadTimeline, loadEnergy]) load(true);
+  for (const load of [loadLearned, trends.load, loadTimeline, loadEnergy, loadWhatIf]) load(true);
 }
 
 async function keepCurrent() {

@@ -16,7 +16,12 @@ export const STATES = {
 };
 
 // What an alarm makes of a unit, in place of its state.
-const TROUBLES = { "not-following": "Failing", "unit-unreachable": "Out of reach", "unit-alarm": "In alarm" };
+const TROUBLES = {
+  "not-following": "Failing",
+  "unit-unreachable": "Out of reach",
+  "unit-alarm": "In alarm",
+  "unit-worn": "Wearing out",
+};
 
 const LISTED = 12; // until all are asked for; past these, a unit that needs care still has a line
 

@@ -1,0 +1,49 @@
+"""The answers to `what-if`: the running policy's, or else those that it last stored, for as long as they hold."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from coolward.daemon.operator.status import Status
+from coolward.plugins import Site
+from coolward.plugins.outlook import FILE_NAME, WHAT_IF, Outlook, WhatIf, digest, not_known
+
+STORED_HOLDS_S = 24 * 3600
+
+
+def live(status: Status) -> WhatIf | None:
+    """None if the policy gives no answers, or cannot see the hall. It may use the key for something else."""
+    if status.safety != "blind":
+        with suppress(ValidationError):
+            return WhatIf.model_validate(status.details.get(WHAT_IF))
+    return None
+
+
+def stored(site: Site, state_dir: Path | None) -> WhatIf:
+    """With no policy that answers, the units are taken to be at their fallbacks."""
+    try:
+        if state_dir is None:
+            raise FileNotFoundError
+        outlook = Outlook.model_validate_json((state_dir / FILE_NAME).read_bytes())
+    except FileNotFoundError:
+        return not_known(site, "mpc has not learned this hall; `coolward learn` teaches it")
+    except OSError as error:
+        return not_known(site, f"{error.filename} cannot be read: {error.strerror}")
+    except ValidationError:
+        return not_known(site, f"{FILE_NAME} is damaged or from a newer coolward; mpc writes it anew when it runs")
+    if outlook.site_digest != digest(site):
+        return not_known(site, "the site file has changed since mpc last ran")
+    if abs(time.time() - (outlook.at or 0)) > STORED_HOLDS_S:
+        return not_known(site, "mpc last ran more than a day ago, and the load may have changed")
+    if outlook.others is None:
+        return WhatIf(at=outlook.at, unit_lost=outlook.unit_lost, spare_kw=outlook.spare_kw)
+    return WhatIf(
+        at=outlook.at,
+        others="are at their fallbacks",
+        load_kw=outlook.busiest_kw,
+        busiest_kw=outlook.busiest_kw,
+        unit_lost=outlook.unit_lost_at_fallbacks,
+        spare_kw=outlook.spare_kw,
+    )

@@ -1,0 +1,110 @@
+"""The answers against true temperatures, in a hall with little to spare."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from coolward.plugins import Rack, Site
+from coolward.plugins.outlook import Outlook
+from coolward.sim.hall.room import Hall
+from support.mpc_rig import Rig, without
+
+UNITS = 3
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    return Rig(Hall(31, f"18x{UNITS}+tight"), learn_hours=3, state_dir=tmp_path_factory.mktemp("state")).run(3.5)
+
+
+@pytest.fixture
+def rig(taught, tmp_path):
+    rig = copy.deepcopy(taught)
+    rig.state_dir = tmp_path
+    rig.policy._identifier.save(tmp_path)
+    return rig
+
+
+def outlook(rig):
+    return Outlook.model_validate(rig.details["what_if"])
+
+
+def hottest_c(rig, supply_c, fan_pct, lost=None, added_kw=0):
+    stopped = np.arange(UNITS) == lost
+    rig.plant.break_units(stopped, stopped)
+    return rig.plant.steady(supply_c + np.zeros(UNITS), fan_pct + np.zeros(UNITS), rig.rack_kw + added_kw).inlet_c.max()
+
+
+def restarted(rig, **site_keys):
+    rig.site = Site(**rig.site.model_dump() | site_keys)
+    rig.restart()
+    return outlook(rig.run(0.1))
+
+
+def test_each_loss_is_near_the_truth_and_inside_its_range(rig):
+    answers = outlook(rig)
+    for unit, (steered, alone) in enumerate(
+        zip(answers.unit_lost.values(), answers.unit_lost_at_fallbacks.values(), strict=True)
+    ):
+        for loss, true_c in (steered, hottest_c(rig, 16, 100, unit)), (alone, hottest_c(rig, 18, 100, unit)):
+            assert loss.settled_c == pytest.approx(true_c, abs=1.5)
+            assert loss.settled_range_c[0] <= true_c <= loss.settled_range_c[1]
+            assert loss.worst_c >= loss.settled_c
+
+
+def test_where_nothing_answers_a_loss_the_others_stay_as_they_are(rig):
+    rig.movable[:] = False
+    answers = outlook(rig.run(0.1))
+    assert answers.others == "stay as they are"
+    for unit, loss in enumerate(answers.unit_lost.values()):
+        assert loss.range_c[0] <= hottest_c(rig, rig.supply_c, rig.fan_pct, unit) <= loss.range_c[1]
+
+
+def test_the_verdict_follows_the_sites_own_limit(rig):
+    true_c = [hottest_c(rig, 16, 100, unit) for unit in range(UNITS)]
+    assert min(true_c) > 27
+    for allowable_c, verdicts in (27, {"unsafe", "at risk"}), (40, {"safe"}):
+        answers = restarted(rig, limits=rig.site.limits.model_copy(update={"allowable_c": allowable_c}))
+        assert {loss.verdict for loss in answers.unit_lost.values()} <= verdicts
+
+
+def test_the_load_that_is_offered_fits_and_three_times_it_does_not(rig):
+    for rack, spare in enumerate(outlook(rig).spare_kw.values()):
+        added_kw = spare.kw * (np.arange(18) == rack)
+        assert hottest_c(rig, 18, 100, added_kw=added_kw) < 27 < hottest_c(rig, 18, 100, added_kw=3 * added_kw)
+        assert spare.unit_lost_kw == 0  # a loss passes the redline already
+
+
+def test_the_offer_allows_for_a_peak_that_has_passed_also_after_a_restart(rig):
+    calm_kw, before = rig.rack_kw, outlook(rig)
+    rig.restart()
+    rig.rack_kw = 1.15 * calm_kw
+    rig.run(0.25).rack_kw = calm_kw
+    after = restarted(rig.run(0.25))
+    assert after.busiest_kw > 1.1 * after.load_kw
+    assert after.spare_kw["rack01"].kw < 0.8 * before.spare_kw["rack01"].kw
+
+
+def test_racks_that_are_not_seen_are_not_known_and_widen_the_range(rig):
+    seen = restarted(rig)
+    unsensed = restarted(rig, unsensed_racks=tuple(Rack(name=f"x{n}", inlets=0, redline_c=27) for n in range(9)))
+    assert (unsensed.spare_kw["x0"].kw, unsensed.spare_kw["x0"].why) == (None, "it has no inlet sensor")
+    assert unsensed.unit_lost["crac1"].range_c[1] > seen.unit_lost["crac1"].range_c[1]
+
+    first = np.arange(18)[:, None] == 0
+    rig.spoil = lambda snapshot: replace(snapshot, inlet_c=np.where(first, np.nan, snapshot.inlet_c))
+    assert outlook(rig.run(0.1)).spare_kw["rack01"].why == "its inlets are not read"
+
+
+def test_the_last_unit_that_runs_cannot_be_lost(rig):
+    rig.running[:2] = False
+    assert [loss.verdict for loss in outlook(rig.run(0.1)).unit_lost.values()] == ["stopped", "stopped", "unsafe"]
+
+
+def test_nothing_is_known_before_the_units_have_moved_or_without_the_load(rig):
+    rig.spoil = without("return_c", "it_kw", "rack_kw")
+    for answers, why in (outlook(Rig(Hall(31, "8x2")).run(0.1)), "coolward learn"), (restarted(rig), "IT meter"):
+        assert {loss.verdict for loss in answers.unit_lost.values()} == {"not known"}
+        assert all(spare.kw is None and why in spare.why for spare in answers.spare_kw.values())
