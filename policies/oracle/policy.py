@@ -60,7 +60,10 @@ class Oracle:
         if not snapshot.early or problem.judge(point)[1] > _SLIP_K:
             # The units round what they are given, which would undo every small step of the search.
             start = np.where(abs(self._answer - point) < _ROUNDING, self._answer, point)
-            point = self._answer = problem.solve(start, *space.within_reach(point, snapshot.early), _ITERATIONS)
+            low, high = space.within_reach(point, snapshot.early)
+            if space.is_water.any() and not snapshot.early and (water_c := problem.far_water_c(point)) is not None:
+                low[space.is_water] = high[space.is_water] = np.clip(water_c, low, high)[space.is_water]
+            point = self._answer = problem.solve(start, low, high, _ITERATIONS)
         values = space.values(point, live)
         values[Kind.TEMPERATURE] -= snapshot.return_offset_k
         if running.any():  # a stopped unit is kept ready to rejoin the others

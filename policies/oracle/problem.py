@@ -15,6 +15,7 @@ HEAT_PRICE = 300  # percent of the energy for each kelvin too hot: far above wha
 _PROBE = 0.02
 _FLAT = 0.01  # a slope that is none
 _NUDGE_K, _MOST_NUDGES = 0.5, 4
+_WATER_EVERY_K, _WORTH_PCT = 0.5, 0.5
 _MOST_LOSSES, _NEAR_K = 3, 2.0  # the search follows only the worst few losses, and those near their limit
 
 
@@ -76,6 +77,17 @@ class Problem:
                 break
             point = moved
         return point
+
+    def far_water_c(self, point: Array) -> float | None:
+        """Water that would cost less, and that no slope leads to: free cooling begins with a step."""
+        water = self._space.is_water
+        tried_c = np.arange(self._space.low[water][0], self._space.high[water][0] + _PROBE, _WATER_EVERY_K)
+        here, *others = (self.outcome(np.where(water, each_c, point)) for each_c in (point, *tried_c))
+        allowed_k = max(here[1:].max(), 0) + _FLAT
+        costs = np.array([each[0] if each[1:].max() <= allowed_k else np.inf for each in others])
+        best_c = tried_c[costs <= costs.min() + _FLAT]
+        nearest_c = float(best_c[abs(best_c - point[water]).argmin()])
+        return nearest_c if costs.min() < here[0] - _WORTH_PCT else None
 
     def solve(self, start: Array, low: Array, high: Array, iterations: int) -> Array:
         """The last unknown is how far the limits give way, so that a room that cannot keep them has an answer too."""

@@ -21,6 +21,7 @@ class Space:
         self.low, self.high = np.array([(knob.low, knob.high) for _, _, knob in knobs]).T / self._scale
         self.coolest = np.where(self._cools_up, self.high, self.low)
         self.is_air = np.array([kind is Kind.TEMPERATURE for kind in self._kinds])
+        self.is_water = np.array([kind is Kind.WATER for kind in self._kinds])
         self.units = np.array([np.isin(np.arange(len(site.cracs)), site.members[owner]) for owner, _, _ in knobs])
 
     def point(self, values: Values) -> Array:

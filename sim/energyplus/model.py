@@ -13,14 +13,15 @@ from coolward.sim.hall.water import OVERSIZE, WATER_RISE_K
 
 STEP_S = 60
 WATER_C = 7.0
-WATER_SCHEDULE = "water_c"
+WATER_SCHEDULE, TOWER_SCHEDULE, ECONOMISER_SCHEDULE = "water_c", "tower_c", "economising"
 AIR_KG_M3 = 1.2043  # EnergyPlus's standard air at sea level
 _WATER_KJ_M3K = 4190.0
 _FAN_EFFICIENCY = 0.6  # only splits the fan's rated power into a pressure and a loss
 FAN_CURVE = (0.0013, 0.147, 0.9506, -0.0998)  # ASHRAE 90.1, appendix G: power against flow
-_TOWER_APPROACH_K, _CONDENSER_RANGE_C = 4.0, (18.3, 29.4)  # the tower follows the wet bulb, within these
+TOWER_APPROACH_K, CONDENSER_RANGE_C = 4.0, (18.3, 29.4)  # the tower follows the wet bulb, within these
 _PUMP_KW_PER_M3S = {"chilled": 349.0, "condenser": 301.0}  # appendix G again: 22 and 19 W for each gallon a minute
 _TOWER_KW_PER_KW = 0.0105  # its fan's, for the heat that it rejects
+_EXCHANGER_APPROACH_K = 1.5  # of the economiser's plates, at the chiller's capacity
 # EnergyPlus's data set of chillers: the Carrier 19XR of 1407 kW, with a variable-speed drive.
 _CHILLER_COP, _CHILLER_WATER_C, _CHILLER_CONDENSER_C = 6.04, (4.44, 10.0), (12.78, 32.22)
 _CAPACITY_CURVE = (1.042261, 2.644821e-3, -1.468026e-3, 1.366256e-2, -8.302334e-4, 1.573579e-3)
@@ -70,7 +71,7 @@ def full_water_m3s(floor: Floor) -> list[float]:
     return list(USUAL_KW_PER_M3S * floor.airflow_m3s / (WATER_RISE_K * _WATER_KJ_M3K))
 
 
-def build(floor: Floor, first_day: date) -> Model:
+def build(floor: Floor, first_day: date, economiser: bool = False) -> Model:
     model = Model()
     _frame(model, first_day)
     water_m3s = full_water_m3s(floor)
@@ -78,7 +79,7 @@ def build(floor: Floor, first_day: date) -> Model:
         _unit(model, unit_name(unit), *ratings)
         for unit, ratings in enumerate(zip(floor.airflow_m3s, floor.fan_kw, water_m3s, strict=True))
     ]
-    _plant(model, coils, OVERSIZE * (floor.peak_kw.sum() + floor.fan_kw.sum()), sum(water_m3s))
+    _plant(model, coils, OVERSIZE * (floor.peak_kw.sum() + floor.fan_kw.sum()), sum(water_m3s), economiser)
     return model
 
 
@@ -229,7 +230,7 @@ def _zone(model: Model, name: str, supplied: str, exhausted: str, terminal_in: s
     )
 
 
-def _plant(model: Model, coils: list[Part], capacity_kw: float, chilled_m3s: float) -> None:
+def _plant(model: Model, coils: list[Part], capacity_kw: float, chilled_m3s: float, economiser: bool) -> None:
     rejected_kw = capacity_kw * (1 + 1 / _CHILLER_COP)
     condenser_m3s = rejected_kw / (WATER_RISE_K * _WATER_KJ_M3K)
     evaporator, condenser = _chiller(model, capacity_kw, chilled_m3s, condenser_m3s)
@@ -243,18 +244,51 @@ def _plant(model: Model, coils: list[Part], capacity_kw: float, chilled_m3s: flo
         design_fan_power=1000 * _TOWER_KW_PER_KW * rejected_kw,
     )
     tower = "CoolingTower:VariableSpeed", "tower", "tower in", "tower out"
+    cooled, warmed = _economiser(model, capacity_kw, chilled_m3s, condenser_m3s) if economiser else ([], [])
     # The chilled water's pump holds a pressure across the valves. The condenser's runs at one speed.
-    chilled_c = _loop(model, "chilled", evaporator, coils, chilled_m3s, pump_curve=(0, 0.4, 0, 0.6))
+    chilled_c = _loop(model, "chilled", evaporator, coils, chilled_m3s, (0, 0.4, 0, 0.6), *cooled)
     model.setpoint(chilled_c, model.schedule(WATER_SCHEDULE, WATER_C))
+    tower_c = _loop(model, "condenser", tower, [*warmed, condenser], condenser_m3s, (0, 1, 0, 0))
+    if economiser:
+        model.setpoint(tower_c, model.schedule(TOWER_SCHEDULE, CONDENSER_RANGE_C[0]))
+        return
     model.add(
         "SetpointManager:FollowOutdoorAirTemperature",
         "tower",
         reference_temperature_type="OutdoorAirWetBulb",
-        offset_temperature_difference=_TOWER_APPROACH_K,
-        minimum_setpoint_temperature=_CONDENSER_RANGE_C[0],
-        maximum_setpoint_temperature=_CONDENSER_RANGE_C[1],
-        setpoint_node_or_nodelist_name=_loop(model, "condenser", tower, [condenser], condenser_m3s, (0, 1, 0, 0)),
+        offset_temperature_difference=TOWER_APPROACH_K,
+        minimum_setpoint_temperature=CONDENSER_RANGE_C[0],
+        maximum_setpoint_temperature=CONDENSER_RANGE_C[1],
+        setpoint_node_or_nodelist_name=tower_c,
     )
+
+
+def _economiser(
+    model: Model, capacity_kw: float, chilled_m3s: float, condenser_m3s: float
+) -> tuple[list[Part], list[Part]]:
+    """A heat exchanger ahead of the chiller. Returns its chilled side and its tower's side.
+
+    The tower's side needs a branch of its own: with water flowing through both, it passes heat even when it is off.
+    """
+    kind = "HeatExchanger:FluidToFluid"
+    cooled = kind, "economiser", "chilled pump out", "economiser out"
+    warmed = kind, "economiser", "economiser tower in", "economiser tower out"
+    model.add(
+        kind,
+        "economiser",
+        availability_schedule_name=model.schedule(ECONOMISER_SCHEDULE, 0),
+        loop_supply_side_inlet_node_name=cooled[2],
+        loop_supply_side_outlet_node_name=cooled[3],
+        loop_supply_side_design_flow_rate=chilled_m3s,
+        loop_demand_side_inlet_node_name=warmed[2],
+        loop_demand_side_outlet_node_name=warmed[3],
+        loop_demand_side_design_flow_rate=condenser_m3s,
+        heat_exchange_model_type="CounterFlow",
+        heat_exchanger_u_factor_times_area_value=1000 * capacity_kw / _EXCHANGER_APPROACH_K,
+        control_type="CoolingDifferentialOnOff",
+        minimum_temperature_difference_to_activate_heat_exchanger=1,
+    )
+    return [cooled], [warmed]
 
 
 def _chiller(model: Model, capacity_kw: float, chilled_m3s: float, condenser_m3s: float) -> tuple[Part, Part]:
@@ -291,8 +325,16 @@ def _chiller(model: Model, capacity_kw: float, chilled_m3s: float, condenser_m3s
     return (kind, "chiller", "evaporator in", "evaporator out"), (kind, "chiller", "condenser in", "condenser out")
 
 
-def _loop(model: Model, name: str, source: Part, users: list[Part], m3s: float, pump_curve: tuple[float, ...]) -> str:
-    """Returns the node that takes its setpoint. An economiser would follow the pump, and be a user of the tower."""
+def _loop(
+    model: Model,
+    name: str,
+    source: Part,
+    users: list[Part],
+    m3s: float,
+    pump_curve: tuple[float, ...],
+    *ahead: Part,
+) -> str:
+    """Returns the node that takes its setpoint. The parts `ahead` follow the pump, and have their own controls."""
     pump = "Pump:VariableSpeed", name, f"{name} pump in", f"{name} pump out"
     model.add(
         *pump[:2],
@@ -304,21 +346,25 @@ def _loop(model: Model, name: str, source: Part, users: list[Part], m3s: float, 
         pump_control_type="Intermittent",
         **{f"coefficient_{n}_of_the_part_load_performance_curve": each for n, each in enumerate(pump_curve, 1)},
     )
-    sides = _side(model, name, "plant", pump, [source]) | _side(
-        model, name, "demand", model.pipe(f"{name} main"), users
+    sides = _side(model, name, "plant", [pump, *ahead], [source]) | _side(
+        model, name, "demand", [model.pipe(f"{name} main")], users
     )
     model.add("PlantEquipmentList", name, equipment=[{"equipment_object_type": source[0], "equipment_name": source[1]}])
     scheme, any_load = (
         "PlantEquipmentOperation:CoolingLoad",
         {"load_range_1_lower_limit": 0, "load_range_1_upper_limit": 1e12},
     )
-    model.add(
-        "PlantEquipmentOperationSchemes",
-        name,
-        control_scheme_1_object_type=scheme,
-        control_scheme_1_name=model.add(scheme, name, range_1_equipment_list_name=name, **any_load),
-        control_scheme_1_schedule_name="always",
-    )
+    schemes = [(scheme, model.add(scheme, name, range_1_equipment_list_name=name, **any_load))]
+    for kind, part, _, _ in ahead:  # in the list that follows the load, it would keep the chiller off
+        model.add("PlantEquipmentList", part, equipment=[{"equipment_object_type": kind, "equipment_name": part}])
+        free = "PlantEquipmentOperation:Uncontrolled"
+        schemes.append((free, model.add(free, part, equipment_list_name=part)))
+    fields = {
+        f"control_scheme_{number}_{key}": value
+        for number, each in enumerate(schemes, 1)
+        for key, value in zip(("object_type", "name", "schedule_name"), (*each, "always"), strict=True)
+    }
+    model.add("PlantEquipmentOperationSchemes", name, **fields)
     model.add(
         "PlantLoop",
         name,
@@ -333,10 +379,11 @@ def _loop(model: Model, name: str, source: Part, users: list[Part], m3s: float, 
     return sides["plant_side_outlet_node_name"]
 
 
-def _side(model: Model, loop: str, side: str, first: Part, parallel: list[Part]) -> dict[str, str]:
+def _side(model: Model, loop: str, side: str, first: list[Part], parallel: list[Part]) -> dict[str, str]:
     name = f"{loop} {side}"
     last = model.pipe(f"{name} outlet")
-    inlet, *middle, outlet = (model.branch(f"{name} {n}", part) for n, part in enumerate([first, *parallel, last]))
+    branches = [first, *([part] for part in (*parallel, last))]
+    inlet, *middle, outlet = (model.branch(f"{name} {n}", *parts) for n, parts in enumerate(branches))
     model.add("BranchList", name, branches=[{"branch_name": branch} for branch in (inlet, *middle, outlet)])
     model.add("Connector:Splitter", name, inlet_branch_name=inlet, branches=[{"outlet_branch_name": b} for b in middle])
     model.add("Connector:Mixer", name, outlet_branch_name=outlet, branches=[{"inlet_branch_name": b} for b in middle])
@@ -349,7 +396,7 @@ def _side(model: Model, loop: str, side: str, first: Part, parallel: list[Part])
         connector_2_name=name,
     )
     return {
-        f"{side}_side_inlet_node_name": first[2],
+        f"{side}_side_inlet_node_name": first[0][2],
         f"{side}_side_outlet_node_name": last[3],
         f"{side}_side_branch_list_name": name,
         f"{side}_side_connector_list_name": name,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Array, Mask, PlantState
-from coolward.plugins.physics import AIR_KJ_PER_M3K, cop
+from coolward.plugins.physics import cop
 from coolward.sim.hall import moisture
 from coolward.sim.hall.air import Air, Flows, Intake
 from coolward.sim.hall.coils import (
@@ -100,9 +100,6 @@ class Hall:
         """Only water that may move has a loop to warm."""
         if self._chiller:
             self._chiller.tripped = tripped
-
-    def air_m3s(self, fan_pct: Array) -> Array:
-        return self._fans(self._speeds_pct(fan_pct)).flows.unit_kw_k / AIR_KJ_PER_M3K
 
     def steady(
         self,

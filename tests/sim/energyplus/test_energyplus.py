@@ -1,6 +1,7 @@
 import gc
 import itertools
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,11 +17,11 @@ from support.plants import played
 pytest.importorskip("pyenergyplus")
 
 
-def hold(room, supply_c, fan_pct, minutes, rack_kw=None):
+def hold(room, supply_c, fan_pct, minutes, rack_kw=None, **levers):
     units = np.ones(room.layout.cracs)
     rack_kw = 0.8 * np.array(room.layout.peak_kw) if rack_kw is None else rack_kw
     given = supply_c * units, fan_pct * units, rack_kw
-    return room.step(*given, 60 * minutes), given
+    return room.step(*given, 60 * minutes, **levers), given
 
 
 @pytest.mark.parametrize("week", ["hot", "cold"])
@@ -50,6 +51,43 @@ def test_the_weather_counts_and_warmer_air_does_not():
     assert hot.outdoor_c > 15 and cold.outdoor_c < 0
     assert hot.cooling_kw > 1.05 * cold.cooling_kw
     assert warmed.cooling_kw == pytest.approx(cold.cooling_kw, rel=0.02)
+
+
+def test_warmer_water_saves_as_far_as_the_chillers_curves_go_and_then_costs():
+    rooms = [EnergyPlusRoom(1, "hot+12x2+water-reset") for _ in range(3)]
+    cold, warm, warmest = (hold(room, 20, 60, 60, water_c=c)[0] for room, c in zip(rooms, (7, 10, 15), strict=True))
+    assert [cold.water_c, warm.water_c, warmest.water_c] == pytest.approx([7, 10, 15], abs=0.05)
+    assert 0.85 < rooms[1].outcome.chiller_kw / rooms[0].outcome.chiller_kw < 0.95
+    assert warm.cooling_kw < warmest.cooling_kw < cold.cooling_kw and warmest.valve_pct.min() > 2 * cold.valve_pct.max()
+
+
+@pytest.mark.parametrize(("week", "free"), [("cold", True), ("hot", False)])
+def test_the_economiser_stands_in_for_the_chiller_in_the_cold(week, free):
+    room = EnergyPlusRoom(1, f"{week}+12x2+water-reset+economiser")
+    state, given = hold(room, 20, 60, 120, water_c=10)
+    plant = room.outcome
+    assert (plant.chiller_kw < 0.1) == free and state.water_c == pytest.approx(10, abs=0.6)
+    went_in_kw = given[2].sum() + state.server_fan_kw.sum() + plant.cooling_kw - plant.tower_kw
+    assert plant.rejected_kw == pytest.approx(went_in_kw, rel=0.015)
+    assert room.steady(*given, water_c=10).cooling_kw == pytest.approx(state.cooling_kw, rel=0.02)
+
+
+def test_an_economiser_that_is_off_passes_no_heat():
+    plain, idle = (hold(EnergyPlusRoom(1, f"hot+12x2{more}"), 16, 100, 30)[0] for more in ("", "+economiser"))
+    assert idle.cooling_kw == pytest.approx(plain.cooling_kw, rel=0.005)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hot", "mild+economiser", "cold+economiser"])
+def test_the_oracle_finds_the_cheapest_water(name):
+    def kwh(water_range_c):
+        room = EnergyPlusRoom(2, f"{name}+12x2+water-reset")
+        if water_range_c:
+            room.layout = replace(room.layout, water_range_c=water_range_c)
+        return objective_kwh(played(room, "oracle", 6, "synthetic", warm_up_hours=3))
+
+    held_kwh = [kwh((water_c, water_c)) for water_c in (7, 10, 12.5, 15)]
+    assert kwh(None) < 1.005 * min(held_kwh)
 
 
 def test_failed_units_leave_it_running():
