@@ -69,10 +69,12 @@ def _check_out(out: Path, inputs: Sequence[Path | None]) -> None:
 
 def _from_files(paths: Sequence[Path], devices: Mapping[str, DeviceConfig], args: argparse.Namespace) -> Found:
     found: Found = {}
+    named = {typed.partition("=")[0] for typed in args.device} or devices.keys()
+    drivers = {config.driver for name, config in devices.items() if name in named}
     for path in paths:
         if devices and not path.exists():
             raise CoolwardError(f"'{path}' is neither a file nor a device of the site. {choices(str(path), devices)}")
-        export = read_export(path, args.sheet, args.counts_from)
+        export = read_export(path, args.sheet, args.counts_from, drivers)
         if lines := export.passed_over:
             some = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
             _say(f"{path}: rows passed over, as they have no address of a reading: {len(lines):,} (line {some}).")

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from coolward.daemon.discover.rows import Row
 from coolward.daemon.discover.words import words_of
@@ -19,20 +19,22 @@ _ENOUGH_TO_TELL = 5
 
 def weigh(rows: Sequence[Row]) -> None:
     """Takes the rows that have a signal."""
-    unitless = defaultdict(list)
-    for row in rows:
-        if not row.found.unit:
-            _take_unit_from_name(row)
-        if not row.found.unit and row.point.spec.quantity is CELSIUS and math.isfinite(row.found.value):
-            unitless[row.device].append(row)
+    unitless = [row for row in rows if not row.found.unit]
+    for row in unitless:
+        _take_unit_from_name(row)
+    read = [row for row in unitless if math.isfinite(row.found.value)]
     in_celsius = set()
-    for own in unitless.values():
-        median = statistics.median(row.found.value for row in own)
-        if len(own) >= _ENOUGH_TO_TELL and _HALL_AIR_F[0] <= median <= _HALL_AIR_F[1]:
+    for own, median in _by_device(row for row in read if row.point.spec.quantity is CELSIUS):
+        if median < _HALL_AIR_F[0]:
+            in_celsius.update(own)  # so that a hot rack is not taken for a cool one in °F
+        elif median <= _HALL_AIR_F[1]:
             for row in own:
                 row.keys["unit"], row.note = "F", "taken for °F, like the device's other temperatures"
-        elif len(own) >= _ENOUGH_TO_TELL and median < _HALL_AIR_F[0]:
-            in_celsius.update(own)  # so that a hot rack is not taken for a cool one in °F
+    for own, median in _by_device(row for row in read if row.point is Signal.RACK_POWER and "unit" not in row.keys):
+        if median > Signal.RACK_POWER.spec.likely_to:  # then an empty rack's 40 is not 40 kW either
+            for row in own:
+                row.keys["unit"] = "W"
+                row.doubts.append("it has no unit, and is taken for watts, like the device's other racks")
     for row in rows:
         if row.found.doubt:
             row.doubts.append(row.found.doubt)
@@ -42,6 +44,16 @@ def weigh(rows: Sequence[Row]) -> None:
             _weigh_status(row)
         else:
             _weigh_value(row, row.found.unit or row.keys.get("unit") or "C" * (row in in_celsius))
+
+
+def _by_device(rows: Iterable[Row]) -> Iterator[tuple[list[Row], float]]:
+    """With their median reading, where there are enough to tell a unit by."""
+    by_device = defaultdict(list)
+    for row in rows:
+        by_device[row.device].append(row)
+    for own in by_device.values():
+        if len(own) >= _ENOUGH_TO_TELL:
+            yield own, statistics.median(row.found.value for row in own)
 
 
 def _take_unit_from_name(row: Row) -> None:
@@ -90,7 +102,7 @@ def _weigh_status(row: Row) -> None:
             row.keys["on_when"] = on_when
         if len(found.states) > 2 and len(meant) < len(found.states):
             row.doubts.append(f"check `on_when` against its states: {listed(found.states)}")
-    elif not is_contact and (found.states or found.counts_from_one or found.value > 1):
+    elif not is_contact and (found.states or found.counts_from_one or found.value not in (0, 1)):
         states = f": {listed(found.states)}" if found.states else ""
         row.doubts.append(f"fill in `on_when` with the states that mean on{states}")
         return

@@ -1,11 +1,13 @@
 """The user's own account of how points are named, such as `inlet=DH1.{rack}.T*`."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from coolward.daemon.config.site_file.point_lists import UNUSED
-from coolward.daemon.discover.owners import Label, Parsed
-from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS
+from coolward.daemon.discover.labels import Label
+from coolward.daemon.discover.owners import Parsed
+from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS, Row
 from coolward.daemon.discover.words import LONGEST_NAME, words_of
 from coolward.plugins import CoolwardError
 from coolward.plugins.loader import choices
@@ -47,7 +49,7 @@ class Pattern(NamedTuple):
         if not (self._may_match(name.lower()) and (found := self.expression.fullmatch(name))):
             return None
         if not found.groups():
-            return Parsed(None, (), (), tuple(words_of(name)))
+            return Parsed(role=tuple(words_of(name)))
         # A slash would be taken for an inlet's number, and a leading sign for a formula.
         owner = re.sub(r"^\W+", "", "-".join(found.groups()).replace("/", "-")).strip()
         before, after = words_of(name[: found.start(1)]), words_of(name[found.end(len(found.groups())) :])
@@ -61,3 +63,26 @@ class Pattern(NamedTuple):
                 return False
             at += len(literal)
         return name.endswith(self.literals[-1])
+
+
+class Match(NamedTuple):
+    pattern: Pattern
+    parsed: Parsed
+
+
+def first_matches(rows: Sequence[Row], patterns: Sequence[Pattern]) -> dict[Row, Match]:
+    """A pattern that is the first for no row is a mistake."""
+    matches: dict[Row, Match] = {}
+    for pattern in patterns:
+        rest = [row for row in rows if row not in matches]
+        for row in rest:
+            texts = filter(None, (row.found.name, row.found.description))
+            if parsed := next(filter(None, map(pattern.match, texts)), None):
+                matches[row] = Match(pattern, parsed)
+        if len(matches) + len(rest) == len(rows):
+            examples = ", ".join(repr(row.found.name[:80]) for row in (rest or rows)[:: len(rest or rows) // 3 + 1])
+            raise CoolwardError(
+                f"The pattern '{pattern.typed}' fits no name that an earlier one has not taken. "
+                f"It must fit the whole name, with * for any text. Some names are {examples}."
+            )
+    return matches

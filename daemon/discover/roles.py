@@ -1,6 +1,6 @@
 """Which signal the words of a name, and the point's unit, add up to."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -106,36 +106,39 @@ class Role(NamedTuple):
     rank: int
     doubts: tuple[str, ...]
 
+    def doubted(self, doubt: str) -> "Role":
+        return self._replace(doubts=(*self.doubts, doubt)) if doubt else self
+
 
 def role_of(whose: str, path: Sequence[Word], words: Sequence[Word], found: FoundPoint) -> Role | None:
     """`path` are the words before the owner, and `words` those after it."""
+    for meanings, doubt in _readings(whose, path, words, found):
+        if role := _fitting(whose, frozenset(meanings | ({"writable"} if found.writable else set()))):
+            return role.doubted(doubt)
+    return None
+
+
+def _readings(
+    whose: str, path: Sequence[Word], words: Sequence[Word], found: FoundPoint
+) -> Iterator[tuple[set[str], str]]:
+    """What a point's words and unit may mean, from the plainest reading to the most forced, each with its doubt."""
     before, own = _meanings(path, found), _meanings(words, found)
     of_point = {"two-state" if found.states or found.keys.get("bit") is not None else _OF_UNIT.get(found.unit, "other")}
-    writable = {"writable"} if found.writable else set()
-    unknown = _unknown(whose, words)
-    spelt = _meanings(list(map(spelt_out, words)), found) if unknown else own
-    if spelt != own and (role := _fitting(whose, frozenset(spelt | of_point | writable))):
-        doubts = unknown
-    elif role := _fitting(whose, frozenset(before | own | of_point | writable)):
-        doubts = _unknown(whose, words if own - {"filler"} else (*path, *words))
-        if (
-            not doubts
-            and (before | own) <= {"filler"}
-            and not any(word.meanings & _MEASURES for word in (*path, *words))
-        ):
-            doubts = ["only its unit says what it is"]
-    elif role := _fitting(whose, frozenset(own | of_point | writable)) if own - {"filler"} else None:
-        telling = [word.text for word in path if word.meanings & _TELLING_IN_A_PATH]
-        doubts = unknown + [f"it is filed under '{text}'" for text in telling[:1]]
-    elif role := _fitting(whose, frozenset(own - _VAGUE | of_point | writable)) if own - _VAGUE - {"filler"} else None:
-        doubts = [
-            f"the word '{word.text}' is out of place" for word in words if word.meanings & _VAGUE - _HARMLESS[whose]
-        ]
-    elif found.unit and own & _MEASURES and (role := _fitting(whose, frozenset(own | writable))):
-        doubts = [f"its name and its unit, {found.unit}, disagree"]
-    else:
-        return None
-    return role._replace(doubts=(*role.doubts, *doubts))
+    has_role = bool(own - {"filler"})
+    word = unknown_word(whose, words if has_role else (*path, *words))
+    unknown = f"the word '{word}' is not known" if word else ""
+    if word and (spelt := _meanings(list(map(spelt_out, words)), found)) != own:
+        yield spelt | of_point, unknown
+    is_wordless = all(each.meanings <= {"filler"} for each in (*path, *words))
+    yield before | own | of_point, unknown or "only its unit says what it is" * is_wordless
+    if has_role:
+        telling = next((each.text for each in path if each.meanings & _TELLING_IN_A_PATH), "")
+        yield own | of_point, f"it is filed under '{telling}'" if telling else unknown
+    vague = next((each.text for each in words if each.meanings & _VAGUE - _HARMLESS[whose]), "")
+    if vague and own - _VAGUE - {"filler"}:
+        yield own - _VAGUE | of_point, f"the word '{vague}' is out of place"
+    if found.unit and own & _MEASURES:
+        yield own, f"its name and its unit, {found.unit}, disagree"
 
 
 def word_against(whose: str, signal: str, words: Sequence[Word]) -> str:
@@ -153,13 +156,8 @@ def _meanings(words: Sequence[Word], found: FoundPoint) -> set[str]:
 
 def unknown_word(whose: str, words: Iterable[Word]) -> str:
     """The first, if there is one. A rack's sensors may be lettered."""
-    return next(
-        (each.text for each in words if not (each.meanings or each.is_number or len(each.text) <= (whose == RACK))), ""
-    )
-
-
-def _unknown(whose: str, words: Iterable[Word]) -> list[str]:
-    return [f"the word '{word}' is not known"] if (word := unknown_word(whose, words)) else []
+    unknown = (word.text for word in words if not (word.meanings or word.is_number))
+    return next((text for text in unknown if len(text) > 1 or whose != RACK), "")
 
 
 @cache

@@ -25,6 +25,7 @@ class Row:
     owner: str = ""
     signal: str = ""
     doubts: list[str] = field(default_factory=list)
+    owner_doubts: list[str] = field(default_factory=list)  # apart at first, since a pattern may settle them
     note: str = ""
     vague_owner: bool = False  # its name does not say that it is a rack, or one of the hall's units
     rank: int = 0  # of its rivals for one signal, the least is best

@@ -25,7 +25,10 @@ _NAMES = {
     "unit_id": "unitid slaveid slave slaveaddress serverid",
     "wire_address": "wireaddress pduaddress protocoladdress addressoffset registeroffset zerobasedaddress",
     "address": "pointaddress registeraddress modbusaddress address register registernumber registerno modbusregister "
-    "reg addr startaddress startregister adresse docregister holdingregister inputregister hex",
+    "reg addr startaddress startregister adresse docregister hex",
+    **{table: f"{table} {table}register {table}registers" for table in ("input", "holding")},
+    "coil": "coil coils",
+    "discrete": "discrete discreteinput discreteinputs",
     "table": "table registertype regtype functioncode function fc readfunction modbusfunction area",
     "type": "datatype dataformat format type modbusregister",
     "length": "length size words registers numberofregisters noofregisters ofreg count quantity",
@@ -38,6 +41,7 @@ _NAMES = {
     "word_order": "wordorder",
     **{key: key.replace("_", "") for key in ("raw_low", "raw_high", "scaled_low", "scaled_high")},
 }
+TABLES = "holding", "coil", "input", "discrete"  # those that can be written first
 EXPECTED = [name for names in _NAMES.values() for name in names.split()]
 
 _LONG_UNITS = {
@@ -66,6 +70,12 @@ def columns_of(table: Table) -> dict[str, int]:
         for column in (free[name] for name in names.split() if name in free):
             if column not in found.values() and (table.cells[:, column] != "").any():
                 found.setdefault(meaning, column)
+    others = [
+        column for key, column in free.items() if re.search("register|addr", key) and column not in found.values()
+    ]
+    numbered = [column for column in others if any(map(whole_number, table.text(column)[:50]))]
+    if numbered and not found.keys() & {"address", "wire_address", *TABLES}:  # under a heading of the maker's own
+        found["address"] = numbered[0]
     return found
 
 

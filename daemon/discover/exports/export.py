@@ -3,14 +3,23 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from coolward.daemon.discover.exports import bacnet, modbus
-from coolward.daemon.discover.exports.columns import EXPECTED, Cells, columns_of, is_writable, states_in, unit_in
+from coolward.daemon.discover.exports.columns import (
+    EXPECTED,
+    TABLES,
+    Cells,
+    columns_of,
+    is_writable,
+    states_in,
+    unit_in,
+)
 from coolward.plugins import CoolwardError, FoundPoint
 from coolward.plugins.browsing import MAX_LISTED, unit_key
 from coolward.plugins.tables import Table, name_key, read_table
@@ -27,81 +36,90 @@ class Export(NamedTuple):
     passed_over: list[int]  # the lines that have no address of a reading
 
 
-def read_export(path: Path, sheet: str | None, counts_from: int | None) -> Export:
+class Format(NamedTuple):
+    driver: str
+    columns: dict[str, int]  # with that of the addresses
+    found_in: Callable[[Cells], FoundPoint | None]
+
+
+def read_export(path: Path, sheet: str | None, counts_from: int | None, drivers: Collection[str]) -> Export:
+    """A maker's list may give addresses for several protocols. Those of `drivers` then go first."""
     table = read_table(path, expect=EXPECTED, sheet=sheet)
     if len(table) > MAX_LISTED:
         raise CoolwardError(f"{path} has over {MAX_LISTED:,} rows. Export one hall, or one device.")
-    columns = columns_of(table)
+    columns, listed = columns_of(table), f"Its columns are {', '.join(name[:40] for name in table.names[:20])}."
     if not columns.keys() & {"name", "description"}:
-        raise CoolwardError(f"{path} has no column of names. Head it `name`. Its columns are {_some(table)}.")
-    driver, columns, found_in = _format(table, columns, counts_from)
-    cells = zip(*map(table.text, columns.values()), strict=True)
-    rows = [{meaning: cell for meaning, cell in zip(columns, own, strict=True) if cell} for own in cells]
+        raise CoolwardError(f"{path} has no column of names. Head it `name`. {listed}")
+    formats = [*_by_cells(table, columns), *_modbus(table, columns, counts_from)]
+    if not formats:
+        raise CoolwardError(
+            f"{path} has no column of addresses: BACnet objects, OPC UA nodes, OIDs or Modbus registers. "
+            f"Export it with them, or ask the device itself. {listed}"
+        )
+    for each in sorted(formats, key=lambda each: each.driver not in drivers):
+        if (export := _read(table, each)).points:
+            return export
+    raise CoolwardError(f"No row of {path} has the address of a reading. {listed}")
+
+
+def _read(table: Table, how: Format) -> Export:
+    cells = zip(*map(table.text, how.columns.values()), strict=True)
+    rows = [{meaning: cell for meaning, cell in zip(how.columns, own, strict=True) if cell} for own in cells]
     device_names = {row.get("device"): row["name"] for row in rows if bacnet.is_device(row) and "name" in row}
     points, passed_over = defaultdict(list), []
     for line, row in zip(table.lines.tolist(), rows, strict=True):
-        if not (found := found_in(row)):
+        if not (found := how.found_in(row)):
             passed_over.append(line)
             continue
         name = "/".join(filter(None, (row.get("path"), row.get("name") or row.get("description"))))
         description = row.get("description", "") if "name" in row else ""
-        value = (
-            math.nan if driver == "modbus" else _value(row.get("value", ""), table)
-        )  # a default, or of unknown scale
+        # A Modbus list's value is a default, or of unknown scale.
+        value = math.nan if how.driver == "modbus" else _value(row.get("value", ""), table)
         device = device_names.get(row.get("device")) or row.get("device", "")
         points[device].append(replace(found, name=name, description=description, value=value))
-    if not points:
-        raise CoolwardError(f"No row of {path} has the address of a reading. Its columns are {_some(table)}.")
-    return Export(driver, dict(points), passed_over)
+    return Export(how.driver, dict(points), passed_over)
 
 
-def _format(
-    table: Table, columns: dict[str, int], counts_from: int | None
-) -> tuple[str, dict[str, int], Callable[[Cells], FoundPoint | None]]:
-    """The driver, the columns with that of the addresses among them, and what reads a row."""
-    if "instance" in columns and "address" not in columns and columns.keys() & {"object_type", "type"}:
-        texts = bacnet.read_state_texts(table.path)
-        return (
-            "bacnet",
-            columns,
-            lambda row: _object(bacnet.object_in(row) or bacnet.object_named(row.get("instance", "")), row, texts),
-        )
+def _by_cells(table: Table, columns: dict[str, int]) -> Iterator[Format]:
+    """These addresses are known by their look, whatever their heading."""
+    texts, types = bacnet.read_state_texts(table.path), columns.get("object_type", columns.get("type"))
+    in_two = partial(_object, bacnet.object_in, texts)
+    if types is not None and "instance" in columns:
+        yield Format("bacnet", columns, in_two)
+    elif types is not None and "address" in columns and _fits(table, types, _is_bacnet_type):
+        yield Format("bacnet", columns | {"instance": columns["address"]}, in_two)
     # The columns of names come last, since AI-1 may be a name that was never changed.
     labels = [columns[each] for each in ("name", "description", "path") if each in columns]
-    order = [*(each for each in range(len(table.names)) if each not in labels), *labels * ("address" not in columns)]
-    if (column := _column_of(table, order, bacnet.object_named)) is not None:
-        return "bacnet", columns | {"at": column}, lambda row: _object(bacnet.object_named(row.get("at", "")), row, {})
-    if (column := _column_of(table, order, _NODE.fullmatch)) is not None:
-        return "opcua", columns | {"at": column}, lambda row: _plain("node", _NODE, row)
-    if (column := _column_of(table, order, _OID.fullmatch)) is not None:
-        return "snmp", columns | {"at": column}, lambda row: _plain("oid", _OID, row)
-    if (
-        "object_type" in columns
-        and "address" in columns
-        and _column_of(table, [columns["object_type"]], _is_bacnet_type) is not None
-    ):
-        return (
-            "bacnet",
-            columns | {"instance": columns.get("instance", columns["address"])},
-            lambda row: _object(bacnet.object_in(row), row, {}),
-        )
+    others = [each for each in range(len(table.names)) if each not in labels]
+    for column in others + labels * ("address" not in columns):
+        if _fits(table, column, bacnet.object_named):
+            in_one = partial(_object, lambda row: bacnet.object_named(row.get("at", "")), texts)
+            yield Format("bacnet", columns | {"at": column}, in_one)
+        for driver, key, look in ("opcua", "node", _NODE), ("snmp", "oid", _OID):
+            if _fits(table, column, look.fullmatch):
+                yield Format(driver, columns | {"at": column}, partial(_plain, key, look))
+
+
+def _modbus(table: Table, columns: dict[str, int], counts_from: int | None) -> Iterator[Format]:
     if "offset" in columns and not columns.keys() & {"address", "wire_address"}:
-        columns["wire_address"] = columns.pop("offset")
-    if not columns.keys() & {"address", "wire_address"}:
-        raise CoolwardError(
-            f"{table.path} has no column of addresses: BACnet objects, OPC UA nodes, OIDs or Modbus registers. "
-            f"Export it with them, or ask the device itself. Its columns are {_some(table)}."
-        )
-    if "address" in columns and counts_from is None and 0 in map(modbus.number_in, table.text(columns["address"])):
+        columns = {"wire_address" if meaning == "offset" else meaning: at for meaning, at in columns.items()}
+    heading = table.names[columns["address"]].lower() if "address" in columns else ""
+    addresses = table.text(columns["address"]) if heading else []
+    if counts_from is None and 0 in map(modbus.number_in, addresses):
         counts_from = 0
-    heading = table.names[columns["address"]] if "address" in columns else ""
-    defaults = {"table": heading} if re.search("holding|input", heading, re.IGNORECASE) else {}
-    is_hex = "hex" in heading.lower()
-    return (
-        "modbus",
-        columns,
-        lambda row: modbus.found_in(defaults | (_as_hex(row) if is_hex else row), counts_from, table.marks),
-    )
+    has_bits = any(re.fullmatch(r"\d+\.(0?[1-9]|1\d)", each) for each in addresses)  # then 40001.0 is a bit too
+    defaults = {"table": heading} if re.search("holding|input", heading) else {}
+    has_tables = bool(columns.keys() & set(TABLES)) and not heading
+
+    def found_in(row: Cells) -> FoundPoint | None:
+        if has_bits:
+            row = row | {"address": re.sub(r"\.(?=00?$)", ":", row.get("address", ""))}
+        if has_tables and (own := next((each for each in TABLES if re.search(r"\d", row.get(each, ""))), "")):
+            row = row | {"table": own, "address": row[own]}
+        return modbus.found_in(defaults | (_as_hex(row) if "hex" in heading else row), counts_from, table.marks)
+
+    if has_tables or columns.keys() & {"address", "wire_address"}:
+        yield Format("modbus", columns, found_in)
 
 
 def _is_bacnet_type(cell: str) -> bool:
@@ -112,17 +130,20 @@ def _as_hex(row: Cells) -> Cells:
     return row | {"address": re.sub(r"(?i)^([\da-f]+)$", r"0x\1", row.get("address", ""))}
 
 
-def _column_of(table: Table, order: Sequence[int], fits: Callable[[str], object]) -> int | None:
-    for column in order:
-        cells = [cell for cell in table.cells[:: len(table) // _SAMPLE + 1, column].tolist() if cell]
-        if sum(bool(fits(cell)) for cell in cells) > max(len(cells) / 2, len(table) // (len(table) // _SAMPLE + 1) / 4):
-            return column
-    return None
+def _fits(table: Table, column: int, looks_right: Callable[[str], object]) -> bool:
+    """Whether most of a column's cells do, and not only a few rows have one."""
+    sample = table.cells[:: len(table) // _SAMPLE + 1, column].tolist()
+    filled = list(filter(None, sample))
+    return sum(bool(looks_right(cell)) for cell in filled) > max(len(filled) / 2, len(sample) / 4)
 
 
-def _object(name: str | None, row: Cells, texts: bacnet.StateTexts) -> FoundPoint | None:
-    found = bacnet.found_in(name, row, texts) if name else None
-    if found and (found.states or found.counts_from_one) and (states := states_in(row.get("notes", ""))):
+def _object(named_in: Callable[[Cells], str | None], texts: bacnet.StateTexts, row: Cells) -> FoundPoint | None:
+    found = bacnet.found_in(name, row, texts) if (name := named_in(row)) else None
+    if (
+        found
+        and (found.states or found.counts_from_one)
+        and (states := states_in(row.get("notes", ""), row.get("description", "")))
+    ):
         return replace(found, states=states)
     return found
 
@@ -144,7 +165,3 @@ def _value(cell: str, table: Table) -> float:
     with suppress(ValueError):
         return parse_number(split_quantity(cell)[0], table.marks)
     return math.nan
-
-
-def _some(table: Table) -> str:
-    return ", ".join(name[:40] for name in table.names[:20])

@@ -7,7 +7,7 @@ from coolward.daemon.discover.exports.columns import Cells, is_writable, states_
 from coolward.plugins import FoundPoint
 from coolward.plugins.browsing import unit_key
 from coolward.plugins.tables import name_key
-from coolward.plugins.tables.cells import parse_number
+from coolward.plugins.tables.cells import parse_number, unit_named
 
 _TABLES = {  # by the first digit of a manual's number, with its other names and its functions
     "4": ("holding", r"hold|^hr|^4x|^(fc|f|0x)?0?(3|6|16)h?(\D|$)|^(fc)?0?30?6"),
@@ -27,6 +27,7 @@ _TYPES = {  # the first that fits
 }
 _NUMBER = re.compile(r"(?:0x([\da-f]{1,4})|([\da-f]{1,4})h|(\d{1,6}))(?:\s*[.:]\s*(\d\d?))?", re.IGNORECASE)
 _SCALE = re.compile(r"(1\s*/|[/÷x×*])?\s*(\d[\d.,]*(?:e[-+]?\d+)?)\s*(.*)", re.IGNORECASE)
+_FRACTION = re.compile(r"\W*\b(tenths|hundredths)( of)?", re.IGNORECASE)
 _LAST_ADDRESS = 65535
 
 
@@ -35,7 +36,7 @@ def found_in(cells: Cells, counts_from: int | None, marks: frozenset[str]) -> Fo
     writable, doubts = is_writable(cells.get("access", "")), list[str]()
     if not (keys := _address(cells, counts_from, writable, doubts)):
         return None
-    is_bit = bool(keys.keys() & {"coil", "discrete", "bit"})
+    is_bit = bool(keys.keys() & {"coil", "discrete", "bit"}) or name_key(cells.get("type", "")).startswith("bool")
     writable = False if keys.keys() & {"input", "discrete"} else writable
     if unit_id := whole_number(cells.get("unit_id", "")):
         keys["unit_id"] = unit_id
@@ -45,15 +46,20 @@ def found_in(cells: Cells, counts_from: int | None, marks: frozenset[str]) -> Fo
     keys["type"] = _type(cells, doubts)
     if re.search("little|swap|low|lsw|cdab", (cells.get("word_order", "") + cells.get("type", "")).lower()):
         keys["word_order"] = "little"
-    step = _SCALE.fullmatch(cells.get("unit", ""))  # as in `0.1 °C`
-    unit = unit_in(step[3] if step else cells.get("unit", ""))
+    typed = _FRACTION.sub(_as_step, cells.get("unit") or unit_named(cells.get("notes", "")) or "")
+    step = _SCALE.fullmatch(typed)  # as in `0.1 °C`
+    unit = unit_in(step[3] if step else typed)
     try:
-        keys |= _scaling(cells | ({"multiplier": cells["unit"]} if step and unit else {}), marks, doubts)
+        keys |= _scaling(cells | ({"multiplier": typed} if step and unit else {}), marks, doubts)
     except (ValueError, ArithmeticError):
         doubts.append("its scale cannot be read; fill in `scale`")
     states = {} if unit else states_in(cells.get("notes", ""), cells.get("description", ""))
     keys |= unit_key(unit)
     return FoundPoint(keys, unit=unit, states=states, writable=writable, doubt="; ".join(doubts))
+
+
+def _as_step(fraction: re.Match[str]) -> str:
+    return "0.1" if fraction[1].lower() == "tenths" else "0.01"
 
 
 def number_in(cell: str) -> int | None:

@@ -95,6 +95,11 @@ def test_the_objects_of_several_devices_are_never_put_on_one(discover):
         ("Name,Address,Function,Type\n{},0x64,04,REAL", {"input": "100", "type": "float32"}),
         ("Name,Address (hex),Function,Type\n{},64,03/06,U32", {"holding": "100", "type": "uint32"}),
         ("Name,Offset,Type,Scale\n{},100,Input Register,/10", {"input": "100", "type": "int16", "scale": "0.1"}),
+        ("Data Label,Input,Holding,Notes\n{},30101,—,deg F", {"input": "100", "type": "int16", "unit": "F"}),
+        (
+            "Data Point,Starting Register Number,Units\n{},40101,(Tenths Deg) F",
+            {"holding": "100", "type": "int16", "scale": "0.1", "unit": "F"},
+        ),
         ("Name,Register,Slave ID\n{},40001-40002,7", {"holding": "0", "type": "int16", "unit_id": "7"}),
         (
             "Tag Name,Address,Data Type,Raw Low,Raw High,Scaled Low,Scaled High\n{},300001,Word,0,1000,-20,80",
@@ -142,6 +147,20 @@ def test_a_makers_list_serves_each_unit_of_that_model(discover):
                 {"signal": "alarm", "discrete": "4"},
             )
         ]
+
+
+def test_a_status_is_a_bit_or_needs_its_states(discover):
+    rows, _ = discover("Name,Register\nSAT SP,40009\nRunning,40001.0\nFilter,40001.1\nAlarm,40002\n")
+    assert [(row["signal"], row.get("bit"), "doubt" in row) for row in rows[1:3]] == [
+        ("running", "0", False),
+        ("alarm", None, True),
+    ]
+
+
+def test_a_list_for_two_protocols_gives_the_addresses_of_the_device(discover):
+    both = "Name,Register,BACnet ID\nRack A1 inlet temp,30101,AI7\n"
+    assert discover(both, "-c", "site.yaml", "--device", "crah-1")[0][0]["input"] == "100"
+    assert discover(both, "-c", "site.yaml", "--device", "bms")[0][0]["object"] == "analog-input:7"
 
 
 def test_a_name_stays_text_in_a_spreadsheet(discover, tmp_path):

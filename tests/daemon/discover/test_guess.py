@@ -128,6 +128,7 @@ def test_a_units_own_controller_names_no_owner():
     names = "SA-T", point("RA-T", value=30), "SA-T SP", "Rack Inlet Temp 1"
     assert guesses(*names, device="west") == ["west supply", "west return", "west supply_setpoint", "west-rack inlet?"]
     assert guesses("Front Temp", device="rack-7") == ["rack-7 inlet"]
+    assert guesses(*(f"A{n} Inlet" for n in range(4)), device="unit-1") == [f"A{n} inlet" for n in range(4)]
 
 
 def test_of_rivals_the_plainer_is_kept_and_equals_are_in_doubt():
@@ -181,6 +182,17 @@ def test_patterns_go_before_the_guess_and_in_their_order():
     names = "X.east.7.q1", "X.east.7.q9", "Y.blau.Zuluft Sollwert", "Rack 1 Inlet"
     patterns = "unused=*.q9", "inlet=x.{rack}.{rack}.q*", "Y.{crac}.*"
     assert guesses(*names, patterns=patterns) == ["east-7 inlet", "", "blau supply_setpoint", "Rack-1 inlet"]
+
+
+def test_a_patterns_name_for_an_owner_goes_to_its_other_points():
+    names = "DH1.CAB-A01.T1", point("DH1.CAB_A1.KW", "kW"), "DH1.Z9.T1", point("DH1.Z9.KW", "kW")
+    found = guesses(*names, patterns=["inlet=DH1.CAB-{rack}.T*", "inlet=DH1.{rack}.T*"])
+    assert found == ["A01 inlet", "A01 power", "Z9 inlet", "Z9 power"]
+
+
+def test_an_empty_racks_watts_are_not_kilowatts():
+    meters = [point(f"Rack {number} Power", "", watts) for number, watts in enumerate([5000] * 5 + [40])]
+    assert rows("Rack 5 Inlet", *meters)[-1].keys == {"unit": "W"}
 
 
 @pytest.mark.parametrize(
