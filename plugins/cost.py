@@ -17,8 +17,8 @@ from coolward.plugins.snapshot import Calibration, Snapshot
 
 # Each term's name, its scale by the ratings, and that scale's standard deviation.
 _RATINGS = {
-    "fans": (1, 0.2),
-    "fans_by_square_law": (0, 0.1),
+    "fans": (0.75, 0.2),  # real fans fall short of the cube law, and draw a little under their rating
+    "fans_by_square_law": (0.2, 0.1),
     "compressors": (1, 0.3),
     "compressors_at_fixed_cop": (0, 0),
     "gain_from_warm_air": (0, 0),

@@ -19,7 +19,7 @@ def saving(cooling, server_fans=NO_SERVER_FANS, **readings):
 @pytest.mark.parametrize("cooling", ["chilled-water", None])
 def test_warm_air_saves_nothing_unless_the_unit_is_dx(cooling):
     assert saving(cooling, supply_c=26).kw == 0
-    assert saving("dx", supply_c=26).kw == pytest.approx(1015 / 3.5 * 0.04, rel=0.05)
+    assert saving("dx", supply_c=26).kw == pytest.approx(1014 / 3.5 * 0.04, rel=0.05)
 
 
 def test_colder_air_may_cost_where_the_site_does_not_say():
@@ -28,7 +28,7 @@ def test_colder_air_may_cost_where_the_site_does_not_say():
 
 def test_slower_fans_save_their_own_power_and_its_heat():
     estimate = saving(None, supply_c=18, fan_pct=50)
-    assert estimate.kw == pytest.approx(15 * 7 / 8 * (1 + 1 / 4.5))
+    assert estimate.kw == pytest.approx(15 * (0.75 * 7 / 8 + 0.2 * 3 / 4) * (1 + 1 / 4.5))
     assert 0 < estimate.low_kw < estimate.kw < estimate.high_kw
 
 

@@ -164,7 +164,7 @@ def test_warmer_air_is_worth_what_the_site_says_less_the_servers_fans(report, tm
         return report(*fortnight(tmp_path), "-c", "site.yaml")["overcooling"]["kw"]["value"]
 
     steep = "cop: [0, 0.2, 0]\n"
-    gross_kw = (1000 + 7.5) * (1 / 3.6 - 1 / (0.2 * 23.7))
+    gross_kw = (1000 + 0.95 * 7.5) * (1 / 3.6 - 1 / (0.2 * 23.7))
     assert saved_kw(steep + "server_fans: {pct_per_k: 0}") == pytest.approx(gross_kw)
     assert gross_kw - 25 < saved_kw(steep) < gross_kw - 15
     assert saved_kw("cooling: chilled-water") == saved_kw("") == 0

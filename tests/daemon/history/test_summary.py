@@ -16,11 +16,11 @@ def summary(**changes):
 
 
 def test_unmetered_power_comes_from_the_air_and_the_fans():
-    heat_kw, fan_kw = 2 * 9 * 0.6 * 1.1859 * 10, 2 * 7.5 * 0.6**3
+    heat_kw, fan_kw = 2 * 9 * 0.6 * 1.1859 * 10, 2 * 7.5 * (0.75 * 0.6**3 + 0.2 * 0.6**2)
     estimate = summary()
     assert estimate.it_kw == pytest.approx(heat_kw)
     assert estimate.cooling_kw == pytest.approx((heat_kw + fan_kw) / 3.194 + fan_kw)
-    assert estimate.fallback_kw == pytest.approx((heat_kw + 15) / 2.6756 + 15)
+    assert estimate.fallback_kw == pytest.approx((heat_kw + 14.25) / 2.6756 + 14.25)
 
 
 def test_a_meter_gives_the_power_and_its_calibration_the_saving():
