@@ -30,7 +30,7 @@ class Assumptions:
 
 FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
 LIKELY = Assumptions(9, 12.5, approach_k=3.5, locality=0.4, steeper=1, sharing_racks=6, unseen=0)
-CAUTIOUS = Assumptions(11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=5, unseen=1)
+CAUTIOUS = Assumptions(11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1)
 ADVERSE = Assumptions(13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5)
 
 COIL_NTU = 1.05  # at full fan, where a coil then takes its air 65 % of the way to its coolant
