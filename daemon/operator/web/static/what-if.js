@@ -36,7 +36,7 @@ export function showWhatIf() {
   const card = byId("what-if");
   card.hidden = !answers;
   if (!answers) return;
-  const heading = h("div.heading", h("h2", "What if"), h("span.muted", "Estimates, and no failure test"));
+  const heading = h("div.heading", h("h2", "What if"), h("span.muted", "Estimated, not tested"));
   const losses = Object.entries(answers.unit_lost);
   if (!answers.others) return show(card, heading, h("p.muted", `Not known yet: ${sentence(losses[0][1].why)}.`));
   show(card, heading, h("div.questions", unitsLost(losses), mostRoom(Object.entries(answers.spare_kw))));
