@@ -20,6 +20,7 @@ from coolward.policies.mpc.tuning import TUNING
 
 _ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
 _CLEARANCE_K = 0.2  # an offer leaves this beyond the site's margin
+_SENSOR_ERRORS = 2  # and so many times the rack's sensor error, which has also blurred what was learned of it
 _LOAD_MEMORY_S, _PEAK_MEMORY_S = 1800.0, 14 * 86_400.0
 _LASTING_S, _LASTING_LOAD = 1800.0, 0.01  # answers at the fallbacks stand for this long, and this change of the peak
 _STILL_LEARNING = "mpc has not yet seen the units move enough; `coolward learn` teaches it"
@@ -151,7 +152,7 @@ class WhatIfs:
         site, state = self._site, balance.state
         hall_kw, all_running = balance.hall_kw, np.ones((state.units.count, 1))
         rack_kw = load * np.nan_to_num(snapshot.rack_kw, nan=hall_kw / balance.racks).clip(0)
-        cautious_c = self._redline_c - site.limits.margin_c - _CLEARANCE_K - _sensor_error_k(balance)
+        cautious_c = self._redline_c - site.limits.margin_c - _CLEARANCE_K - _SENSOR_ERRORS * _sensor_error_k(balance)
         ends_kw = []
         for assumed, limit_c in ((CAUTIOUS, cautious_c), (FAVOURABLE, site.redline_c)):
             whole = balance.settle(state.units.variables.fallback, all_running, assumed, load)

@@ -108,3 +108,11 @@ def test_nothing_is_known_before_the_units_have_moved_or_without_the_load(rig):
     for answers, why in (outlook(Rig(Hall(31, "8x2")).run(0.1)), "coolward learn"), (restarted(rig), "IT meter"):
         assert {loss.verdict for loss in answers.unit_lost.values()} == {"not known"}
         assert all(spare.kw is None and why in spare.why for spare in answers.spare_kw.values())
+
+
+def test_a_hall_of_one_unit_and_one_rack_has_answers_even_with_it_stopped():
+    rig = Rig(Hall(31, "1x1")).run(2.2)
+    assert outlook(rig).unit_lost["crac1"].verdict == "unsafe"
+    assert outlook(rig).spare_kw["rack01"].unit_lost_kw == 0 < outlook(rig).spare_kw["rack01"].kw
+    rig.running[:] = False
+    assert outlook(rig.run(0.2)).unit_lost["crac1"].why == "no unit is running"
