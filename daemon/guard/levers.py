@@ -34,8 +34,10 @@ def _against_stopping(site: Site, room: HallState, unit: int, tracks: Sequence[T
     changed_at = [*(track.sent_at for track in commands.values()), *room.duty.started_at.values()]
     if room.at - max(changed_at) < APART_INTERVALS * site.control_interval_s:
         return Reason.ONE_AT_A_TIME
-    # Each stop is followed by a start, so both are counted.
-    return Reason.STARTS if len(commands[unit].writes_today(room.at)) >= 2 * STARTS_A_DAY - 1 else None
+    # Each stop is followed by a start, so both are counted. A stop that never showed may have been undone between two
+    # polls, as by a BMS that rewrites its command, and then each new try would cost another start.
+    spent = len(commands[unit].writes_today(room.at)) >= 2 * STARTS_A_DAY - 1
+    return Reason.STARTS if spent or commands[unit].ignored else None
 
 
 def _against_warmer_water(site: Site, snapshot: Snapshot, room: HallState, water: int) -> Reason | None:

@@ -189,6 +189,16 @@ class TestStaging:
         assert [self.poll(rig, 2000, starts=False) for _ in range(2)] == [{}, {}]
         assert rig.reasons() == {"a unit has stopped"}
 
+    def test_a_stop_that_does_not_show_is_not_tried_again(self):
+        rig, writes = Rig(hall(commands=True)), []
+        for after_s in (10, 10, 70, 1800, 1800):
+            rig.propose()
+            values = [0 if (unit, kind) == (0, RUN) else np.nan for unit, kind, _ in rig.site.knobs]
+            rig.proposal = rig.proposal._replace(values=values)
+            writes.append(self.poll(rig, after_s, starts=False))
+            rig.live[RUN][0] = 1
+        assert writes == [{0: 0}, {}, {}, {}, {}]
+
     def test_a_unit_runs_for_half_an_hour_and_starts_twice_a_day(self):
         rig, stops = Rig(hall(commands=True)), []
         for _ in range(3):
