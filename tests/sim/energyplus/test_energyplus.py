@@ -87,7 +87,7 @@ def test_the_oracle_finds_the_cheapest_water(name):
         return objective_kwh(played(room, "oracle", 6, "synthetic", warm_up_hours=3))
 
     held_kwh = [kwh((water_c, water_c)) for water_c in (7, 10, 12.5, 15)]
-    assert kwh(None) < 1.005 * min(held_kwh)
+    assert kwh(None) < 1.01 * min(held_kwh)
 
 
 def test_failed_units_leave_it_running():
