@@ -80,7 +80,9 @@ class State:
         mixture, units = self.identifier.model.mixture, self.units
         share, rise_k = unsensed / (unsensed + len(mixture)), np.fmax(self.steady_c - mixture @ units.steady_c, 0)
         # An inlet is a mixture of supply and exhaust air, and so is seldom hotter than the return air.
-        to_return_k = np.maximum(mixture @ units.rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
+        # That air is taken from the heat balance, since its sensors would not show more fan for minutes.
+        return_rise_k = (self.load.heat_kw or self.load.hall_kw / (1 - share)) / (self._kw_per_k * units.flow.sum())
+        to_return_k = np.maximum(return_rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
         return np.asarray(np.minimum(TUNING.unsensed_rise * share * rise_k, to_return_k))
 
     def gains(self) -> Array:

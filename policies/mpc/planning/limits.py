@@ -60,7 +60,7 @@ class RackLimits:
         reached = -np.expm1(-dead_time_s / identifier.model.lag_s)
         disturbance_k = np.hypot(TUNING.clearance_k, TUNING.disturbance_sds * observer.prediction_error_k * reached)
         # A rack that has cooled for no known reason may have a failing sensor.
-        normal_drift_k = TUNING.drift_residuals * np.median(np.nan_to_num(identifier.residual_k))
+        normal_drift_k = TUNING.drift_residuals * np.median(np.nan_to_num(identifier.residual_k)) + observer.coarse_k
         drift_k = TUNING.drift_gain * np.maximum(-observer.drift_k - normal_drift_k, 0)
         touched_k = np.minimum(self._touched_k, TUNING.max_touch_k)
         return np.asarray(base_k + disturbance_k + TUNING.uncertainty_k * identifier.uncertainty + drift_k + touched_k)
