@@ -15,6 +15,7 @@ from coolward.daemon.history import store
 from coolward.daemon.history.points import pack_proposal
 from coolward.daemon.history.rollup import PERIOD_S, Rollup, Row
 from coolward.daemon.history.views import TRAIL_COLUMNS
+from coolward.plugins import Kind
 
 _log = structlog.get_logger()
 
@@ -110,7 +111,8 @@ class Recorder:
     def _reason_for(self, write: Writing) -> str:
         """A write that follows a proposal carries the policy's own reason, and any limit that the guard put on it."""
         proposed, limited = self._proposed, write.reason in _LIMITS_ON_A_POLICY
-        if not proposed or proposed.setpoints.of(write.kind) is None or not (limited or write.reason == Reason.POLICY):
+        kind = Kind.FAN if write.kind is Kind.PRESSURE else write.kind  # a policy may move the one by the other
+        if not proposed or proposed.setpoints.of(kind) is None or not (limited or write.reason == Reason.POLICY):
             return write.reason
         said = f"{proposed.policy}: {proposed.setpoints.reason[:_LONGEST_REASON] or 'no reason given'}"
         return f"{said} (the guard's limit: {write.reason})" if limited else said

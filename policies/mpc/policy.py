@@ -204,4 +204,5 @@ class _Controller:
             supply_c = np.where(astray, supply_c + np.clip(ready_c - supply_c, None, variables.step[0]), supply_c)
         if self._water:
             others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
-        return Setpoints(supply_c, self._settings[variables.fan], reason=self._reason, details=details, others=others)
+        fan_pct = np.maximum(self._settings[variables.fan], self._staging.least_fan_pct if self._staging else 0)
+        return Setpoints(supply_c, fan_pct, reason=self._reason, details=details, others=others)

@@ -81,7 +81,7 @@ def _restore_feasibility(problem: Problem, move: Array, cooler: Array, gains: Ar
         relief_k = -gains[worst] * cooler * possible
         if violation_k[worst] <= TUNING.tolerance_k or relief_k.max() <= 1e-4:
             break
-        cost_kw = np.abs(problem.slope * cooler) + problem.price * (move == 0)
+        cost_kw = np.abs(problem.slope * cooler) + problem.price * (move == 0) + 1e-9
         best = np.argmax(np.minimum(relief_k, violation_k[worst]) / cost_kw)
         move[best] = round(move[best] + cooler[best], 9)
         violation_k = violation_k + gains[:, best] * cooler[best]

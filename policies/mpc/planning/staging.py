@@ -19,6 +19,9 @@ class Staging:
         self._stopping_s = 0.0
         self.margin_k: Array | float = 0.0  # for each rack, while a stop is being prepared
         self.doing = ""
+        self.least_fan_pct: Array | float = 0.0  # likewise, so that the floor keeps its pressure until the loop answers
+        looped = {name for group in site.groups if group.pressure for name in group.units}
+        self._on_pressure = np.array([crac.name in looped for crac in site.cracs])
 
     def decide(
         self, snapshot: Snapshot, balance: Balance, limit_c: Array, full_cooling: Array, seconds: float
@@ -48,11 +51,19 @@ class Staging:
             ready = ours & running & (self._unchanged_s >= TUNING.least_run_s) & (self._refused_s <= 0)
             self._stopping, self._stopping_s = self._to_stop(plan, np.flatnonzero(ready)), 0
         self.margin_k, self.doing = 0.0, "" if unit is None else f"starting {self._site.cracs[unit].name}"
+        self.least_fan_pct = 0.0
         if self._stopping is not None:
+            units = balance.state.units
+            left = 1 - units.flow[self._stopping] / units.flow.sum()
+            self.least_fan_pct = np.minimum(self._site.fan_range_pct[0] / left + 1, 100) * self._on_pressure
+            pressed = not (units.settings[units.variables.fan] + 1 < self.least_fan_pct).any()
             rise_k = plan.rise_k(plan.switched([self._stopping]))[:, 0]
             self.margin_k = np.maximum(TUNING.stop_margin * rise_k, Kind.RUN.spec.headroom_k) + TUNING.stop_clearance_k
             self.doing = f"making room to stop {self._site.cracs[self._stopping].name}"
-            if not (balance.state.observer.inlet_c + self.margin_k - TUNING.stop_clearance_k > limit_c).any():
+            if (
+                pressed
+                and not (balance.state.observer.inlet_c + self.margin_k - TUNING.stop_clearance_k > limit_c).any()
+            ):
                 commands[self._stopping] = 0
         return commands
 

@@ -53,10 +53,11 @@ export function showUnits() {
   const shown = state.allUnits ? units.length : LISTED;
   const line = (unit) => h("li", opener(unit, unit.name, " ", chip(...stateOf(unit))));
   show(byId("unit-count"), [...tally].map(([word, n]) => `${n} ${word.toLowerCase()}`).join(" · "));
-  show(byId("units"), ordered.slice(0, shown).map(card));
-  show(byId("more-units"), ordered.slice(shown).filter(urgency).map(line));
+  const hasCard = (unit, index) => index < shown || unit.equipment !== "cracs";
+  show(byId("units"), ordered.filter(hasCard).map(card));
+  show(byId("more-units"), ordered.filter((unit, index) => !hasCard(unit, index) && urgency(unit)).map(line));
   byId("cooling").classList.toggle("first", ordered[0].trouble === "critical");
-  byId("all-units").hidden = units.length <= LISTED;
+  byId("all-units").hidden = !state.allUnits && ordered.every(hasCard);
   show(byId("all-units"), state.allUnits ? "Show fewer" : `Show all ${units.length}`);
 }
 
