@@ -20,7 +20,6 @@ class Rig:
         self.movable, self.running = np.ones((2, plant.layout.cracs), bool)
         self.spoil = lambda snapshot: snapshot
         self.time_s, self.writes, self.hottest_c = 0, 0, -np.inf
-        self._metering = Metering(self.site)
         self._random = np.random.default_rng(0)
         for _ in range(30):
             self.state = plant.step(self.supply_c, self.fan_pct, self.rack_kw, 60)
@@ -29,6 +28,7 @@ class Rig:
         self.restart(learn_hours)
 
     def restart(self, learn_hours=0):
+        self._metering = Metering(self.site)
         self.policy = Mpc(PolicyContext(self.site, MpcOptions(learn_hours=learn_hours), state_dir=self.state_dir))
 
     def run(self, hours):

@@ -14,7 +14,8 @@ _LEAST_KW = 0.1
 class Load:
     """`logs` is the log of the hall's load over its reference, then of each rack's share over its reference."""
 
-    def __init__(self, reference_kw: Array, guess_kw: float) -> None:
+    def __init__(self, reference_kw: Array, guess_kw: float, unsensed_racks: int) -> None:
+        self._unsensed_racks = unsensed_racks
         self._reference_kw = reference_kw  # the hall's, then each rack's; NaN until seen
         self.metered = False
         self.hall_kw = guess_kw
@@ -26,7 +27,7 @@ class Load:
     def update(self, snapshot: Snapshot, seconds: float) -> None:
         """A meter that drops out keeps its last reading. Rack meters give the hall's load only if most are read."""
         read = int(np.count_nonzero(np.isfinite(snapshot.rack_kw)))
-        most = 2 * read > len(self._rack_kw)
+        most = 2 * read > len(self._rack_kw) and not (self._unsensed_racks and snapshot.it_kw > _LEAST_KW)
         self.metered = most or snapshot.it_kw > _LEAST_KW
         if read:
             self._rack_kw = finite_or(np.maximum(snapshot.rack_kw, _LEAST_KW), self._rack_kw)
@@ -36,7 +37,7 @@ class Load:
             share = self._rack_kw / reference_kw * (reference_kw[known].sum() / total_kw)
             self.logs[1:] = finite_or(np.log(share).clip(-1, 1), 0)
             if most:
-                self._set_hall(total_kw / float(known.mean()))
+                self._set_hall(total_kw / float(known.mean()) * (1 + self._unsensed_racks / len(known)))
         if self.metered and not most:
             self._set_hall(snapshot.it_kw)
         mean_logs = finite_or(self._mean_logs, self.logs)

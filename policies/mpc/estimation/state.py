@@ -20,7 +20,11 @@ class State:
         self.units = units = Units(site, snapshot)
         racks = len(site.racks)
         self._kw_per_k = AIR_KJ_PER_M3K * float(np.mean([crac.airflow_m3s for crac in site.cracs]))
-        self.load = Load(identifier.reference_kw, guess_kw=self._kw_per_k * units.count * TUNING.default_rise_k / 2)
+        self.load = Load(
+            identifier.reference_kw,
+            guess_kw=self._kw_per_k * units.count * TUNING.default_rise_k / 2,
+            unsensed_racks=len(site.unsensed_racks),
+        )
         self.observer = InletObserver(racks)
         self.no_move: Array = np.zeros(units.variables.size)
         self.steady_c: Array = np.full(racks, np.nan)  # where each rack will settle if nothing moves
@@ -81,7 +85,7 @@ class State:
         share, rise_k = unsensed / (unsensed + len(mixture)), np.fmax(self.steady_c - mixture @ units.steady_c, 0)
         # An inlet is a mixture of supply and exhaust air, and so is seldom hotter than the return air.
         # That air is taken from the heat balance, since its sensors would not show more fan for minutes.
-        return_rise_k = (self.load.heat_kw or self.load.hall_kw / (1 - share)) / (self._kw_per_k * units.flow.sum())
+        return_rise_k = (self.load.heat_kw or self.load.hall_kw) / (self._kw_per_k * units.flow.sum())
         to_return_k = np.maximum(return_rise_k - rise_k, TUNING.least_unsensed_rise * share * rise_k)
         return np.asarray(np.minimum(TUNING.unsensed_rise * share * rise_k, to_return_k))
 

@@ -71,9 +71,7 @@ class Balance:
         self._overlap = model.mixture.T @ model.mixture  # a unit takes back the air of the racks that it feeds
         kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs]) * self._flow.sum()
         self.racks = len(site.racks) + len(site.unsensed_racks)
-        # Rack meters leave out the racks that have no sensors.
-        metered_kw = state.load.hall_kw * (self.racks / len(site.racks) if state.load.metered else 1)
-        self.hall_kw = snapshot.it_kw if snapshot.it_kw > 0 else metered_kw
+        self.hall_kw = snapshot.it_kw if snapshot.it_kw > 0 else state.load.hall_kw
         self._rise_k = (state.load.heat_kw or self.hall_kw) / float(kw_per_k)
         self.known = np.isfinite(state.steady_c) & (state.identifier.uncertainty <= _GUESSED_ABOVE)
         water_c = snapshot.of(Signal.WATER_SUPPLY)
