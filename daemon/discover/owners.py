@@ -60,19 +60,31 @@ def _before_the_role(spans: list[Span], words: list[Word], uses: Counter[Key]) -
 
 
 def _with_sensors_known(points: list[Parsed]) -> list[Parsed]:
-    """`A01-2` is a sensor of rack A01 if another point names just A01, and probably so if none goes past `A01-4`."""
-    keys = {each.owner.key for each in points if each.owner and each.owner.kind in ("rack", "")}
-    lasts = {key: key[-1] for key in keys if len(key) > 1 and isinstance(key[-1], int) and isinstance(key[-2], int)}
-    are_few = len(lasts) > len(keys) / 2 and max(lasts.values()) <= MOST_SENSORS < len({key[:-1] for key in lasts})
+    """`A01-2` or `A01-TS2` is a sensor of A01 if another point names just A01, and probably so if none goes past 4."""
+    labels = {each.owner for each in points if each.owner and each.owner.kind in ("rack", "")}
+    keys = {label.key for label in labels}
+    stems = {label: stem for label in labels if (stem := _stem(label))}
+    sensors = Counter(stem.key for stem in stems.values())
+    stems = {label: stem for label, stem in stems.items() if sensors[stem.key] <= 2 * MOST_SENSORS}  # else it is a row
+    last = max((int(label.key[-1]) for label in stems), default=0)
+    are_few = len(stems) > len(labels) / 2 and last <= MOST_SENSORS < len({stem.key for stem in stems.values()})
     entangled = {each for key in keys if len(key) > 2 and key[1:] in keys for each in (key, key[1:])}  # B-2A07 and 2A07
     for place, each in enumerate(points):
         if each.owner and each.owner.key in entangled:
             points[place] = each._replace(doubt="two racks' names differ only in a first part, which may be a sensor's")
-        elif each.owner and (key := each.owner.key) in lasts and (are_few or key[:-1] in keys):
-            owner = each.owner._replace(text=each.owner.text.rpartition("-")[0], key=key[:-1])
-            doubt = "" if key[:-1] in keys else f"{each.owner.text} is taken for a sensor of {owner.text}"
-            points[place] = each._replace(owner=owner, role=(Word(str(key[-1]), 0, 0), *each.role), doubt=doubt)
+        elif each.owner and (stem := stems.get(each.owner)) and (are_few or stem.key in keys):
+            sensor = Word(str(each.owner.key[-1]), 0, 0)
+            doubt = "" if stem.key in keys else "the last part of its rack's name is taken for a sensor's number"
+            points[place] = each._replace(owner=stem, role=(sensor, *each.role), doubt=doubt)
     return points
+
+
+def _stem(label: Label) -> Label | None:
+    """Without its last part, if both that and the rest end in a number."""
+    text, _, last = label.text.rpartition("-")
+    key = label.key[: -len(words_of(last))]
+    is_split = text and key and isinstance(key[-1], int) and isinstance(label.key[-1], int)
+    return label._replace(text=text, key=key) if is_split else None
 
 
 def owners_names(points: Sequence[tuple[str, Parsed]]) -> list[tuple[str, str]]:

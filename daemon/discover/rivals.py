@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from coolward.daemon.config.site_file.keys import MAX_INLETS
+from coolward.daemon.discover.labels import MOST_SENSORS
 from coolward.daemon.discover.roles import HIGH_OR_LOW, WHICH_SIDE
 from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.daemon.discover.words import words_of
@@ -20,6 +21,7 @@ def settle(rows: Sequence[Row]) -> None:
     for rivals in _grouped(rows, _slot):
         _keep_the_best(rivals)
     _drop_strangers([row for row in rows if row.whose])
+    _doubt_racks_apart([row for row in rows if row.whose == RACK])
     for own in _grouped((row for row in rows if row.whose in (RACK, CRAC)), lambda row: (row.whose, row.owner)):
         (_complete_rack if own[0].whose == RACK else _complete_unit)(own)
 
@@ -55,6 +57,14 @@ def _drop_strangers(rows: Sequence[Row]) -> None:
         if not is_likely and all(row.vague_owner for row in own):
             for row in own:
                 row.leave_unused("nothing else says that it belongs to this hall")
+
+
+def _doubt_racks_apart(rows: Sequence[Row]) -> None:
+    """If no rack has both an inlet and a meter, the two were probably given different names for one rack."""
+    sensed, metered = ({row.owner for row in rows if row.signal == signal} for signal in ("inlet", "power"))
+    if len(metered) > MOST_SENSORS and not sensed & metered:
+        for row in rows:
+            row.doubts.append("the inlets name other racks than the meters do; give a --pattern for each")
 
 
 def _slot(row: Row) -> Hashable:

@@ -106,6 +106,8 @@ def _run_together(text: str) -> tuple[str, ...]:
                 ways.append((first, *others))
             elif len(rest) <= 2 < len(first) and (known[first] & {"rack", "crac"} or first == "row"):
                 ways.append((first, rest))
+        elif first == "rk" and len(rest) <= 2:
+            ways.append((first, rest))
     # Two short parts in a long word are chance, as in ent-ra-da.
     return min(
         (way for way in ways if len(text) <= _SHORT_WORD or sum(part in _SHORT_PARTS for part in way) < 2),

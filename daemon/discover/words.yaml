@@ -6,7 +6,7 @@ rack: rack racks cab cabs cabinet cabinets rk rck enclosure baie schrank kast ba
 crac: >-
   crac cracs crah crahs cahu crau acu cacu ccu cau cru pac hpac inrow irc fwu fanwall ulk klimaschrank clim
   cooling-unit fan-wall in-row dfu climatizador koelunit
-handler: ahu ahus ac unit units handler cooler  # may be a hall's unit, or an office's
+handler: ahu ahus ac a-c unit units handler cooler  # may be a hall's unit, or an office's
 machine: >-
   ups chiller chillers chlr tower pump pumps boiler vav fcu rtu mau doas erv hx cdu gen generator genset ats sts rpp
   transformer xfmr switchgear exchanger humidifier ef ch ct chp chwp cwp
@@ -15,7 +15,7 @@ place: row rw aisle pod cage floor flr level building bldg site dc zone area cam
 pdu: pdu epdu rpdu ipdu strip
 
 # Which air
-inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold ca einlass vorne kaltgang entree avant entrada frontal ingresso inlaat
+inlet: inlet inlets intake in inl inlt front fr frnt frt fnt cold cld ca einlass vorne kaltgang entree avant entrada frontal ingresso inlaat
 inlet entering: entering ent air-on on-coil
 outlet: exhaust exh ex rear rr back bck hot ha hinten warmgang arriere trasera
 outlet leaving: outlet outlets out outl leaving lvg air-off off-coil auslass sortie salida uscita uitlaat

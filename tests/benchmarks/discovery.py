@@ -1,4 +1,7 @@
-"""How well and how fast `discover` works. From tests/: python -m benchmarks.discovery [speed | SCHEME...]"""
+"""How well and how fast `discover` works. From tests/: python -m benchmarks.discovery [speed | random | SCHEME...]
+
+With no argument it serves the schemes in names/. Those in daemon/discover/names/ are also run by the tests.
+"""
 
 import json
 import resource
@@ -8,10 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from coolward.drivers.serve.naming import SCHEMES
 from support.bacnet_peer import CELSIUS, bacnet_peer
 from support.discovery import read_rows, score, serving, truth_of, type_ranges
 from support.live_site import COOLWARD
+from support.mixed_schemes import outcome
 from support.peers import free_port, node_opcua
 from support.shared import ROOT
 
@@ -26,7 +29,7 @@ def coolward(*words):
 
 
 def naming(top, schemes):
-    for scheme in schemes or [*SCHEMES.values(), *sorted((ROOT / "tests/daemon/discover/names").glob("*.yaml"))]:
+    for scheme in schemes or sorted((ROOT / "tests/benchmarks/names").glob("*.yaml")):
         with serving(folder := top / Path(scheme).stem, "hall:200x12+mixed", scheme, ("bacnet", "opcua")):
             for protocol in "bacnet", "opcua":
                 bare, listed = folder / f"{protocol}-bare.yaml", folder / "points.csv"
@@ -75,6 +78,12 @@ def speed(folder):
         print(f"EDE file of {rows} rows:", coolward("discover", folder / "ede.csv", "-o", folder / "points.csv"))
 
 
+def at_random(_folder):
+    shares, unmarked = zip(*map(outcome, range(10_000, 11_000)), strict=True)
+    print(f"Of 1,000, {sum(share >= 0.95 for share in shares)} are 95 % right; {sum(map(bool, unmarked))} err unmarked")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        speed(Path(temporary)) if sys.argv[1:] == ["speed"] else naming(Path(temporary), sys.argv[1:])
+        part = {"speed": speed, "random": at_random}.get(" ".join(sys.argv[1:]))
+        part(Path(temporary)) if part else naming(Path(temporary), sys.argv[1:])

@@ -109,6 +109,14 @@ def test_a_last_number_is_a_sensor_where_another_point_names_the_rack_without_it
     assert found == ["RK-A01 inlet", "RK-A01 inlet", "RK-A01 power"]
 
 
+def test_a_sensors_own_tag_never_makes_a_rack_of_it_unmarked():
+    tagged = [f"RK{rack}-TS{sensor}-INLET" for rack in range(1, 7) for sensor in (1, 2)]
+    assert set(guesses(*tagged)) == {f"RK{rack} inlet?" for rack in range(1, 7)}
+    meters = [point(f"Rack {rack} kW", "kW") for rack in range(1, 7)]
+    assert guesses(*tagged, *meters)[:2] == ["RK1 inlet"] * 2
+    assert guesses("Rack 1001 Inlet", *meters)[0] == "Rack-1001 inlet?"
+
+
 def test_high_and_low_are_heights_only_beside_a_middle():
     assert guesses("Rack 1 Inlet Hi", "Rack 1 Inlet Mid", "Rack 1 Inlet Lo") == ["Rack-1 inlet"] * 3
     assert guesses("Rack 1 Inlet Hi", "Rack 1 Inlet") == ["Rack-1 inlet?", "Rack-1 inlet"]
