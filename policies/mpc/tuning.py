@@ -57,6 +57,7 @@ class Tuning:
     saturated_k: float = 1.0  # a unit this far over its setpoint (twice as far under return control) is saturated
     failing_k: float = 0.4  # the cooling is failing if the hall's supply air warms unasked by this,
     failing_sds: float = 5  # and by this many times its usual swing, which cycling compressors cause
+    slowest_lags: float = 4  # the supply air may be this much slower than its fitted lag
     swing_memory_s: float = 1800.0
     swing_pole_s: float = 1500.0  # of the supply air's observer, for an innovation within a unit's usual swing
     first_swing_k: float = 0.5  # a swing is learned by at most this much beyond the known one

@@ -34,6 +34,7 @@ class Units:
         self.supply_gains: Array = np.eye(variables.size)[variables.temperature]  # units × variables
         self._pole_s = np.where(site.on_return, TUNING.return_pole_s, TUNING.supply_pole_s)
         self._pending_k = np.zeros(self.count)  # the part of past moves that has yet to reach the supply air
+        self._asked_k = 0.0  # the recent move to colder air, of all units together
         self._swing_k2 = TUNING.failing_k**2
         self.swing_k: Array = np.zeros(self.count)  # rms, of each supply about its mean, as when a valve hunts
         self._unit_swing_k2, self._mean_error_k = np.zeros(self.count), np.full(self.count, np.nan)
@@ -59,7 +60,10 @@ class Units:
         self.steady_c -= math.expm1(-seconds / TUNING.swing_pole_s) * swinging_k
         common_k = float(np.average(innovation_k, weights=self.flow))
         threshold_k = max(TUNING.failing_k, TUNING.failing_sds * math.sqrt(self._swing_k2))
-        self.failing = common_k > threshold_k
+        # Air that follows a colder setpoint more slowly than was thought is not warming.
+        asked_k = -float(np.average(moved_k, weights=self.flow))
+        self._asked_k = max(self._asked_k + asked_k, 0) * math.exp(-seconds / (TUNING.slowest_lags * self.lag_s))
+        self.failing = common_k > threshold_k + self._asked_k / 2
         share = -math.expm1(-seconds / TUNING.swing_memory_s)
         self._swing_k2 += share * (min(abs(common_k), threshold_k) ** 2 - self._swing_k2)
 

@@ -109,17 +109,17 @@ class Record:
             log.warning("mpc could not save its record of the units: %s", error)
 
     def restore(self, folder: Path) -> None:
-        """Units may be renamed, reordered or added. Without one that has gone, the old heat balance says nothing."""
+        """Units may be renamed or reordered. With one more or fewer, the old heat balance says nothing."""
         try:
             with (folder / FILE_NAME).open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 if (version := int(file["version"])) > VERSION:
                     raise ValueError(f"it has format {version}, from a newer coolward")
                 earlier = [Identity(*pair) for pair in file["units"].tolist()]
                 places, rows = earlier_places(earlier, self._units), file["rows"].astype(float)
-                if not set(places) >= set(range(len(earlier))):
-                    raise ValueError("a unit has been removed")
+                if set(places) != set(range(len(earlier))):
+                    raise ValueError("a unit has been added or removed")
                 of_units = rows[:, _OF_HALL:].reshape(len(rows), _OF_UNIT, len(earlier))
-                of_units = np.pad(of_units, [(0, 0), (0, 0), (0, 1)])[..., [-1 if at is None else at for at in places]]
+                of_units = of_units[..., np.array(places, int)]
                 rows = np.hstack([rows[:, :_OF_HALL], of_units.reshape(len(rows), _OF_UNIT * len(places))])
                 seen = {(places.index(int(unit)), kind): words for unit, kind, words in file["seen"].tolist()}
                 size, excess = int(file["reference_size"]), float(file["tested_excess"])

@@ -92,7 +92,7 @@ def test_one_unit_that_cools_less_is_named_and_warm_water_names_none(warm_k, nam
 def test_a_record_that_is_damaged_or_lacks_a_unit_is_begun_again(tmp_path, caplog):
     hall = Watched()
     hall.restart(tmp_path, hall.site.cracs[1:])
-    assert "a unit has been removed" in caplog.text
+    assert "a unit has been added or removed" in caplog.text
     (tmp_path / FILE_NAME).write_bytes((tmp_path / FILE_NAME).read_bytes()[:-99])
     hall.restart(tmp_path)
     assert not len(hall.wear.record.reference.fan)
