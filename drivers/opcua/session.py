@@ -21,6 +21,7 @@ from asyncua.ua.uaerrors import UaError, UaStatusCodeError
 
 from coolward.drivers.common.reasons import reason
 from coolward.drivers.opcua.config import Node, OpcUaDevice
+from coolward.drivers.opcua.deadline import deadline
 from coolward.drivers.opcua.security import mismatch, secure
 from coolward.plugins import DeviceError
 
@@ -224,7 +225,7 @@ async def _say_goodbye(client: Client) -> None:
     protocol = client.uaclient.protocol
     try:
         with contextlib.suppress(Exception):
-            async with asyncio.timeout(_GOODBYE_S):
+            async with deadline(_GOODBYE_S):
                 await client.close_session()
                 await client.close_secure_channel()
     finally:

@@ -271,7 +271,7 @@ LONG = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
 @pytest.mark.parametrize(
     ("policy", "rounds"),
-    [("reckless", 1), pytest.param("reckless", 6, marks=LONG), pytest.param("trim-respond", 5, marks=LONG)],
+    [pytest.param("reckless", 6, marks=LONG), pytest.param("trim-respond", 5, marks=LONG)],
 )
 def test_never_worse_than_the_twin_no_unsafe_write_no_unit_left_held_and_no_growth(live, tmp_path, policy, rounds):
     with node_opcua(tmp_path) as opcua:

@@ -65,7 +65,7 @@ def test_a_dry_run_leaves_the_sites_port_token_and_webhook_alone(tmp_path, capsy
 
 
 @contextmanager
-def running(folder, unit, wrapper=()):
+def running(folder, unit, wrapper=(), max_c=27):
     unit.set("input", 0, 180, 280, 200)
     unit.set("holding", 0, 180)
     site = {
@@ -82,7 +82,7 @@ def running(folder, unit, wrapper=()):
             "crac-1": {
                 "supply": {"input": 0, "scale": 0.1},
                 "return": {"input": 1, "scale": 0.1},
-                "supply_setpoint": {"holding": 0, "scale": 0.1, "min_c": 16, "max_c": 27, "fallback_c": 18},
+                "supply_setpoint": {"holding": 0, "scale": 0.1, "min_c": 16, "max_c": max_c, "fallback_c": 18},
             }
         },
         "racks": {"a01": {"inlets": [{"input": 2, "scale": 0.1}]}},
@@ -105,7 +105,7 @@ def page_url(folder, times_served):
 
 
 def test_a_real_daemon_is_handed_back_over_http_after_a_reload(tmp_path):
-    with ModbusServer() as unit, running(tmp_path, unit) as process:
+    with ModbusServer() as unit, running(tmp_path, unit, max_c=19) as process:  # any further, and its inlet is frozen
         page_url(tmp_path, 1)
         wait_until(lambda: unit.get("holding", 0) > 180, 60)
         process.send_signal(signal.SIGHUP)
