@@ -153,10 +153,12 @@ class CostModel:
 
     def saving(self, snapshot: Snapshot, now: Operation) -> Saving:
         """Against the fallbacks. A unit that someone else has set saves nothing to our credit."""
-        live, ours = snapshot.setpoints, snapshot.movable & snapshot.running
+        live, ours = snapshot.setpoints, self._steered(snapshot, Kind.TEMPERATURE) & snapshot.running
         assert live.fan_pct is not None
         # A measured fan is scaled as its setpoint would be, since a floor pressure says only that.
-        faster = np.where(self._steered_fans(snapshot), self._fallback_pct / live.fan_pct.clip(1), 1)
+        faster = np.where(
+            self._steered(snapshot, Kind.FAN, Kind.PRESSURE), self._fallback_pct / live.fan_pct.clip(1), 1
+        )
         fan_pct = np.minimum(now.fan_pct * faster, np.maximum(now.fan_pct, 100))
         fan_pct = np.where(snapshot.movable & (live.others.get(Kind.RUN, 1) == 0), self._fallback_pct, fan_pct)
         # Shifting the measured air by the setpoint's distance keeps a sensor's offset out of the saving.
@@ -176,10 +178,11 @@ class CostModel:
         saved_kw = self.terms_kw(then, _UNMOVED if steered else water) - self.terms_kw(now, water)
         return estimate(saved_kw, servers_kw, snapshot.calibration)
 
-    def _steered_fans(self, snapshot: Snapshot) -> Mask:
+    def _steered(self, snapshot: Snapshot, *kinds: Kind) -> Mask:
+        """The units whose setpoint of these kinds, their own or their group's, follows the policy."""
         steered = snapshot.movable.copy()
         for index, group in enumerate(self._site.groups, len(steered)):
-            if group.pressure or getattr(group, Kind.FAN, None):
+            if any(getattr(group, kind, None) for kind in kinds):
                 steered[self._site.members[index]] = index not in snapshot.unsteered
         return steered
 

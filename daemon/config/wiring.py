@@ -58,8 +58,10 @@ class Wiring:
         for each in sorted(self.inputs, key=lambda each: each.signal not in (Kind.TEMPERATURE, Signal.INLET)):
             if each.signal.spec.of.is_named and (each.signal.spec.of is Equipment.RACK) == of_racks:
                 addresses.setdefault(each.owner, each.address)
+        # A group that takes over a unit's setpoint is not that unit, and must not take its hold.
+        kind = "group " if owners and isinstance(owners[0], Group) else ""
         return tuple(
-            owner.model_copy(update={"fingerprint": self.fingerprint(addresses[index])})
+            owner.model_copy(update={"fingerprint": kind + self.fingerprint(addresses[index])})
             if index in addresses
             else owner
             for index, owner in enumerate(owners, first)

@@ -7,6 +7,7 @@ is put down to them.
 import hashlib
 import itertools
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -47,7 +48,8 @@ class Metering:
         """None until the meter has been read."""
         if self._calibration is None and self.measurements:
             covariance = self.covariance[: len(TERMS), : len(TERMS)]
-            self._calibration = Calibration(_not_negative(self.mean[: len(TERMS)], covariance), covariance)
+            with suppress(np.linalg.LinAlgError):  # the ratings then stand, and the guard is not held up
+                self._calibration = Calibration(_not_negative(self.mean[: len(TERMS)], covariance), covariance)
         return self._calibration
 
     def follow(self, snapshot: Snapshot) -> None:

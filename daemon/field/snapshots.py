@@ -15,8 +15,12 @@ from coolward.plugins.catalogue import Equipment, Point, Quality
 
 RETURN_OFFSET_DEADBAND_K = 0.4  # above the noise of two sensors, so that a steady unit gets no writes
 INTERLOCKS = [signal for signal in Signal if signal.spec.of is Equipment.INTERLOCK]
-_OF_A_UNIT = (Kind.TEMPERATURE, Signal.SUPPLY, Signal.RETURN)
-_NEEDED = (*_OF_A_UNIT, Signal.RUNNING)
+_NEEDED = (Kind.TEMPERATURE, Signal.SUPPLY, Signal.RETURN, Signal.RUNNING)
+
+
+def _wired(site: Site, wiring: Wiring, *signals: Signal) -> Mask:
+    """The units that have any of these."""
+    return np.isin(np.arange(len(site.cracs)), [point.owner for point in wiring.inputs if point.signal in signals])
 
 
 class Snapshots:
@@ -26,8 +30,10 @@ class Snapshots:
         self._site, self._layout = site, layout
         self._fieldless = [each for each in Signal if layout.wired[each] and each.spec.field not in Snapshot.__slots__]
         self._kinds = [kind for kind in Kind if layout.wired[kind] or kind.spec.field in Setpoints.__slots__]
-        self._has_running = np.zeros(len(site.cracs), bool)
-        self._has_running[[point.owner for point in wiring.inputs if point.signal is Signal.RUNNING]] = True
+        self._has_running, self._has_valve = (_wired(site, wiring, each) for each in (Signal.RUNNING, Signal.VALVE))
+        # A group's setpoint is read elsewhere, and so says nothing of whether the unit answers.
+        shared = np.array([Kind.TEMPERATURE in crac.shared for crac in site.cracs])
+        self._known_by_air = shared & _wired(site, wiring, Signal.SUPPLY, Signal.RETURN)
         self.interlocks_on = frozenset(signal for signal in interlocks_on if layout.wired[signal])
         self._return_offset_k = np.zeros(len(site.cracs))
         self._any_on_return = bool(site.on_return.any())
@@ -80,6 +86,7 @@ class Snapshots:
             report_every_s=habits[0],
             count_k=habits[1],
             calibration=self.metering.calibration,
+            unread_valves=self._unread_valves(quality),
             others={signal: part[signal] for signal in self._fieldless},
             quality=quality,
         )
@@ -97,11 +104,17 @@ class Snapshots:
 
     def _silent_units(self, quality: dict[str, Any]) -> tuple[int, ...]:
         """Its device has missed a poll, or it gives no reading at all, or none of whether it runs."""
-        silent = quality[Kind.TEMPERATURE] == Quality.LATE
-        silent |= np.minimum.reduce([quality[signal] for signal in _OF_A_UNIT]) > Quality.GOOD
+        air = np.minimum(quality[Signal.SUPPLY], quality[Signal.RETURN])
+        setpoint = np.where(self._known_by_air & (air != Quality.MUTED), air, quality[Kind.TEMPERATURE])
+        silent = (setpoint == Quality.LATE) | (np.minimum(setpoint, air) > Quality.GOOD)
         running = quality[Signal.RUNNING]
         silent |= self._has_running & (running != Quality.GOOD) & (running != Quality.MUTED)
         return tuple(np.flatnonzero(silent).tolist())
+
+    def _unread_valves(self, quality: dict[str, Any]) -> tuple[int, ...]:
+        if (valve := quality.get(Signal.VALVE)) is None:
+            return ()
+        return tuple(np.flatnonzero(self._has_valve & (valve != Quality.GOOD) & (valve != Quality.MUTED)).tolist())
 
     def _it_kw(self, part: dict[Point, Array]) -> float:
         total_kw, wired = self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER), self._layout.wired

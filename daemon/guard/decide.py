@@ -70,17 +70,19 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
     tracks = _follow(site, state, snapshot, live, permits)
     room = assess(site, state.room, snapshot, _deaf_units(site, tracks), permits.on_hold, _told_to_stop(site, tracks))
     standing = proposal if proposal and now < proposal.expires_at else None
-    context = Context(site, snapshot, room, standing.rise_k if standing else None)
+    context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold)
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
     cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
     silent = snapshot.fire or not permits.interlocks_polled
 
     writes: list[Ruling] = []
     changes: list[Ruling] = []
-    for index, (unit, _, _) in enumerate(site.knobs):
+    for index, (unit, kind, _) in enumerate(site.knobs):
         setpoint, polled = state.setpoints[index], index in permits.polled
         track = tracks[index] = ownership.steered(tracks[index], unit in steered)
-        if silent or (unit in cooled and snapshot.leak and unit in room.stopped):  # a write could restart it
+        # A write could restart a unit that has stopped for a leak. One that we stopped would be running without us.
+        leaking = snapshot.leak and unit in room.stopped and not (kind is Kind.RUN and track.held and not track.value)
+        if silent or (unit in cooled and leaking):
             continue
         read = not math.isnan(live[index]) and index not in permits.missed
         if unit in cooled:
@@ -129,8 +131,9 @@ def is_still_wanted(write: Ruling, track: Track, snapshot: Snapshot) -> bool:
 def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], permits: Permits) -> list[Track]:
     now, tracks = snapshot.time_s, list(state.tracks)
     running = snapshot.running.tolist() + [True] * (len(site.owners) - len(site.cracs))
-    for index, (unit, _, _) in enumerate(site.knobs):
-        track, switched = tracks[index], running[unit] == (unit in state.room.stopped)
+    for index, (unit, kind, _) in enumerate(site.knobs):
+        resets = kind is not Kind.RUN  # a stop by the run command is someone's choice, and no reset of that command
+        track, switched = tracks[index], resets and running[unit] == (unit in state.room.stopped)
         unread = index in permits.missed or math.isnan(live[index])
         if switched:
             track = track._replace(interrupted=True)
@@ -143,7 +146,7 @@ def _follow(site: Site, state: State, snapshot: Snapshot, live: list[float], per
             stance = Stance.ON_HOLD if unit in permits.on_hold else stance
             before, track = track, ownership.after_reading(state.setpoints[index], track, live[index], now, stance)
             # A unit may take its factory settings at any time while it is stopped.
-            if before.interrupted and not running[unit] and track.reset_at == before.reset_at:
+            if resets and before.interrupted and not running[unit] and track.reset_at == before.reset_at:
                 track = track._replace(interrupted=True)
         tracks[index] = track
     return tracks

@@ -28,6 +28,7 @@ class Reason(StrEnum):
     MISSING = "a reading is missing"
     MIN_RUNNING = "too few units would be left running"
     ONE_AT_A_TIME = "another unit has only just started or stopped"
+    GROUP_ON_HOLD = "its group is on hold"
     STARTS = "the unit has had its starts for the day"
     WATER_NEEDED = "a unit needs the water as cold as it is"
     LEAK = "a leak alarm is on"

@@ -20,6 +20,7 @@ class Context(NamedTuple):
     snapshot: Snapshot
     room: HallState
     rise_k: Array | None
+    on_hold: frozenset[int]
 
 
 class Case(NamedTuple):
@@ -174,7 +175,7 @@ def _allow(
         return current, Reason.WAITING
     if not knob.low - step - moves.SLACK < current < knob.high + step + moves.SLACK:
         return current, Reason.OUT_OF_RANGE
-    if refusal := levers.refusal(site, context.snapshot, context.room, case.unit, kind, tracks):
+    if refusal := levers.refusal(site, context.snapshot, context.room, case.unit, kind, tracks, context.on_hold):
         return current, refusal
     bounds = [(step, Reason.STEP)]
     if kind.spec.headroom_k:

@@ -64,7 +64,8 @@ def steerable_units(situation: Situation) -> frozenset[int]:
     if not situation.snapshot or situation.snapshot.fire:
         return frozenset()
     site, steered = situation.site, situation.steered
-    moved = {unit for owner in steered if site.knobs_of[owner] for unit in site.members[owner]}
+    of_air = (owner for owner in steered if site.knobs_of[owner] and site.equipment_of[owner] is not Equipment.WATER)
+    moved = {unit for owner in of_air for unit in site.members[owner]}
     return frozenset(moved - situation.guard.room.unreachable)
 
 

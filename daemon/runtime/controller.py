@@ -184,7 +184,8 @@ class Controller:
 
     def successor(self, installation: Installation, failover: Failover) -> "Controller":
         """The controller for a site file that has been reloaded. This one must not cycle again."""
-        same, room = installation.wiring == self.installation.wiring, self._guard.room
+        same = (installation.wiring, installation.site.members) == (self.installation.wiring, self.site.members)
+        room = self._guard.room
         drivers, bus = (self._drivers, self._bus) if same else (self._drivers.anew(), None)
         record = self._ledger.record(self._guard.tracks, self._snapshots.interlocks_on)
         new = Controller(installation, drivers, failover, self._orders, record, self._subscribers, self._clock, bus)

@@ -8,6 +8,7 @@ import structlog
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
+from coolward.daemon.guard.decide import with_groups
 from coolward.daemon.guard.ownership import Owner, Slot, Track
 from coolward.daemon.state.folder import HELD_FILE
 from coolward.daemon.state.orders import Orders
@@ -31,7 +32,9 @@ def presumed_record(installation: Installation, orders: Orders, only_commands: b
     """In place of one that is lost: every unit that coolward may steer is taken to be ours, or to have our command."""
     track = Track(slot=Slot.COMMANDED) if only_commands else PRESUMED_OURS
     pairs = zip(site_units(installation), installation.site.owners, strict=True)
-    others = orders.holds.names | orders.overridden_in_version_1
+    site = installation.site
+    on_hold = {site.owners[index].name for index in with_groups(site, site.units_named(orders.holds.names))}
+    others = on_hold | orders.overridden_in_version_1
     units = [unit for unit, crac in pairs if crac.control and crac.name not in others]
     return Record(units=[unit.with_tracks([track] * len(unit.setpoints)) for unit in units])
 

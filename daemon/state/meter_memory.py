@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel
 
 from coolward.daemon.field.metering import Metering
@@ -33,13 +34,18 @@ def memory_of(metering: Metering) -> MeterMemory:
 
 def recall(metering: Metering, memory: MeterMemory) -> None:
     shapes = (memory.mean.shape, memory.covariance.shape) == (metering.mean.shape, metering.covariance.shape)
-    if memory.ratings == metering.ratings and shapes:
+    if memory.ratings == metering.ratings and shapes and _is_sound(memory):
         vars(metering).update({name: getattr(memory, name) for name in _LEARNED})
+
+
+def _is_sound(memory: MeterMemory) -> bool:
+    finite = np.isfinite(memory.mean).all() and np.isfinite(memory.covariance).all()
+    return bool(finite and 0 < memory.error < np.inf and np.linalg.eigvalsh(memory.covariance).min() > 0)
 
 
 def recall_stored(metering: Metering, state_dir: Path) -> None:
     """Without the file, the ratings stand until the meter has corrected them again."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, TypeError):
         recall(metering, MeterMemory.model_validate_json((state_dir / FILE_NAME).read_bytes()))
 
 

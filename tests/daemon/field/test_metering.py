@@ -1,5 +1,7 @@
 """Against a made-up plant with weather, a noisy meter and a square-law share in its fans."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -59,7 +61,9 @@ def test_what_it_showed_outlasts_a_restart_but_not_new_ratings(tmp_path):
     assert changed.calibration is None
 
 
-def test_a_damaged_file_leaves_the_ratings(tmp_path):
-    (tmp_path / meter_memory.FILE_NAME).write_text('{"version": 1, "mean": [')
+@pytest.mark.parametrize("damage", [{"mean": {}}, {"mean": [None] * 11}, {"covariance": [[0] * 11] * 11}, {"error": 0}])
+def test_a_damaged_file_leaves_the_ratings(tmp_path, damage):
+    stored = json.loads(meter_memory.memory_of(Metering(DX)).model_dump_json())
+    (tmp_path / meter_memory.FILE_NAME).write_text(json.dumps(stored | {"measurements": 5} | damage))
     meter_memory.recall_stored(metering := Metering(DX), tmp_path)
     assert metering.calibration is None

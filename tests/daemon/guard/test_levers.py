@@ -177,6 +177,32 @@ class TestStaging:
             rig.permit(control=())
         assert self.poll(rig) == {0: 1}
 
+    def test_a_leak_does_not_keep_our_own_stop_from_a_hot_rack(self):
+        rig = self.stopped_one()
+        rig.readings["leak"], rig.inlet_c[0] = True, 27
+        assert self.poll(rig) == {0: 1}
+
+    def test_a_dead_unit_on_hold_does_not_count_as_running(self):
+        rig = Rig(hall(commands=True, min_running=2))
+        rig.permit(on_hold=[2])
+        rig.readings["silent_units"] = (2,)
+        rig.propose(run=0)
+        assert self.poll(rig) == {}
+
+    def test_no_unit_stops_while_its_group_is_on_hold(self):
+        rig = Rig(hall(commands=True, min_running=1))
+        rig.permit(on_hold=[SHARED])
+        rig.propose(run=0)
+        assert (self.poll(rig), rig.reasons()) == ({}, {"its group is on hold"})
+
+    def test_a_persons_stop_is_an_override(self):
+        rig = Rig(hall(commands=True))
+        rig.propose(run=1)
+        rig.poll()
+        rig.live[RUN][0] = 0
+        assert [self.poll(rig) for _ in range(10)] == [{}] * 10
+        assert rig.overridden == {0}
+
     def test_a_start_that_does_not_happen_is_a_failure_and_stops_no_other(self):
         rig = self.stopped_one()
         rig.proposal = rig.proposal._replace(values=[1 if (u, k) == (0, RUN) else np.nan for u, k, _ in rig.site.knobs])
@@ -234,6 +260,12 @@ class TestWater:
         if valve_pct:
             rig.readings["others"] = {Signal.VALVE: np.array([40, valve_pct, np.nan])}
         assert rig.poll().get((SHARED, WATER)) == written
+
+    @pytest.mark.parametrize("readings", [{"unread_valves": (1,)}, {"running": np.zeros(3, bool)}])
+    def test_it_needs_a_running_unit_and_every_wired_valve(self, readings):
+        rig = self.rig()
+        rig.readings = readings
+        assert rig.poll() == {}
 
     def test_a_unit_on_standby_has_no_say(self):
         rig = self.rig()

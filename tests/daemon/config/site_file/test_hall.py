@@ -4,7 +4,7 @@ import pytest
 from coolward.daemon.field.health import Health
 from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.snapshots import Snapshots
-from coolward.plugins import Signal
+from coolward.plugins import Kind, Signal
 
 HALL = """
 devices: {gateway: {driver: modbus, host: 127.0.0.1}}
@@ -24,9 +24,11 @@ def snapshot_of(installation, **values):
     layout = Layout(site, wiring)
     raw = np.full(layout.size, np.nan)
     for name, value in values.items():
-        raw[layout.slices[Signal(name)]] = value
+        raw[layout.slices[Kind(name) if name in list(Kind) else Signal(name)]] = value
     health = Health(site, wiring, layout)
-    return Snapshots(site, wiring, layout).freeze(0, health.screen(0, raw, None), health.watched, np.ones(2, bool))
+    return Snapshots(site, wiring, layout).freeze(
+        0, health.screen(0, raw, None), health.watched, np.ones(len(site.owners), bool)
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,3 +69,22 @@ def test_the_outdoor_temperature_is_the_mean_of_those_read(load):
     installation = load(HALL + "outdoor: {dry_bulb: [{input: 20}, {input: 21}, {input: 22}]}")
     assert snapshot_of(installation, dry_bulb=[-4, 3276.7, -2]).outdoor_c == -3
     assert np.isnan(snapshot_of(load(HALL)).outdoor_c)
+
+
+TEAM = """
+devices: {gateway: {driver: modbus, host: 127.0.0.1}}
+cracs:
+  one: {supply: {input: 1}, valve: {input: 3}}
+  two: {supply: {input: 2}}
+groups: {team: {units: [one, two], supply_setpoint: {holding: 0, min_c: 16, max_c: 25, fallback_c: 18}}}
+racks: {a01: {inlets: [{input: 0}]}}
+"""
+
+
+def test_a_groups_setpoint_does_not_vouch_for_a_dead_unit_or_its_valve(load):
+    snapshot = snapshot_of(load(TEAM), temperature=20, supply=[np.nan, 20])
+    assert (snapshot.silent_units, snapshot.unread_valves) == ((0,), (0,))
+
+
+def test_a_group_that_takes_over_a_units_setpoint_is_not_taken_for_that_unit(load):
+    assert load(TEAM).site.groups[0].fingerprint != load(HALL).site.cracs[0].fingerprint
