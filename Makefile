@@ -9,7 +9,7 @@ demo: .venv/runs
 		--hours 8760 --speed 600
 
 test: lint .venv/has-peers
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 4 --dist worksteal
 	$(BIN)/pytest -q tests/daemon/guard/test_promises.py tests/daemon/guard/test_ownership.py tests/daemon/guard/test_levers.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
 
 lint: .venv/tests

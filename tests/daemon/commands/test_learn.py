@@ -27,7 +27,7 @@ def learning(site):
         env=site.env,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGHUP, signal.SIGINT)],
     )
     site.callback(process.kill)
     wait_until(lambda: site.setpoints() != FALLBACK, 60)

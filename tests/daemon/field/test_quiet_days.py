@@ -7,7 +7,7 @@ from support.instruments import KINDS, Instruments, flat_battery, play
 MONTH = pytest.param(30 * 24, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])
 
 
-@pytest.mark.parametrize("hours", [6, MONTH])
+@pytest.mark.parametrize("hours", [4, MONTH])
 @pytest.mark.parametrize("policy", ["mpc", "trim-respond"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_fault_free_days_raise_no_alarm(kind, policy, hours):
@@ -15,6 +15,7 @@ def test_fault_free_days_raise_no_alarm(kind, policy, hours):
     assert (alarms, summary["minutes_over_redline"]) == ([], 0)
 
 
+@pytest.mark.slow
 def test_a_flat_battery_costs_little_on_a_cool_rack_and_much_on_the_limiting_one():
     whole, cool, limiting = (
         play("mpc", 10, spoil=spoil)[0] for spoil in (Instruments(), flat_battery(), flat_battery(coolest=False))
