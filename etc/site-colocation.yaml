@@ -1,4 +1,5 @@
-# A colocation hall on BACnet/IP, with every lever. docs/levers.md explains them, and docs/site-file.md has every key.
+# A colocation hall on BACnet/IP, with every lever. docs/operate/levers.md explains them, and
+# docs/reference/site-file.md has every key.
 # Change the addresses, then run `coolward check -c` on this file: it reads and never writes.
 # As it stands, it matches `coolward sim serve --room hall:36x12+colocation`, against which you can rehearse it.
 name: colocation

@@ -1,5 +1,5 @@
 # A site on Modbus. Change the addresses, then run `coolward check -c` on this file: it reads and never writes.
-# Keys in comments are optional, and show their defaults where they have one. docs/site-file.md has them all.
+# Keys in comments are optional, and show their defaults where they have one. docs/reference/site-file.md has them all.
 name: hall-a
 mode: shadow                     # reads, proposes and never writes; `control` writes
 # cooling: chilled-water         # or dx. Until it says which, only slower fans count as a saving.

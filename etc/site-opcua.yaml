@@ -1,5 +1,5 @@
 # A site on OPC UA. Change the nodes, then run `coolward check -c` on this file: it reads and never writes.
-# Keys in comments are optional, and show their defaults where they have one. docs/site-file.md has them all.
+# Keys in comments are optional, and show their defaults where they have one. docs/reference/site-file.md has them all.
 name: hall-a
 mode: shadow                     # reads, proposes and never writes; `control` writes
 # cooling: chilled-water         # or dx. Until it says which, only slower fans count as a saving.
@@ -15,7 +15,7 @@ devices:
   bms:
     driver: opcua
     url: "opc.tcp://127.0.0.1:4840"
-    # `none` is for loopback. Across a network, use Basic256Sha256 and the four files below: see docs/drivers.md.
+    # `none` is for loopback. Across a network, use Basic256Sha256 and the four files below: docs/reference/drivers.md.
     security: none
     # server_certificate: bms.der
     # certificate: coolward.der

@@ -1,7 +1,7 @@
 """What a hall's cooling and its servers' fans draw. Policies, the page and reports all price a move here.
 
 Cooling is a sum of terms, each with a scale. The scales start at the site's ratings, and a cooling meter corrects them.
-docs/cost.md has the equations.
+docs/reference/cost.md has the equations.
 """
 
 import math

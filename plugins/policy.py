@@ -30,7 +30,7 @@ class PolicyContext(Generic[OptionsT]):
 
 
 class Policy(Protocol):
-    """docs/plugins.md lists what its class may declare. A `CoolwardError` from the constructor stops start-up."""
+    """docs/develop/plugins.md lists what its class may declare. A `CoolwardError` in `__init__` stops start-up."""
 
     def __init__(self, context: PolicyContext[Any]) -> None: ...
 

@@ -23,7 +23,7 @@ class Setpoints:
     humidity_pct: Array | None = None
     reason: str = ""
     recheck_s: float | None = None  # asks for an early call, this soon, in which cooling can be added
-    details: dict[str, Any] = field(default_factory=dict)  # JSON values for the operator: see docs/plugins.md
+    details: dict[str, Any] = field(default_factory=dict)  # JSON values for the operator: see docs/develop/plugins.md
     others: dict[str, Array] = field(default_factory=dict)  # by `Kind`, for those that have no field above
 
     @classmethod

@@ -17,8 +17,8 @@ from support.live_site import COOLWARD
 from support.modbus_server import wait_until
 from support.shared import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def shell_blocks(text):
@@ -59,13 +59,14 @@ def test_every_link_file_and_test_that_a_page_names_exists(page):
 
 def test_the_readme_lists_every_page_and_the_manual_every_command_and_alarm():
     manual = "".join(page.read_text() for page in PAGES)
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
     assert [name for name in Registry().offers("commands") if f"coolward {name}" not in manual] == []
-    assert [code for code in TEXTS if f"`{code}`" not in (ROOT / "docs/faults.md").read_text()] == []
+    assert [code for code in TEXTS if f"`{code}`" not in (ROOT / "docs/operate/alarms.md").read_text()] == []
 
 
 def test_the_rehearsal_works_as_printed(tmp_path):
-    [block] = [block for block in shell_blocks((ROOT / "docs/commissioning.md").read_text()) if "sim serve" in block]
+    page = (ROOT / "docs/operate/commissioning.md").read_text()
+    [block] = [block for block in shell_blocks(page) if "sim serve" in block]
     keys = {"cwd": tmp_path, "env": os.environ | {"PATH": f"{Path(COOLWARD).parent}:{os.environ['PATH']}"}}
 
     def run(words):

@@ -1,7 +1,7 @@
 """Whether each inlet sensor is alive, and how warm its air may be when it is not.
 
 Three references say how far an inlet should have moved since its reading last changed: the mean of the live inlets,
-the mean of their warmest quarter, and our own moves. docs/sensors.md gives the rules in words.
+the mean of their warmest quarter, and our own moves. docs/reference/sensors.md gives the rules in words.
 """
 
 from typing import NamedTuple

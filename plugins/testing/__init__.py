@@ -1,4 +1,4 @@
-"""Conformance suites for plugins: pytest classes to inherit from. See docs/plugins.md."""
+"""Conformance suites for plugins: pytest classes to inherit from. See docs/develop/plugins.md."""
 
 import pytest
 

@@ -1,1 +1,1 @@
-"""`mpc`: model predictive control on a model learned from the hall. Start at `policy`, with docs/mpc.md."""
+"""`mpc`: model predictive control on a model learned from the hall. Start at `policy`, with docs/develop/mpc.md."""

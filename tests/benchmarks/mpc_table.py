@@ -1,4 +1,4 @@
-"""Sums up a `coolward bench --json` of oracle, trim-respond and mpc over its halls, and draws docs/mpc.png.
+"""Sums up a `coolward bench --json` of oracle, trim-respond and mpc over its halls, and draws docs/results/mpc.png.
 
 python tests/benchmarks/mpc_table.py RESULTS.json [PLOT.png]
 """

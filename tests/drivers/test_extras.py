@@ -19,7 +19,7 @@ from coolward.plugins.testing.command import coolward, daemon, wait_until
 from support.live_site import COOLWARD
 from support.shared import ROOT
 
-MANUAL = (ROOT / "docs/bacnet-snmp.md").read_text()
+MANUAL = (ROOT / "docs/reference/bacnet-snmp.md").read_text()
 BACNET = {"driver": "bacnet", "host": "127.0.0.1"}
 SNMP = {"driver": "snmp", "host": "127.0.0.1", "version": 3, "credentials": "pdu"}
 

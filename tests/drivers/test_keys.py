@@ -7,7 +7,7 @@ from coolward.drivers.modbus.config import ModbusDevice, ModbusPoint
 from coolward.drivers.opcua.config import OpcUaDevice, OpcUaPoint
 from support.shared import ROOT
 
-MANUAL = (ROOT / "docs/drivers.md").read_text()
+MANUAL = (ROOT / "docs/reference/drivers.md").read_text()
 MODBUS = {"driver": "modbus", "host": "127.0.0.1"}
 OPCUA = {"driver": "opcua", "url": "opc.tcp://127.0.0.1:4840", "security": "none"}
 

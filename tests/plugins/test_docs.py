@@ -1,4 +1,4 @@
-"""docs/plugins.md, installed as the package that it describes and used through the command."""
+"""docs/develop/plugins.md, installed as the package that it describes and used through the command."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from support.line_server import LineServer
 from support.live_site import COOLWARD
 from support.shared import ROOT
 
-PAGE = (ROOT / "docs/plugins.md").read_text()
+PAGE = (ROOT / "docs/develop/plugins.md").read_text()
 FILES = dict(re.findall(r"^`([\w./-]+)`\n\n```\w+\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 HOOKS = [name for name in vars(hooks) if name.startswith("coolward_")]
 BRIEFLY = "--driver", "sim", "--hours", 1, "--speed", "max", "--json"

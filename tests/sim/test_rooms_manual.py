@@ -1,4 +1,4 @@
-"""The examples in docs/rooms.md work as printed."""
+"""The examples in docs/develop/rooms.md work as printed."""
 
 import re
 
@@ -9,7 +9,7 @@ from coolward.sim.models.dataset import read_samples
 from coolward.sim.room_file.schema import Room, Row, Tiles, Unit
 from support.shared import ROOT
 
-MANUAL = (ROOT / "docs/rooms.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/develop/rooms.md").read_text(encoding="utf-8")
 
 
 def example(language):

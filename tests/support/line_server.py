@@ -1,4 +1,4 @@
-"""A device for the driver in docs/plugins.md, and a `WritableRig`."""
+"""A device for the driver in docs/develop/plugins.md, and a `WritableRig`."""
 
 import socketserver
 import threading

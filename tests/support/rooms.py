@@ -23,7 +23,7 @@ def need_openfoam():
     try:
         find_program()
     except CoolwardError:
-        pytest.skip("OpenFOAM is not installed: see docs/cfd.md")
+        pytest.skip("OpenFOAM is not installed: see docs/develop/cfd.md")
 
 
 class MyRoom:

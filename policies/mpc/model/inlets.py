@@ -1,4 +1,4 @@
-"""Each rack's hottest inlet, as a mixture of the units' supply air plus recirculated heat. See docs/mpc.md.
+"""Each rack's hottest inlet, as a mixture of the units' supply air plus recirculated heat. See docs/develop/mpc.md.
 
 A rack's parameters are one row: the scalars below, then for each unit the logit of its share of the mixture, the logit
 of its share of the airflow, and a slope for its imbalance. The constants here define what stored parameters mean.

@@ -7,7 +7,7 @@ from coolward.daemon.config.operator_settings import OperatorSettings, Tariff, T
 from coolward.plugins import Signal
 from support.shared import ROOT
 
-PAGE = (ROOT / "docs/savings.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/operate/savings.md").read_text(encoding="utf-8")
 
 
 def example(language):

@@ -15,7 +15,7 @@ USERS = {"cool": PASSWORD}
 def folder(tmp_path_factory):
     """Holds a certificate made by the manual's own command."""
     folder = tmp_path_factory.mktemp("keys")
-    [command] = re.findall(r"```sh\n(openssl req .*?)```", (ROOT / "docs/drivers.md").read_text(), re.DOTALL)
+    [command] = re.findall(r"```sh\n(openssl req .*?)```", (ROOT / "docs/reference/drivers.md").read_text(), re.DOTALL)
     subprocess.run(["sh", "-c", command], cwd=folder, check=True, capture_output=True)
     (folder / "user").write_text(f"cool:{PASSWORD}\r\n", encoding="utf-8-sig")
     (folder / "wrong-user").write_text("cool:not-it\n")

@@ -9,7 +9,7 @@ from coolward.plugins import DeviceConfig, Limits, PointConfig
 from support.shared import ROOT
 from support.site_files import ONE_CRAC, ONE_DEVICE
 
-PAGE = (ROOT / "docs/site-file.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/site-file.md").read_text(encoding="utf-8")
 MODELS = [
     *(keys.SiteKeys, keys.CracKeys, keys.RackKeys, keys.HeartbeatKeys, keys.PointListKeys, keys.ProfileKeys),
     *keys.HALL_KEYS.values(),

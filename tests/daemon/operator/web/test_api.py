@@ -212,13 +212,13 @@ def test_metrics_pass_promtool_and_hold_what_the_alert_rules_use(tmp_path):
     names = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
     rules = yaml.safe_load((ROOT / "etc/alerts.yaml").read_text())["groups"][0]["rules"]
     assert {name for rule in rules for name in re.findall(r"coolward_\w+", rule["expr"])} <= names
-    manual = (ROOT / "docs/operating.md").read_text()
+    manual = (ROOT / "docs/operate/daily-use.md").read_text()
     assert [name for name in names if f"`{name.removeprefix('coolward_')}" not in manual] == []
 
 
 def test_every_route_is_described_and_documented(reader):
     paths = reader.get("/openapi.json").json()["paths"]
-    manual = (ROOT / "docs/api.md").read_text()
+    manual = (ROOT / "docs/reference/api.md").read_text()
     for path, methods in paths.items():
         for method, operation in methods.items():
             assert f"`{method.upper()} {path}" in manual
