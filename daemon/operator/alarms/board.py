@@ -39,6 +39,8 @@ class AlarmBoard:
         for name, why in self.delivery_faults().items():
             true += [Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S)] if why else []
         self._true_since = {each.key: self._true_since.get(each.key, now) for each in true}
+        if not true and not self.active:
+            return
         due = (each for each in true if each.key in self.active or now - self._true_since[each.key] >= each.after_s)
         before, cooling = self.active, cache(partial(cooling_in_words, situation))
         # After a reload, nothing clears before the hall has been read again.

@@ -48,7 +48,7 @@ def conditions(situation: Situation, active: Collection[tuple[str, str]]) -> Ite
     yield from _of_hall(situation, snapshot)
     yield from _of_sensors(situation, readings)
     yield from _of_units(situation, snapshot)
-    yield from _of_setpoints(situation)
+    yield from _of_setpoints(situation, snapshot.time_s)
     yield from _of_daemon(situation)
 
 
@@ -86,7 +86,7 @@ def _of_hall(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
     if snapshot.leak:
         yield Condition("leak")
     for signal in () if situation.unpolled else INTERLOCKS:
-        if signal in snapshot.quality and (snapshot.quality[signal] == Quality.BAD).any():
+        if signal in snapshot.quality and (snapshot.quality[signal] == Quality.BAD.value).any():
             yield Condition("interlock-unread", str(signal))
     if situation.guard.room.blind:
         unread = np.isnan(snapshot.inlet_c).all(axis=1) & (watched.any(axis=1) | ~watched.any())
@@ -98,7 +98,8 @@ def _of_sensors(situation: Situation, readings: Readings) -> Iterator[Condition]
     """A device that is out of reach has one alarm for all its sensors."""
     sensors, unheard = situation.sensors, situation.unpolled | situation.outages.keys()
     quality = readings.quality[sensors.places]
-    for place in sensors.places[(quality > Quality.LATE) & (quality < Quality.MUTED)].tolist():
+    # With `.value`, since NumPy is slow to convert an enum, and this runs on every poll.
+    for place in sensors.places[(quality > Quality.LATE.value) & (quality < Quality.MUTED.value)].tolist():
         sensor, why = sensors.by_place[place], Quality(readings.quality[place])
         if sensor.point.address.device not in unheard:
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
@@ -148,16 +149,14 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
 
 
-def _of_setpoints(situation: Situation) -> Iterator[Condition]:
-    assert situation.snapshot
-    site, permits, now = situation.site, situation.permits, situation.snapshot.time_s
+def _of_setpoints(situation: Situation, now: float) -> Iterator[Condition]:
+    site, permits = situation.site, situation.permits
     cooled = () if situation.guard.room.emergency_since is None else permits.control - permits.on_hold
     hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
     for knob, (track, live) in enumerate(zip(situation.guard.tracks, situation.live, strict=True)):
         unit, kind, _ = site.knobs[knob]
         name, missed = site.owners[unit].name, knob in permits.missed
-        left_warm = track.owner is Owner.LOCAL and not situation.guard.setpoints[knob].is_safe(track.value)
-        if now - track.reset_at < (math.inf if left_warm else RESET_SHOWN_INTERVALS * site.control_interval_s):
+        if math.isfinite(track.reset_at) and _is_reset_on_show(situation, knob, now):
             yield Condition("unit-reset", name, {"setpoints": unit_in_words(situation, unit)})
         if track.owner is Owner.THEIRS:
             yield Condition("override", name, {"setpoints": unit_in_words(situation, unit)})
@@ -172,6 +171,13 @@ def _of_setpoints(situation: Situation) -> Iterator[Condition]:
             )
         elif math.isnan(live) and not missed and situation.read_from[knob] not in situation.unpolled:
             yield Condition("setpoint-unread", name, {"kind": kind})
+
+
+def _is_reset_on_show(situation: Situation, knob: int, now: float) -> bool:
+    """For a while after it, and for as long as it leaves the unit warmer than its fallback."""
+    setpoint, track = situation.guard.setpoints[knob], situation.guard.tracks[knob]
+    recent = now - track.reset_at < RESET_SHOWN_INTERVALS * situation.site.control_interval_s
+    return recent or (track.owner is Owner.LOCAL and not setpoint.is_safe(track.value))
 
 
 def _of_daemon(situation: Situation) -> Iterator[Condition]:

@@ -1,7 +1,11 @@
 """Alarms in a simulated hall, when there are very many or when a reading hovers."""
 
+import cProfile
+import pstats
+
 import numpy as np
 
+from coolward.daemon.operator.alarms.board import AlarmBoard
 from support.instruments import play
 
 
@@ -30,3 +34,10 @@ def test_one_reading_at_the_redline_is_no_alarm_but_one_well_over_it_is():
         return [alarm.code for alarm in play("fixed", 0.05, spoil=spoil)[1] if alarm.code == "hot"]
 
     assert (once(27.1), once(27.3)) == ([], ["hot"])
+
+
+def test_looking_for_alarms_in_a_quiet_hall_takes_few_calls(monkeypatch):
+    profile, update, updates = cProfile.Profile(), AlarmBoard.update, []
+    monkeypatch.setattr(AlarmBoard, "update", lambda *given: updates.append(profile.runcall(update, *given)))
+    assert play("fixed", 0.05, "hall:20x4")[1] == []
+    assert pstats.Stats(profile).total_calls / len(updates) < 100
