@@ -1,4 +1,4 @@
-"""The manual against the product: its commands, links, tests and alarms."""
+"""The manual against the product: its commands, links and alarms."""
 
 import argparse
 import os
@@ -57,11 +57,29 @@ def test_every_link_file_and_test_that_a_page_names_exists(page):
     assert [name for name in re.findall(r"`(test_\w+)`", text) if f"{name}(" not in tests] == []
 
 
-def test_the_readme_lists_every_page_and_the_manual_every_command_and_alarm():
-    manual = "".join(page.read_text() for page in PAGES)
+@pytest.mark.parametrize("folder", ["operate", "reference"])
+def test_an_operators_pages_name_no_test_and_no_source_file(folder):
+    pages = (ROOT / "docs" / folder).glob("*.md")
+    text = "".join(page.read_text() for page in pages)
+    assert text
+    assert re.findall(r"\btest_\w+|\b(?:tests|daemon|drivers|plugins|policies|sim)/\w+|\w+\.py\b", text) == []
+
+
+def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
+
+
+def test_the_manual_shows_every_command():
+    manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in Registry().offers("commands") if f"coolward {name}" not in manual] == []
-    assert [code for code in TEXTS if f"`{code}`" not in (ROOT / "docs/operate/alarms.md").read_text()] == []
+
+
+def test_each_alarm_is_listed_under_its_severity():
+    listed = []
+    for section in (ROOT / "docs/operate/alarms.md").read_text().split("\n## "):
+        severity = "critical" if section.startswith("Critical") else "warning"
+        listed += [(code, severity) for code in re.findall(r"(?m)^\| `([\w-]+)` \|", section)]
+    assert sorted(listed) == sorted((code, text["severity"]) for code, text in TEXTS.items())
 
 
 def test_the_rehearsal_works_as_printed(tmp_path):

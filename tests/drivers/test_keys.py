@@ -59,10 +59,3 @@ def test_alternatives_cover_the_usual_slips():
 def test_every_key_is_in_a_table_of_the_manual(model):
     first_cells = "".join(re.findall(r"^\|([^|]*)\|", MANUAL, re.MULTILINE))
     assert [key for key in model.model_fields if f"`{key}`" not in first_cells] == []
-
-
-def test_every_test_that_the_manual_cites_exists():
-    source = "".join(path.read_text() for path in (ROOT / "tests/drivers").rglob("test_*.py"))
-    cited = re.findall(r"`(test_\w+)`", MANUAL)
-    assert cited
-    assert [name for name in cited if f"def {name}" not in source] == []

@@ -212,7 +212,7 @@ def test_metrics_pass_promtool_and_hold_what_the_alert_rules_use(tmp_path):
     names = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
     rules = yaml.safe_load((ROOT / "etc/alerts.yaml").read_text())["groups"][0]["rules"]
     assert {name for rule in rules for name in re.findall(r"coolward_\w+", rule["expr"])} <= names
-    manual = (ROOT / "docs/operate/daily-use.md").read_text()
+    manual = (ROOT / "docs/reference/monitoring.md").read_text()
     assert [name for name in names if f"`{name.removeprefix('coolward_')}" not in manual] == []
 
 
