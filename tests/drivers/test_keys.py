@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from coolward.drivers.modbus.config import ModbusDevice, ModbusPoint
 from coolward.drivers.opcua.config import OpcUaDevice, OpcUaPoint
+from coolward.plugins import DeviceConfig, PointConfig
 from support.shared import ROOT
 
 MANUAL = (ROOT / "docs/reference/drivers.md").read_text()
@@ -57,5 +58,7 @@ def test_alternatives_cover_the_usual_slips():
 
 @pytest.mark.parametrize("model", [ModbusDevice, ModbusPoint, OpcUaDevice, OpcUaPoint])
 def test_every_key_is_in_a_table_of_the_manual(model):
+    """Those that all drivers share are in the site file's reference, which has its own test."""
     first_cells = "".join(re.findall(r"^\|([^|]*)\|", MANUAL, re.MULTILINE))
-    assert [key for key in model.model_fields if f"`{key}`" not in first_cells] == []
+    own = model.model_fields.keys() - {*DeviceConfig.model_fields, *PointConfig.model_fields}
+    assert [key for key in own if f"`{key}`" not in first_cells] == []

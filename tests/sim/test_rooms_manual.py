@@ -1,4 +1,4 @@
-"""The examples in docs/develop/rooms.md work as printed."""
+"""The manual's room file and plant work as printed."""
 
 import re
 
@@ -29,14 +29,15 @@ def test_the_room_file_makes_a_hall(tmp_path):
 
 
 def test_the_plant_is_found_through_its_entry_point(tmp_path, monkeypatch):
-    (tmp_path / "my_room.py").write_text(example("python"))
+    plugins = (ROOT / "docs/develop/plugins.md").read_text(encoding="utf-8")
+    (tmp_path / "my_room.py").write_text(re.search(r"my_room.py`\s+```python\n(.*?)```", plugins, re.DOTALL)[1])
     (installed := tmp_path / "my_room-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: my-room\nVersion: 1\n")
-    (installed / "entry_points.txt").write_text(example("toml").replace("project.entry-points.", "").replace('"', ""))
+    (installed / "entry_points.txt").write_text("[coolward]\nmy-room = my_room\n")
     monkeypatch.syspath_prepend(tmp_path)
     samples = sampled("my-room", tmp_path)
     given = samples.conditions
-    rise_k = given.rack_kw.sum(axis=1) / (0.1071 * given.fan_pct.sum(axis=1))
+    rise_k = given.rack_kw.sum(axis=1) / (0.43 * given.fan_pct.sum(axis=1))
     assert samples.inlet_c[:, 2] == pytest.approx(given.supply_c.mean(axis=1) + 0.6 * rise_k, abs=0.01)
 
 

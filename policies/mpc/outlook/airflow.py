@@ -1,4 +1,4 @@
-"""Which unit moves less air than it used to, from the hall's heat balance. See docs/operate/what-if.md.
+"""Which unit moves less air than it used to, from the hall's heat balance. See docs/develop/mpc.md.
 
 The IT load is the sum of the units' heat, each its airflow times its drop from return to supply. A unit that moves
 less air seems to take more heat than there is. Which unit it is shows as the units' shares of the heat change.

@@ -1,4 +1,4 @@
-"""The hall far from anything that was measured. See docs/operate/what-if.md.
+"""The hall far from anything that was measured. See docs/develop/mpc.md.
 
 The fitted model holds only near its samples. So it gives the starting point and the slopes, and three balances carry
 them further: the units remove the racks' heat, a coil cools only part of the way to its coolant, and a rack makes up
