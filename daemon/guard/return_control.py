@@ -7,9 +7,8 @@ import numpy as np
 
 from coolward.plugins import Array, Mask, Snapshot
 
-CONTROLLER_GAIN = (
-    6.0  # kelvins by which a healthy unit may warm its supply for each that its return falls or its setpoint rises
-)
+# Kelvins by which a healthy unit may warm its supply, for each that its return falls or its setpoint rises.
+CONTROLLER_GAIN = 6.0
 NOISE_K = 0.15  # of a fall in the return
 BEGUN_K = 0.6  # an unexplained rise that is more than noise
 ANSWER = 0.08  # the share by which a fan speeds up at once when a policy sees trouble

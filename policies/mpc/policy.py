@@ -18,6 +18,7 @@ from coolward.policies.mpc.outlook.wear import TEST_S, TEST_SCALE, Wear
 from coolward.policies.mpc.outlook.what_if import WhatIfs
 from coolward.policies.mpc.planning.actuators import Actuators
 from coolward.policies.mpc.planning.excitation import Excitation
+from coolward.policies.mpc.planning.floor import Floor
 from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
@@ -95,9 +96,10 @@ class _Controller:
         water = getattr(site.water, Kind.WATER, None)
         self._water = WaterReset(site, water, state.units) if water else None
         self._power = PowerModel(site, state, self._water)
-        self._staging = Staging(site, self._power) if Kind.RUN in snapshot.setpoints.others else None
+        floor = Floor(site, state.units)
+        self._staging = Staging(site, self._power, floor) if Kind.RUN in snapshot.setpoints.others else None
         self._commands: dict[str, Array] = {}
-        self._rotation = Rotation(site, snapshot)
+        self._rotation = Rotation(site, snapshot, floor)
         self._actuators = Actuators(site, state.units)
         self._decided_s = self._observed_s = snapshot.time_s
         self._limits = RackLimits(site, state)
@@ -204,5 +206,6 @@ class _Controller:
             supply_c = np.where(astray, supply_c + np.clip(ready_c - supply_c, None, variables.step[0]), supply_c)
         if self._water:
             others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
-        fan_pct = np.maximum(self._settings[variables.fan], self._staging.least_fan_pct if self._staging else 0)
+        least_pct = np.maximum(self._rotation.least_fan_pct, self._staging.least_fan_pct if self._staging else 0)
+        fan_pct = np.maximum(self._settings[variables.fan], least_pct)
         return Setpoints(supply_c, fan_pct, reason=self._reason, details=details, others=others)

@@ -100,9 +100,7 @@ class Tuning:
     uncertainty_slowdown: float = 0.6  # the share of the headroom that a move leaves unused at full uncertainty
     drift_residuals: float = 2.0  # downward drift beyond this many rms residuals adds margin,
     drift_gain: float = 1.5  # times this, because the fit absorbs part of a drift
-    unsensed_rise: float = (
-        0.55  # more rise above the supply air, as a share of a rack's own, if nearly all are unsensed
-    )
+    unsensed_rise: float = 0.55  # more rise above the supply air, as a share of a rack's own, if few have sensors
     least_unsensed_rise: float = 0.1  # the same for a rack that is already as hot as the return air
     touch_k: float = 0.25  # more margin each time that a rack is the first to reach its redline
     max_touch_k: float = 1.5
@@ -142,6 +140,7 @@ class Tuning:
     run_hours_price: float = 0.02  # the share that is given up to rest a unit that has run a day more than the others
     staging_uncertainty: float = 0.5  # no unit stops until the racks are known better than this
     staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
+    floor_spare: float = 0.15  # the same for the floor's pressure, as a share of `min_pa`
     loss_clearance_k: float = 0.5  # under the allowable limit, after the loss of any running unit
     stops_tried: int = 3  # at each decision
     stop_margin: float = 1.2  # times the predicted rise

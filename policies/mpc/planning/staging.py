@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 
 from coolward.plugins import Array, Kind, Mask, Site, Snapshot
 from coolward.policies.mpc.outlook.balance import CAUTIOUS, LIKELY, Balance
+from coolward.policies.mpc.planning.floor import Floor
 from coolward.policies.mpc.planning.power import PowerModel
 from coolward.policies.mpc.tuning import TUNING
 
 
 class Staging:
-    def __init__(self, site: Site, power: PowerModel) -> None:
-        self._site, self._power = site, power
+    def __init__(self, site: Site, power: PowerModel, floor: Floor) -> None:
+        self._site, self._power, self._floor = site, power, floor
         self._switchable = np.array([getattr(crac, Kind.RUN, None) is not None for crac in site.cracs])
         self._run_s, self._unchanged_s, self._refused_s = np.zeros((3, len(site.cracs)))
         self._running: Mask = np.ones(len(site.cracs), bool)
@@ -20,8 +21,6 @@ class Staging:
         self.margin_k: Array | float = 0.0  # for each rack, while a stop is being prepared
         self.doing = ""
         self.least_fan_pct: Array | float = 0.0  # likewise, so that the floor keeps its pressure until the loop answers
-        looped = {name for group in site.groups if group.pressure for name in group.units}
-        self._on_pressure = np.array([crac.name in looped for crac in site.cracs])
 
     def decide(
         self, snapshot: Snapshot, balance: Balance, limit_c: Array, full_cooling: Array, seconds: float
@@ -29,11 +28,9 @@ class Staging:
         """Each unit's run command. `limit_c` is the warmest steady state that each rack may have."""
         commands, running = snapshot.setpoints.others[Kind.RUN].copy(), snapshot.running
         self._unchanged_s = (self._unchanged_s + seconds) * (running == self._running)
-        self._running, self._run_s, self._refused_s = (
-            running,
-            self._run_s + seconds * running,
-            self._refused_s - seconds,
-        )
+        self._running = running
+        self._run_s += seconds * running
+        self._refused_s -= seconds
         ours = self._switchable & snapshot.movable
         plan = _Plan(self._site, balance, self._power, limit_c, full_cooling)
         self._stopping_s += seconds
@@ -41,7 +38,7 @@ class Staging:
             self._refused_s[self._stopping], self._stopping = TUNING.stop_refused_s * running[self._stopping], None
 
         settled = self._unchanged_s.min() >= TUNING.stage_every_s
-        if (unit := self._to_start(plan, np.flatnonzero(ours & (commands == 0)), settled)) is not None:
+        if (unit := self._to_start(plan, snapshot, np.flatnonzero(ours & (commands == 0)), settled)) is not None:
             commands[unit], self._stopping = 1, None
         elif (
             self._stopping is None
@@ -49,13 +46,14 @@ class Staging:
             and balance.state.identifier.uncertainty.max() < TUNING.staging_uncertainty
         ):
             ready = ours & running & (self._unchanged_s >= TUNING.least_run_s) & (self._refused_s <= 0)
+            each_stopped = running & ~np.eye(len(running), dtype=bool)
+            ready &= [self._floor.holds_with(snapshot, left, TUNING.floor_spare) for left in each_stopped]
             self._stopping, self._stopping_s = self._to_stop(plan, np.flatnonzero(ready)), 0
         self.margin_k, self.doing = 0.0, "" if unit is None else f"starting {self._site.cracs[unit].name}"
         self.least_fan_pct = 0.0
         if self._stopping is not None:
             units = balance.state.units
-            left = 1 - units.flow[self._stopping] / units.flow.sum()
-            self.least_fan_pct = np.minimum(self._site.fan_range_pct[0] / left + 1, 100) * self._on_pressure
+            self.least_fan_pct = self._floor.fan_before_stop_pct(snapshot, np.arange(units.count) == self._stopping)
             pressed = not (units.settings[units.variables.fan] + 1 < self.least_fan_pct).any()
             rise_k = plan.rise_k(plan.switched([self._stopping]))[:, 0]
             self.margin_k = np.maximum(TUNING.stop_margin * rise_k, Kind.RUN.spec.headroom_k) + TUNING.stop_clearance_k
@@ -67,12 +65,12 @@ class Staging:
                 commands[self._stopping] = 0
         return commands
 
-    def _to_start(self, plan: "_Plan", stopped: NDArray[np.intp], settled: bool) -> int | None:
-        """At once if the racks need it. Otherwise when it pays, or so that another unit can have its rest."""
+    def _to_start(self, plan: "_Plan", snapshot: Snapshot, stopped: NDArray[np.intp], settled: bool) -> int | None:
+        """At once if the racks or the floor need it. Otherwise when it pays, or so that another unit can have its rest."""
         if not stopped.size:
             return None
         saving = plan.saving(plan.switched(stopped))
-        if not plan.is_safe(self._running, spare_k=0):
+        if not (plan.is_safe(self._running, spare_k=0) and self._floor.holds_with(snapshot, self._running)):
             return int(stopped[np.argmax(saving)])
         if not settled:
             return None

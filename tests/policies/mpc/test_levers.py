@@ -48,3 +48,9 @@ def test_a_rotation_raises_no_alarm_and_leaves_the_saving():
     summary, simulation = played("hall:24x5+rotation", 10)
     assert summary["most_starts_a_day"] == 1
     assert simulation.state.inlet_c.max() > 25.5
+
+
+def test_the_floor_keeps_its_pressure_through_stops_and_a_rotation():
+    summary, simulation = played("hall:18x6+colocation", 8)
+    assert summary["most_starts_a_day"] == 1 and not simulation.setpoints[Kind.RUN].all()
+    assert summary["min_pressure_pa"] > 9.9
