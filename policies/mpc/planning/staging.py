@@ -66,7 +66,7 @@ class Staging:
         return commands
 
     def _to_start(self, plan: "_Plan", snapshot: Snapshot, stopped: NDArray[np.intp], settled: bool) -> int | None:
-        """At once if the racks or the floor need it. Otherwise when it pays, or so that another unit can have its rest."""
+        """At once if the racks or the floor need it. Otherwise when it pays, or so that another unit can rest."""
         if not stopped.size:
             return None
         saving = plan.saving(plan.switched(stopped))
