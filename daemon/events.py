@@ -7,9 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from coolward.daemon.config.installation import Mode
+from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import Kind, Setpoints, Snapshot
 
 Arm = Literal["policy", "baseline"]
+AlarmKey = tuple[str, str]  # its code and its subject
+
+_LIMITS_ON_A_POLICY = (Reason.RANGE, Reason.STEP, Reason.HEADROOM, Reason.MODEL)
+_LONGEST_REASON = 300  # of a policy's, as it is copied to each write
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,16 @@ class Writing:
     kind: Kind
     old: float
     new: float
-    reason: str
+    reason: str  # the guard's
+
+    def full_reason(self, proposed: Proposed | None) -> str:
+        """One that follows the last proposal has the policy's own reason, and any limit that the guard put on it."""
+        limited = self.reason in _LIMITS_ON_A_POLICY
+        kind = Kind.FAN if self.kind is Kind.PRESSURE else self.kind  # a policy may move the one by the other
+        if not proposed or proposed.setpoints.of(kind) is None or not (limited or self.reason == Reason.POLICY):
+            return self.reason
+        said = f"{proposed.policy}: {proposed.setpoints.reason[:_LONGEST_REASON] or 'no reason given'}"
+        return f"{said} (the guard's limit: {self.reason})" if limited else said
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +92,10 @@ class Alarm:
     to_do: str
     since: float = 0  # when it began
     racks: tuple[str, ...] = ()  # those that it affects, where it is not the whole hall
+
+    @property
+    def key(self) -> AlarmKey:
+        return self.code, self.subject
 
 
 @dataclass(frozen=True, slots=True)

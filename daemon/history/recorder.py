@@ -10,12 +10,10 @@ import structlog
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.operator_settings import Retention
 from coolward.daemon.events import Alarmed, Event, Intervened, Polled, Proposed, Steered, Writing, Written
-from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.history import store
 from coolward.daemon.history.points import pack_proposal
 from coolward.daemon.history.rollup import PERIOD_S, Rollup, Row
 from coolward.daemon.history.views import TRAIL_COLUMNS
-from coolward.plugins import Kind
 
 _log = structlog.get_logger()
 
@@ -37,8 +35,6 @@ _KEPT_LONG = (
     "changes",
 )
 _OUTCOME = "outcome"  # not a table: these rows complete a write's
-_LIMITS_ON_A_POLICY = (Reason.RANGE, Reason.STEP, Reason.HEADROOM, Reason.MODEL)
-_LONGEST_REASON = 300  # of a policy's, as it is copied to each write
 
 
 class Recorder:
@@ -96,7 +92,7 @@ class Recorder:
             case Intervened():
                 return [Row("interventions", asdict(event))]
             case Writing():
-                values = asdict(event) | {"reason": self._reason_for(event)}
+                values = asdict(event) | {"reason": event.full_reason(self._proposed)}
                 values["write_id"] = values.pop("id")
                 return [Row("writes", values)]
             case Written():
@@ -107,15 +103,6 @@ class Recorder:
             case Steered():
                 return [Row("changes", asdict(event))]
         return []
-
-    def _reason_for(self, write: Writing) -> str:
-        """A write that follows a proposal carries the policy's own reason, and any limit that the guard put on it."""
-        proposed, limited = self._proposed, write.reason in _LIMITS_ON_A_POLICY
-        kind = Kind.FAN if write.kind is Kind.PRESSURE else write.kind  # a policy may move the one by the other
-        if not proposed or proposed.setpoints.of(kind) is None or not (limited or write.reason == Reason.POLICY):
-            return write.reason
-        said = f"{proposed.policy}: {proposed.setpoints.reason[:_LONGEST_REASON] or 'no reason given'}"
-        return f"{said} (the guard's limit: {write.reason})" if limited else said
 
     def _commit(self) -> None:
         if not (self._state_dir / store.FILE_NAME).exists():

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import structlog
 
@@ -95,15 +96,18 @@ class DecisionLog(Observer):
 
     def __init__(self) -> None:
         self._writing: dict[str, Writing] = {}
+        self._proposed: Proposed | None = None
         self._reason: str | None = None
 
     def notice(self, event: Event) -> None:
         match event:
-            case Proposed(early=False) if event.setpoints.reason != self._reason:
-                self._reason = event.setpoints.reason
-                log.info("proposed", policy=event.policy, reason=self._reason)
+            case Proposed():
+                self._proposed = event
+                if not event.early and event.setpoints.reason != self._reason:
+                    self._reason = event.setpoints.reason
+                    log.info("proposed", policy=event.policy, reason=self._reason)
             case Writing():
-                self._writing[event.id] = event
+                self._writing[event.id] = replace(event, reason=event.full_reason(self._proposed))
             case Written() if (write := self._writing.pop(event.id, None)) and not event.error:
                 old, new = (round(value, 2) if math.isfinite(value) else None for value in (write.old, write.new))
                 log.info("wrote", crac=write.crac, setpoint=str(write.kind), old=old, new=new, reason=write.reason)

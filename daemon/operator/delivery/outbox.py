@@ -1,31 +1,23 @@
-"""The alarms that one destination has yet to take: a queue in memory, and its copy in the state folder."""
+"""The alarms that one destination has yet to take, and those that are on there. The state folder has a copy of both."""
 
 import itertools
-import json
 import threading
 from collections import deque
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import structlog
-from pydantic import TypeAdapter
 
 from coolward.daemon.background import Background
 from coolward.daemon.config.operator_settings import WEBHOOK
-from coolward.daemon.events import Alarmed
-from coolward.daemon.state.stored import store
+from coolward.daemon.events import Alarm, Alarmed, AlarmKey
+from coolward.daemon.operator.delivery.alarm_file import AlarmFile
 
 _log = structlog.get_logger()
 
-_HEADER = '{"version": 1}'  # then an alarm on each line, so that damage to one spares the others
 _MOST_WAITING = 1_000
 _RETRY_S = 5.0
-_LATEST_S = 1e11  # a later time is damage, and could not be written as a date
-_ALARMED = TypeAdapter(Alarmed)
-
-
-def file_name(destination: str) -> str:
-    return "outbox.jsonl" if destination == WEBHOOK else f"outbox-{destination}.jsonl"
 
 
 class Waiting(NamedTuple):
@@ -34,19 +26,20 @@ class Waiting(NamedTuple):
 
 
 class Outbox:
-    """Any thread may use it. Only its making and `save` touch the disk."""
+    """Any thread may use it, but only one may `save`. Nothing else touches the disk once it is made."""
 
     def __init__(self, state_dir: Path | None = None, destination: str = WEBHOOK) -> None:
         self.changed = threading.Event()
         self.destination = destination
-        self._path = state_dir / file_name(destination) if state_dir else None
-        self._lock, self._saving = threading.Lock(), threading.Lock()
+        suffix = ".jsonl" if destination == WEBHOOK else f"-{destination}.jsonl"
+        self._waiting_file, self._raised_file = (AlarmFile(state_dir, name + suffix) for name in ("outbox", "raised"))
+        self._lock = threading.Lock()
         self._queues: dict[str, deque[Waiting]] = {"warning": deque(), "critical": deque()}
         self._numbers = itertools.count()
         self._overflowed = False
-        for event in _read(self._path) if self._path else ():
+        self._raised = {event.alarm.key: event for event in self._raised_file.read()}  # taken, and not cleared since
+        for event in self._waiting_file.read():
             self.add(event)
-        self._saved: list[Waiting] | None = None  # so that the first save also mends a damaged file
 
     def __len__(self) -> int:
         return sum(map(len, self._queues.values()))
@@ -68,27 +61,29 @@ class Outbox:
         return (min(heads) if in_order else heads[-1]) if heads else None
 
     def remove(self, waiting: Waiting) -> None:
+        """For one that the destination has taken, or has refused for good."""
+        event = waiting.event
         with self._lock:
-            queue = self._queues[waiting.event.alarm.severity]
+            queue = self._queues[event.alarm.severity]
             if queue and queue[0] is waiting:  # unless it was pushed out while it was being sent
                 queue.popleft()
+            if event.active:
+                self._raised[event.alarm.key] = event
+            else:
+                self._raised.pop(event.alarm.key, None)
         self.changed.set()
 
-    def save(self) -> None:
-        with self._saving:
-            if not self._path or (waiting := self._in_order()) == self._saved:
-                return
-            if waiting:
-                store(
-                    self._path, "\n".join([_HEADER, *(json.dumps(each.event, default=_fields) for each in waiting), ""])
-                )
-            else:
-                self._path.unlink(missing_ok=True)
-            self._saved = waiting
-
-    def _in_order(self) -> list[Waiting]:
+    def uncleared(self, active: Collection[AlarmKey]) -> list[Alarm]:
+        """Those that are still on at the destination, though they have ended. None while a clearing may be waiting."""
         with self._lock:
-            return sorted(itertools.chain(*self._queues.values()))
+            return [] if self else [event.alarm for key, event in self._raised.items() if key not in active]
+
+    def save(self) -> None:
+        with self._lock:
+            raised, waiting = list(self._raised.values()), sorted(itertools.chain(*self._queues.values()))
+        # In this order, a kill between the two only has an alarm sent twice.
+        self._raised_file.write(raised)
+        self._waiting_file.write([each.event for each in waiting])
 
 
 class OutboxSaver(Background):
@@ -113,30 +108,3 @@ class OutboxSaver(Background):
             if stopping:
                 return
             self._wake.wait(_RETRY_S if failing else None)
-
-
-def _fields(record: Any) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in record.__dataclass_fields__}
-
-
-def _read(path: Path) -> list[Alarmed]:
-    try:
-        header, *lines = path.read_text("ascii", "replace").strip().split("\n")
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        _log.error("alarms that waited to be sent are lost", cause=str(error))
-        return []
-    events = [event for line in lines if (event := _parse(line))] if header == _HEADER else []
-    if header != _HEADER or len(events) < len(lines):
-        cause = f"{path} is damaged, or from a later coolward"
-        _log.error("alarms that waited to be sent are lost", cause=cause, recovered=len(events))
-    return events
-
-
-def _parse(line: str) -> Alarmed | None:
-    try:
-        event = _ALARMED.validate_python(json.loads(line))
-    except (ValueError, RecursionError):
-        return None
-    return event if all(0 <= moment < _LATEST_S for moment in (event.at, event.alarm.since)) else None

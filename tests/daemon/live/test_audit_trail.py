@@ -18,4 +18,6 @@ def test_the_timeline_has_the_start_the_policys_reason_a_refusal_an_override_and
     assert refused.startswith("asked for the policy mcp, which was refused")
     assert stopped == "stopped, with no unit left held"
     assert {reason.partition(":")[0] for reason in said("writes", "reason")} == {"reckless", "release"}
+    live.wait(lambda: live.logged(event="stopped"))
+    assert {line["reason"] for line in live.logged(event="wrote")} == set(said("writes", "reason"))
     assert any("It now has supply 19.5 °C" in happened for happened in said("alarms", "happened"))

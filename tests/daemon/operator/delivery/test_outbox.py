@@ -11,7 +11,7 @@ from coolward.daemon.operator.delivery import outbox, webhook
 from coolward.daemon.operator.delivery.outbox import Outbox
 from support.live_site import LiveSite
 from support.modbus_server import ModbusServer, wait_until
-from support.operator import ALARM, EPOCH, make_installation
+from support.operator import ALARM, EPOCH, make_installation, make_poll
 from support.receiver import Receiver
 from support.served import served
 
@@ -125,6 +125,56 @@ def test_a_post_that_hangs_through_a_reload_delays_no_saving_and_is_not_repeated
         receiver.answering.set()
         wait_until(lambda: not (tmp_path / FILE_NAME).exists())
     assert (subjects(receiver.messages), subjects(other.messages)) == ("a", "bc")
+
+
+def test_after_a_restart_an_alarm_that_is_not_raised_again_in_time_is_cleared_once(tmp_path, receiver):
+    def polls(daemon, *times_s):
+        daemon.tell(*(make_poll(daemon.installation.site, time_s) for time_s in times_s))
+
+    def cleared():
+        return subjects(message for message in receiver.taken if not message["active"])
+
+    with served(posting_to(receiver, tmp_path)) as daemon:
+        daemon.tell(*alarms("abc"), replace(*alarms("c"), active=False))
+    with served(posting_to(receiver, tmp_path)) as daemon:
+        polls(daemon, 0, 590)
+        daemon.tell(*alarms("b"))
+    assert cleared() == "c"
+    with served(posting_to(receiver, tmp_path)) as daemon:
+        daemon.tell(*alarms("b"))
+        wait_until(lambda: len(receiver.taken) == 6 and not (tmp_path / FILE_NAME).exists())
+        polls(daemon, 0, 600, 610, 620)
+    with served(posting_to(receiver, tmp_path)) as daemon:
+        assert cleared() == "ca"
+        polls(daemon, 0, 600)
+    assert cleared() == "cab" and not list(tmp_path.glob("*.jsonl"))
+
+
+def test_a_destination_that_no_longer_takes_warnings_gets_the_clearing_of_one_that_it_took(tmp_path, receiver):
+    [warning] = alarms("a", "warning")
+    with served(posting_to(receiver, tmp_path)) as daemon:
+        daemon.tell(warning)
+        wait_until((tmp_path / "raised.jsonl").exists)
+        daemon.follow(make_installation(tmp_path, webhook={"url": receiver.url, "least_severity": "critical"}))
+        daemon.tell(replace(warning, active=False), *(make_poll(daemon.installation.site, at) for at in (0, 600)))
+    assert [message["active"] for message in receiver.taken] == [True, False]
+
+
+def test_a_real_daemon_clears_an_alarm_whose_cause_ended_while_it_was_stopped(tmp_path):
+    def lost():
+        return [(each["subject"], each["active"]) for each in receiver.taken if each["code"] == "sensor-lost"]
+
+    with Receiver() as receiver, ModbusServer() as racks, LiveSite(tmp_path) as site:
+        racks.set("input", 0, 0x7FFF, *[220] * 7)
+        site.site["devices"]["racks"] = racks.device(timeout_s=1)
+        site.start(
+            policy="fixed", webhook={"url": receiver.url}, limits={"hot_for_s": 1, "stale_after_s": 1, "settle_s": 1}
+        )
+        wait_until(lost)
+        site.stop()
+        racks.set("input", 0, 220)
+        site.start()
+        wait_until(lambda: lost() == [("a01/1", True), ("a01/1", False)])
 
 
 @pytest.mark.parametrize("upset", ["reload", "kill"])
