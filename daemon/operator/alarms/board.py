@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import yaml
 
-from coolward.daemon.events import Alarm, Alarmed
+from coolward.daemon.events import Alarm, Alarmed, AlarmKey
 from coolward.daemon.operator.alarms.conditions import Condition, conditions
 from coolward.daemon.operator.alarms.cooling import cooling_in_words
 from coolward.daemon.operator.words import listed
@@ -20,20 +20,18 @@ MOST_SUBJECTS = 20  # of one code; a hall that is hot all over must not send tho
 OTHERS = "others"
 UNDELIVERED_AFTER_S = 4.0  # by then a message has failed three times
 
-Key = tuple[str, str]
-
 
 class AlarmBoard:
     def __init__(self, subscribers: Subscribers) -> None:
-        self.active: dict[Key, Alarm] = {}
+        self.active: dict[AlarmKey, Alarm] = {}
         self.reload_fault: str | None = None
         self.delivery_faults: Callable[[], dict[str, str | None]] = dict  # by destination
-        self._true_since: dict[Key, float] = {}  # monotonic
+        self._true_since: dict[AlarmKey, float] = {}  # monotonic
         self._subscribers = subscribers
 
     def update(self, at: float, situation: Situation) -> None:
         assert situation.snapshot
-        now, true = situation.snapshot.time_s, list(conditions(situation, self.active))
+        now, true = situation.snapshot.time_s, list(conditions(situation, self.active.values()))
         if self.reload_fault:
             true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
         for name, why in self.delivery_faults().items():
@@ -58,7 +56,7 @@ class AlarmBoard:
                     self._subscribers.tell(Alarmed(at, alarm, active))
 
     @staticmethod
-    def _within_bounds(due: Iterable[Condition], before: dict[Key, Alarm]) -> Iterator[Condition]:
+    def _within_bounds(due: Iterable[Condition], before: dict[AlarmKey, Alarm]) -> Iterator[Condition]:
         """Past the bound, further subjects share one alarm. Those that have their own keep it."""
         by_code = defaultdict(list)
         for condition in due:

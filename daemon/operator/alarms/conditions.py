@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from coolward.daemon.events import Alarm, AlarmKey
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.snapshots import INTERLOCKS
 from coolward.daemon.guard.duty import short_groups
@@ -37,19 +38,29 @@ class Condition(NamedTuple):
     after_s: float = 0  # how long it has to last
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> AlarmKey:
         return self.code, self.subject
 
 
-def conditions(situation: Situation, active: Collection[tuple[str, str]]) -> Iterator[Condition]:
+def conditions(situation: Situation, active: Collection[Alarm]) -> Iterator[Condition]:
     snapshot, readings = situation.snapshot, situation.readings
     assert snapshot and readings
-    yield from _of_racks(situation, snapshot, {subject for code, subject in active if code == "hot"})
+    silent = _silent_units(situation, snapshot)
+    yield from _of_racks(situation, snapshot, {rack for alarm in active if alarm.code == "hot" for rack in alarm.racks})
     yield from _of_hall(situation, snapshot)
-    yield from _of_sensors(situation, readings)
+    yield from _of_sensors(situation, readings, silent)
     yield from _of_units(situation, snapshot)
-    yield from _of_setpoints(situation, snapshot.time_s)
+    yield from _of_setpoints(situation, snapshot.time_s, silent)
     yield from _of_daemon(situation)
+
+
+def _silent_units(situation: Situation, snapshot: Snapshot) -> set[int]:
+    """Those that do not even give their air. One alarm about the unit stands for all its points.
+
+    A unit on standby has no such alarm, so its points keep their own.
+    """
+    units = set(snapshot.silent_units) - situation.guard.room.duty.standby
+    return {unit for unit in units if math.isnan(snapshot.supply_c[unit]) and math.isnan(snapshot.return_c[unit])}
 
 
 def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
@@ -94,14 +105,14 @@ def _of_hall(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
         yield Condition("blind", "", {"unread": len(names), "racks": len(site.racks), "names": listed(names)}, names)
 
 
-def _of_sensors(situation: Situation, readings: Readings) -> Iterator[Condition]:
+def _of_sensors(situation: Situation, readings: Readings, silent: set[int]) -> Iterator[Condition]:
     """A device that is out of reach has one alarm for all its sensors."""
     sensors, unheard = situation.sensors, situation.unpolled | situation.outages.keys()
     quality = readings.quality[sensors.places]
     # With `.value`, since NumPy is slow to convert an enum, and this runs on every poll.
     for place in sensors.places[(quality > Quality.LATE.value) & (quality < Quality.MUTED.value)].tolist():
         sensor, why = sensors.by_place[place], Quality(readings.quality[place])
-        if sensor.point.address.device not in unheard:
+        if sensor.point.address.device not in unheard and (sensor.racks or sensor.point.owner not in silent):
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
             facts = {
                 "value": readings.read[place],
@@ -149,7 +160,7 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
 
 
-def _of_setpoints(situation: Situation, now: float) -> Iterator[Condition]:
+def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterator[Condition]:
     site, permits = situation.site, situation.permits
     cooled = () if situation.guard.room.emergency_since is None else permits.control - permits.on_hold
     hand_back_s = max(site.limits.settle_s, _HAND_BACK_POLLS * site.poll_interval_s)
@@ -169,7 +180,7 @@ def _of_setpoints(situation: Situation, now: float) -> Iterator[Condition]:
             yield Condition(
                 "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
             )
-        elif math.isnan(live) and not missed and situation.read_from[knob] not in situation.unpolled:
+        elif math.isnan(live) and not (missed or unit in silent or situation.read_from[knob] in situation.unpolled):
             yield Condition("setpoint-unread", name, {"kind": kind})
 
 

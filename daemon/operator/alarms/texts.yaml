@@ -88,7 +88,9 @@ unit-unreachable:
   severity: warning
   happened: "{subject} is not known to be running. It has {setpoints}."
   did: "{cooling}"
-  to_do: Check its power and its network. Nothing warms meanwhile, unless you run `coolward hold {subject}`.
+  to_do: >-
+    Check its power and its network. `coolward check` shows which of its points give no reading. Nothing warms meanwhile,
+    unless you run `coolward hold {subject}`.
 not-following:
   severity: critical
   happened: "{subject} {how}."

@@ -188,6 +188,21 @@ def test_a_setpoint_that_cannot_be_read_is_left_alone(live):
     assert live.alarms() == {"setpoint-unread"} and not live.written(0)
 
 
+def test_a_unit_that_goes_silent_behind_a_gateway_that_still_answers_raises_one_alarm(live):
+    def raised():
+        return [line["alarm"] for line in live.logged() if "alarm" in line and "crac-2" in line.get("subject", "")]
+
+    live.start(policy="fixed", limits={"stale_after_s": 0.5}).wait_polls(4)
+    live.hall.detach()
+    with live.units._lock:  # all in one poll
+        live.units.set("input", 2, 0x7FFF, 0x7FFF)
+        live.units.set("holding", 2, 0x7FFF, 0x7FFF)
+    live.wait(lambda: "unit-unreachable" in raised())
+    assert raised() == ["unit-unreachable"]
+    live.units.set("input", 2, 180)
+    live.alarm("sensor-lost", "crac-2/return")
+
+
 def test_a_hall_that_is_hot_at_start_up_is_cooled_when_the_units_answer(live):
     live.hall.show("a01/1", 27.5)
     live.units.fail("slow", seconds=0.3, times=1)

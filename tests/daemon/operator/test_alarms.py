@@ -25,6 +25,14 @@ def test_a_rack_that_hovers_at_its_redline_raises_one_alarm():
     assert [alarm.subject for alarm in play("fixed", 0.05, spoil=hover)[1] if alarm.code == "hot"] == ["rack01"]
 
 
+def test_racks_that_share_one_alarm_may_hover_too():
+    def last_five_hover(inlet_c, time_s):
+        return np.where(np.arange(len(inlet_c)) < 60, 27.5, 27.3 if time_s % 20 else 26.9)
+
+    _, alarms = play("fixed", 0.03, "hall:25x3", spoil=last_five_hover)
+    assert [alarm.subject for alarm in alarms if alarm.code == "hot"].count("others") == 1
+
+
 def test_one_reading_at_the_redline_is_no_alarm_but_one_well_over_it_is():
     def once(reading_c):
         def spoil(inlet_c, time_s):
