@@ -4,7 +4,10 @@ import argparse
 import asyncio
 import json
 import math
+import sys
 from collections import Counter
+from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,8 @@ from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.check.readings import Finding, survey
 from coolward.daemon.operator.delivery.dispatch import unusable_destinations
 from coolward.daemon.operator.words import listed
+from coolward.daemon.policy.failover import Failover
 from coolward.plugins import CoolwardError, Kind, Registry, Signal
-from coolward.plugins.model_file import check_fits, load_model
 
 # The readings that `--json` also gives by rack or unit, each under its key.
 _SUMMED_UP = (Signal.INLET, Signal.RACK_POWER, Signal.SUPPLY, Signal.RETURN, Kind.TEMPERATURE, Kind.FAN)
@@ -28,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     installation = load_site(args.site, args.registry, with_policy=True)
-    problems = _model_problems(installation, args.registry) + unusable_destinations(installation)
+    problems = _policy_problems(installation, args.registry) + unusable_destinations(installation)
     findings = asyncio.run(survey(installation, args.registry))
     outages = {finding.point.address.device: finding.note for finding in findings if finding.quality == "unreachable"}
     problems += [
@@ -54,16 +57,17 @@ def _advice(installation: Installation) -> list[str]:
     return [words] if unstated else []
 
 
-def _model_problems(installation: Installation, registry: Registry) -> list[str]:
+def _policy_problems(installation: Installation, registry: Registry) -> list[str]:
+    """Starts the policy as the daemon would, with its model, and with no state folder that it could write to."""
+    name = installation.policy.name
+    if installation.model is None and getattr(registry.load("policies", name), "needs_model", False):
+        return [f"The policy {name} needs a thermal model. Name one under `model:`, or choose mpc or trim-respond."]
+    failover = Failover(replace(installation, state_dir=None), registry, isolates=lambda _: False)
     try:
-        model = load_model(installation.model, registry) if installation.model else None
-        if model:
-            check_fits(model, installation.site)
+        with redirect_stdout(sys.stderr):  # what a policy prints must not spoil the JSON
+            asyncio.run(failover.swap(installation.policy))
     except CoolwardError as error:
         return [str(error)]
-    name = installation.policy.name
-    if model is None and getattr(registry.load("policies", name), "needs_model", False):
-        return [f"The policy {name} needs a thermal model. Name one under `model:`, or choose mpc or trim-respond."]
     return []
 
 

@@ -36,6 +36,7 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
         (["run", "-c", "site.yaml", "--seed", "0"], "only for a dry run"),
         (["run", "--driver", "modbus"], "is for real devices"),
         (["run", "--driver", "sim", "--policy", "fixd"], "Did you mean fixed?"),
+        (["run", "--driver", "sim", "--policy", "fixed:since=2027-13-45"], "cannot be read"),
         (["run", "-c", "no-such-file.yaml"], "no-such-file.yaml"),
     ],
 )

@@ -98,6 +98,14 @@ def test_what_would_stop_the_daemon_starting(check, more, message):
     assert message in err
 
 
+def test_a_site_that_is_too_large_for_its_policy_is_refused_and_no_state_is_made(check, tmp_path):
+    more = "".join(f"  r{number}: {GOOD}\n" for number in range(5000)) + "state_dir: state\n"
+    status, _, err = check(GOOD, more=more)
+    assert status == 1 and "The policy mpc cannot start: it takes at most 5,000 racks" in err
+    assert check(GOOD, more=f"{more}policy: trim-respond")[0] == check(GOOD, more="state_dir: state")[0] == 0
+    assert not (tmp_path / "state").exists()
+
+
 def test_it_says_what_to_add_where_the_kind_of_cooling_is_unstated(check):
     assert "Add `cooling: dx` or `cooling: chilled-water`" in check(GOOD)[1]
     assert "cooling:" not in check(GOOD, more="cooling: dx")[1]
