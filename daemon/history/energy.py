@@ -16,17 +16,20 @@ from coolward.plugins import Array
 Span = Literal["today", "week", "month", "year"]
 Source = Literal["metered", "partly metered", "estimated"]
 
-_KW = {  # what each total is the sum of
-    "it": "it_kw",
-    "cooling": "cooling_kw",
-    "saved": "CASE mode WHEN 'control' THEN fallback_kw - cooling_kw ELSE 0 END",
+_SAVED_KW = "CASE mode WHEN 'control' THEN fallback_kw - cooling_kw ELSE 0 END"
+# As in a report: the model's errors last, so the periods' ranges add up. A saving with no range may be wholly wrong.
+_MARGIN_KW = f"CASE mode WHEN 'control' THEN ifnull(saving_margin_kw, abs({_SAVED_KW})) ELSE 0 END"
+_TOTALS = {  # in SQL, a period's power, whether that was metered, and half of its range
+    "it": ("it_kw", "it_metered", "0"),
+    "cooling": ("cooling_kw", "cooling_metered", "0"),
+    "saved": (_SAVED_KW, "0", _MARGIN_KW),
 }
-_METERED = {"it": "it_metered", "cooling": "cooling_metered", "saved": "0"}
 _SETTLED_S = 3600  # a period that began this long ago is closed and stored
 
 
 class Energy(BaseModel):
     kwh: float
+    range_kwh: tuple[float, float] | None = Field(description="of an estimated saving")
     source: Source
     metered_kwh: float = Field(description="the part of `kwh` that a meter showed")
     known_s: float = Field(description="the time for which it is known; the rest counts for nothing")
@@ -68,7 +71,7 @@ class EnergyTotals:
         kept = self._settled = _Settled(since, until, kept.recorded_s + newly_s, kept.sums + newly)
         recorded_s, sums = map(np.add, (kept.recorded_s, kept.sums), self._sums(state_dir, since, until, now))
         return {
-            span: EnergySpan(since=start, recorded_s=seconds, **dict(zip(_KW, map(self._energy, own), strict=True)))
+            span: EnergySpan(since=start, recorded_s=seconds, **dict(zip(_TOTALS, map(self._energy, own), strict=True)))
             for (span, start), seconds, own in zip(starts.items(), recorded_s, sums, strict=True)
         }
 
@@ -83,24 +86,26 @@ class EnergyTotals:
 
     def _sums(self, state_dir: Path, starts: list[float], since: float, until: float) -> tuple[Array, Array]:
         """For each start, the seconds recorded from then on, and what `_energy` takes for each total."""
-        columns = ["at", "seconds", *_KW.values(), *_METERED.values()]
+        columns = ["at", "seconds", *(column for total in _TOTALS.values() for column in total)]
         with reading(state_dir) as db:
             rows = db.execute(f"SELECT {', '.join(columns)} FROM periods WHERE at >= ? AND at < ?", [since, until])
             table = np.fromiter(rows, np.dtype((float, len(columns)))).T
-        at, seconds, (kw, metered) = table[0], table[1], np.split(table[2:], 2)
+        at, seconds, kw, metered, margin_kw = table[0], table[1], table[2::3], table[3::3], table[4::3]
         kwh, known = np.nan_to_num(kw) * seconds / 3600, ~np.isnan(kw)
         money = kwh * np.nan_to_num(self._tariff.prices(at, self._zone))
-        parts = np.stack([kwh, kwh * metered, seconds * known, seconds * known * metered, money], axis=1)
+        margin_kwh = np.nan_to_num(margin_kw) * known * seconds / 3600
+        parts = np.stack([kwh, margin_kwh, kwh * metered, seconds * known, seconds * known * metered, money], axis=1)
         inside = at >= np.array(starts)[:, None]
         return inside @ seconds, np.array([parts[..., span].sum(axis=2) for span in inside])
 
     def _energy(self, sums: Array) -> Energy | None:
-        kwh, metered_kwh, known_s, metered_s, money = sums.tolist()
+        kwh, margin_kwh, metered_kwh, known_s, metered_s, money = sums.tolist()
         if not known_s:
             return None
         price, co2 = self._tariff.price_per_kwh, self._tariff.co2_kg_per_kwh
         return Energy(
             kwh=kwh,
+            range_kwh=(kwh - margin_kwh, kwh + margin_kwh) if margin_kwh else None,
             source="metered" if math.isclose(metered_s, known_s) else "partly metered" if metered_s else "estimated",
             metered_kwh=metered_kwh,
             known_s=known_s,

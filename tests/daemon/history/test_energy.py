@@ -1,4 +1,5 @@
 import math
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,8 @@ import pytest
 from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.history.energy import EnergyTotals
 from coolward.daemon.history.reader import read_periods
+from coolward.daemon.history.store import open_to_write
+from coolward.daemon.report.saving import modelled_saving
 from support.history import polls, record
 from support.operator import EPOCH, make_site
 
@@ -43,6 +46,23 @@ def test_a_saving_is_an_estimate_and_none_in_shadow_mode(tmp_path):
     assert saved.kwh == pytest.approx(read_periods(tmp_path).fallback_kw[0] - 20)
     assert saved.kwh > 1
     assert (saved.source, saved.money, saved.co2_kg) == ("estimated", None, None)
+
+
+def test_a_saving_has_the_reports_range_also_where_none_was_stored(tmp_path):
+    def totals():
+        today = EnergyTotals(TARIFF, ZONE).read(tmp_path, at("2027-03-10 12:00"))["today"]
+        reported = modelled_saving(read_periods(tmp_path), TARIFF).so_far.kwh
+        assert today.saved.range_kwh == pytest.approx((reported.low, reported.high))
+        assert today.cooling.range_kwh is None
+        return today.saved
+
+    run(tmp_path, "2027-03-10 01:00", "2027-03-10 03:00", cooling_kw=20.0)
+    run(tmp_path, "2027-03-10 03:00", "2027-03-10 04:00", cooling_kw=20.0, mode="shadow")
+    saved = totals()
+    assert saved.range_kwh[0] < saved.kwh < saved.range_kwh[1]
+    with closing(open_to_write(tmp_path)) as db, db:
+        db.execute("UPDATE periods SET saving_margin_kw = NULL WHERE at < ?", [at("2027-03-10 02:00")])
+    assert totals().range_kwh[0] < saved.range_kwh[0]
 
 
 def test_totals_grow_from_one_request_to_the_next_and_start_again_at_midnight(tmp_path):

@@ -2,7 +2,7 @@
 
 import { get, latest } from "./api.js";
 import { byId, chip, h, show } from "./dom.js";
-import { amount, day, duration, money, percent, zone } from "./format.js";
+import { amount, day, duration, likely, money, percent, zone } from "./format.js";
 import { look, state } from "./state.js";
 
 const SPANS = { today: "Today", week: "This week", month: "This month", year: "This year" };
@@ -39,8 +39,9 @@ function card(name) {
 
 function total(label, energy, recorded) {
   if (!energy) return h("div", h("span", label), h("b.muted", "not known"));
-  const { kwh, source, metered_kwh: metered, known_s: known, money: worth, co2_kg: co2 } = energy;
+  const { kwh, range_kwh: range, source, metered_kwh: metered, known_s: known, money: worth, co2_kg: co2 } = energy;
   const notes = [
+    range && likely(range),
     worth != null && money(worth),
     co2 != null && `${amount(co2)} kg CO₂`,
     known < WHOLE * recorded && `known for ${duration(known)}`,

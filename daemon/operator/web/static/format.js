@@ -37,6 +37,7 @@ export function listed(names, most = 4) {
 }
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const money = (value) => `${number(value, Math.abs(value) < 1000 ? 2 : 0)} ${state.tariff.currency}`.trim();
+export const likely = ([low, high]) => `likely ${amount(low)} to ${amount(high)} kWh`;
 export const power = (kw) => `${amount(kw)} kW`;
 
 // The daemon's sentences hold figures in °C and differences in K.

@@ -8,6 +8,7 @@ import {
   degrees,
   difference,
   instant,
+  likely,
   listed,
   moment,
   money,
@@ -147,7 +148,8 @@ function inControl({ mode, safety, policy, reason, arm, cracs, can_steer: steera
 
 function showControl(status) {
   let [tone, who, aside, why] = inControl(status);
-  if (status.policy !== status.chosen_policy) why = `${status.policy} stands in for ${status.chosen_policy}. ${why}`;
+  if (status.policy !== status.chosen_policy && status.arm !== "baseline")
+    why = `${status.policy} stands in for ${status.chosen_policy}. ${why}`;
   const { learning_pct: learned } = status.details;
   show(
     byId("in-control"),
@@ -163,7 +165,7 @@ function showSaving(status, now) {
     byId("saving"),
     h("div", savingNow(status, now)),
     facts(
-      saved && [`${amount(saved.kwh)} kWh`, "saved today"],
+      saved && [`${amount(saved.kwh)} kWh`, "saved today", saved.range_kwh && `, ${likely(saved.range_kwh)}`],
       saved?.money != null && [money(saved.money), "worth"],
       now && [power(now.it_kw), `IT load, ${now.it_metered ? "metered" : "estimated"}`],
     ),

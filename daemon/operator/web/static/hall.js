@@ -17,18 +17,9 @@ const WORST_FIRST = [
 ];
 const EVEN = 0.05; // shares that differ by less tell nothing
 
-const FAULTS = {
-  history: [
-    "History cannot be stored",
-    "Control goes on, with no record.",
-    "Check that the daemon's user may write the state folder and its files, and that the disk has room.",
-  ],
-  webhook: ["Alarms do not reach the webhook", "It keeps trying.", "Check the webhook's URL and its receiver."],
-};
-
 export function takeIn(live) {
   state.live = live;
-  state.alarms = worstFirst([...live.status.alarms, ...faults(live)]);
+  state.alarms = worstFirst([...live.status.alarms, ...historyFault(live.faults.history)]);
   state.racks = withReadings([...state.site.racks, ...state.site.unsensed_racks], live.inlet_c);
   const { cracs, groups, water, watched } = state.site;
   const owners = [...cracs, ...groups, ...(water ? [water] : []), ...watched];
@@ -45,13 +36,12 @@ export const find = ({ kind, name }) => state[`${kind}s`].find((each) => each.na
 export const isAbout = ({ subject }, name) => subject === name || subject.startsWith(`${name}/`);
 export const ownerOf = (alarm) => [...state.units, ...state.racks].find(({ name }) => isAbout(alarm, name));
 
-function faults(live) {
-  return Object.entries(live.faults)
-    .filter(([, cause]) => cause)
-    .map(([code, cause]) => {
-      const [happened, did, to_do] = FAULTS[code] ?? [`The ${code} is failing`, "It keeps trying.", "See its log."];
-      return { code, subject: "", severity: "warning", happened: `${happened}: ${cause}.`, did, to_do, racks: [] };
-    });
+// The daemon raises an alarm for a failing webhook, and none for history.
+function historyFault(cause) {
+  const happened = `History cannot be stored: ${cause}.`;
+  const did = "Control goes on, with no record.";
+  const to_do = "Check that the daemon's user may write the state folder and its files, and that the disk has room.";
+  return cause ? [{ code: "history", subject: "", severity: "warning", happened, did, to_do, racks: [] }] : [];
 }
 
 function worstFirst(alarms) {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
-from coolward.daemon.events import Alarmed, Steered, Writing, Written
+from coolward.daemon.events import Alarm, Alarmed, Steered, Writing, Written
 from coolward.daemon.operator.status import Order
 from coolward.daemon.operator.web import feed
 from coolward.plugins import Kind, Quality
@@ -177,6 +177,14 @@ def test_the_audit_trail_is_read_newest_first_a_page_at_a_time(daemon, reader):
     rest = reader.get(f"/api/history/changes?before={first[-1]['id']}").json()
     assert [entry["what"] for entry in first + rest] == list("43210")
     assert reader.get("/api/history/alarms").json()[0]["to_do"] == ALARM.to_do
+
+
+def test_a_trials_baseline_is_no_failure_of_the_policy(daemon, reader):
+    state = daemon.hall.state
+    state.chosen_policy, state.arm = "mpc", "baseline"
+    assert "coolward_policy_failed 0.0" in reader.get("/metrics").text
+    state.alarms = [Alarm("policy-failed", "mpc", "warning", "", "", "")]
+    wait_until(lambda: "coolward_policy_failed 1.0" in reader.get("/metrics").text)
 
 
 def test_metrics_pass_promtool_and_hold_what_the_alert_rules_use(tmp_path):
