@@ -22,8 +22,8 @@ from coolward.daemon.state.folder import find_state_dir
 from coolward.plugins import CoolwardError, Registry
 from coolward.plugins.files import replacing
 
-# Drafts and locks; what a restore has set aside; history's side files; and alarms, which would be old news.
-_LEFT_OUT = (".*", "*before-restore-*", f"{store.FILE_NAME}-*", "history-damaged-*", "outbox*.jsonl")
+# Drafts and locks, what a restore has set aside, history's side files and damaged copies, and the file system's own.
+_LEFT_OUT = (".*", "*.before-restore-*", f"{store.FILE_NAME}-*", "history-damaged-*", "lost+found")
 
 
 class _Source(NamedTuple):
@@ -76,7 +76,7 @@ def _state_files(folder: Path) -> Iterator[Path]:
     """All of them, so that what a plugin keeps there is saved too."""
     for path in sorted(folder.iterdir()):
         is_link = path.is_symlink() and path.name != store.FILE_NAME  # under sudo, a link could lead to any file
-        if is_link or any(fnmatch(path.name, pattern) for pattern in _LEFT_OUT) or path.name == "lost+found":
+        if is_link or any(fnmatch(path.name, pattern) for pattern in _LEFT_OUT):
             continue
         if path.is_dir():
             yield from _state_files(path)

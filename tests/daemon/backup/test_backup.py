@@ -17,6 +17,7 @@ from coolward.daemon.history.views import read_trail
 from coolward.daemon.state.folder import locked
 from coolward.daemon.state.record import read_record
 from support.live_site import FALLBACK, TO_WARM, WARM, LiveSite
+from support.receiver import Receiver
 from support.released import released_site
 from support.site_files import ONE_CRAC, ONE_DEVICE
 
@@ -58,7 +59,7 @@ def put_back(file, folder):
 
 @pytest.fixture
 def saved(tmp_path):
-    old = fill(tmp_path / "old", FILES | {"site/unrelated.txt": "", "state/outbox.jsonl": "", "state/.draft": ""})
+    old = fill(tmp_path / "old", FILES | {"site/unrelated.txt": "", "state/.draft": ""})
     (old / "secrets/pager.url").chmod(0o640)
     assert back_up(old / "site/site.yaml", tmp_path / "hall.zip") == 0
     return tmp_path / "hall.zip"
@@ -183,6 +184,32 @@ def test_the_state_of_the_first_release_comes_back_whole_with_its_hold_and_overr
     assert dumps[0] == dumps[1]
     held = [[unit.name for unit in read_record(state, Clock()).units if unit.held] for state in states]
     assert held[0] == held[1] and "crac-1" in held[0]
+
+
+def test_every_file_that_a_real_daemon_keeps_comes_back(tmp_path):
+    def files(state_dir):
+        return {path.name for path in state_dir.glob("[!.]*") if path.is_file()}
+
+    (old := tmp_path / "old").mkdir()
+    with LiveSite(old) as site, Receiver(down=True) as down, Receiver() as up:
+        site.units.set("input", 20, 30)
+        site.hall.fail("a04/1")
+        notify = {name: {"url": each.url.replace("http", "json")} for name, each in (("desk", down), ("pager", up))}
+        meters = {"device": "units", "cooling": {"input": 20}}
+        mpc = {"name": "mpc", "speed": 1500}
+        site.start(policy=mpc, state_dir="state", webhook={"url": down.url}, notify=notify, meters=meters)
+        site.ask("mute", sensor="a01/1", reason="loose", hours=None)
+        assert main(["token", "add", "ada", "-c", str(site.path)]) == 0
+        expected = {"tokens.json", "metering.json", "wear.npz", "what-if.json", "mpc.npz", "orders.json"}
+        expected |= {"sensors.json", "outbox.jsonl", "outbox-desk.jsonl", "raised-pager.jsonl", "token"}
+        site.wait(lambda: files(site.state_dir) >= expected)
+        assert site.stop() == 0
+    kept = files(site.state_dir)  # also those that this test does not know of
+    assert back_up(site.path, tmp_path / "hall.zip") == put_back(tmp_path / "hall.zip", tmp_path / "new") == 0
+    restored = tmp_path / "new/site/state"
+    assert files(restored) >= kept - {"released.json"} | {"held.json"}
+    for name in kept - {"released.json", "history.sqlite"}:  # these two are written anew
+        assert (restored / name).read_bytes() == (site.state_dir / name).read_bytes()
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
