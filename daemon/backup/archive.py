@@ -118,7 +118,7 @@ class Backup:
 
     @contextmanager
     def _member(self, name: str) -> Iterator[IO[bytes]]:
-        with _blaming(self.path):
+        with _reporting_damage(self.path):
             if self._packed.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise zipfile.BadZipFile("it is packed in an unknown way")
             with self._packed.open(name) as file:
@@ -132,13 +132,13 @@ def opened(path: Path) -> Iterator[Backup]:
     except OSError as error:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path, or try sudo.") from error
     with file:
-        with _blaming(path):
+        with _reporting_damage(path):
             packed = zipfile.ZipFile(file)
         yield Backup(path, packed)
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError, OSError) as error:

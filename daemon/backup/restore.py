@@ -38,7 +38,7 @@ class Restored(NamedTuple):
 def restore(backup: Backup, site_file: Path, registry: Registry) -> Restored:
     site_file, notes = site_file.absolute(), list[str]()
     state_dir = _state_dir(backup, site_file)
-    places = _places(backup, site_file, state_dir, notes)
+    held_file, places = state_dir / HELD_FILE, _places(backup, site_file, state_dir, notes)
     _check_room(places)
     for entry in backup.manifest.entries:
         backup.unpack(entry, None)
@@ -49,7 +49,7 @@ def restore(backup: Backup, site_file: Path, registry: Registry) -> Restored:
         if made:
             _give(state_dir, backup.manifest.state_user, backup.manifest.state_group, notes)
         _write(backup, places, state_dir, changes, notes)
-        clock, own_record = Clock(), _bytes_of(state_dir / HELD_FILE)
+        clock, own_record = Clock(), held_file.read_bytes() if held_file.exists() else None
         for name in (HELD_FILE, RELEASED_FILE):
             changes.set_aside(state_dir / name)
         changes.put_in_place()
@@ -57,16 +57,15 @@ def restore(backup: Backup, site_file: Path, registry: Registry) -> Restored:
         orders = Orders(state_dir, clock)
         orders.follow(installation, list)
         if own_record:  # it is newer than the backup's
-            (state_dir / HELD_FILE).write_bytes(own_record)
+            held_file.write_bytes(own_record)
         record = record_after_restore(installation, orders, clock)
         if record:
             write_record(state_dir, record, clock)
         changes.keep()
     held = list(dict.fromkeys(unit.name for unit in (record.units if record else ()) if unit.held))
     written = [path for path, entry in places.items() if entry.role != "state"]
-    return Restored(
-        state_dir, orders.mode(installation), sorted(orders.holds.names), held, written, changes.kept, notes
-    )
+    on_hold, notes = sorted(orders.holds.names), list(dict.fromkeys(notes))
+    return Restored(state_dir, orders.mode(installation), on_hold, held, written, changes.kept, notes)
 
 
 def _state_dir(backup: Backup, site_file: Path) -> Path:
@@ -155,12 +154,7 @@ def _give(path: Path, user: str, group: str, notes: list[str]) -> None:
         if os.geteuid() == 0 and user:
             shutil.chown(path, user, group)
     except LookupError:
-        note = f"This gateway lacks {user}:{group}, so root owns those files. Make that user, and chown them."
-        notes += [note] * (note not in notes)
-
-
-def _bytes_of(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
+        notes.append(f"This gateway lacks {user}:{group}, so root owns those files. Make that user, and chown them.")
 
 
 def _loaded(backup: Backup, site_file: Path, state_dir: Path, registry: Registry) -> Installation:

@@ -7,6 +7,7 @@ from pathlib import Path
 from coolward.daemon.backup.archive import Manifest, opened
 from coolward.daemon.backup.make import make_backup
 from coolward.daemon.backup.restore import restore
+from coolward.daemon.commands.arguments import add_site
 from coolward.daemon.operator.words import listed
 from coolward.plugins import CoolwardError
 
@@ -14,18 +15,17 @@ from coolward.plugins import CoolwardError
 class Backup:
     @staticmethod
     def configure(parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("-c", "--site", type=Path, required=True, metavar="SITE", help="the site file")
+        add_site(parser)
         parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="such as hall-a.zip")
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         try:
             manifest = make_backup(args.site, args.output, args.registry)
         except OSError as error:
             raise CoolwardError(f"{_explained(error)} No backup was made.") from None
         print(f"{args.output} ({args.output.stat().st_size / 2**20:,.1f} MiB) holds {_contents(manifest)}.")
         print("It has the site's passwords and tokens in clear. Keep it safe, and off this gateway.")
-        return 0
 
 
 class Restore:
@@ -35,7 +35,7 @@ class Restore:
         parser.add_argument("-c", "--site", type=Path, required=True, metavar="SITE", help="where its site file goes")
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         try:
             with opened(args.file) as backup:
                 done = restore(backup, args.site, args.registry)
@@ -55,16 +55,14 @@ class Restore:
         else:
             lines.append("If the old gateway took control after this backup, set the units' fallbacks at their panels.")
         print("\n".join(lines))
-        return 0
 
 
 def _contents(manifest: Manifest) -> str:
     files = [entry.path for entry in manifest.entries if entry.role != "state"]
     state = [entry.path for entry in manifest.entries if entry.role == "state"]
-    of_state = ", ".join(state[:20]) + " and more" * (len(state) > 20)
-    return f"{', '.join(files)}; and of the state folder, {of_state or 'nothing yet'}"
+    return f"{', '.join(files)}; and of the state folder, {listed(state, 20) or 'nothing yet'}"
 
 
 def _explained(error: OSError) -> str:
     place = f"{error.filename}: " if error.filename else ""
-    return f"{place}{error.strerror}.{' Try sudo.' * isinstance(error, PermissionError)}"
+    return f"{place}{error.strerror}.{' Try sudo.' if isinstance(error, PermissionError) else ''}"

@@ -8,9 +8,9 @@ import sys
 from collections import Counter
 from contextlib import redirect_stdout
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from coolward.daemon.commands.arguments import add_site
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.check.readings import Finding, survey
@@ -25,11 +25,11 @@ _BY_NAME = {point: str(point.spec.field) for point in _SUMMED_UP} | {Kind.TEMPER
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-c", "--site", type=Path, required=True, metavar="SITE", help="the site file")
+    add_site(parser)
     parser.add_argument("--json", action="store_true", help="print the readings as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     installation = load_site(args.site, args.registry, with_policy=True)
     problems = _policy_problems(installation, args.registry) + unusable_destinations(installation)
     findings = asyncio.run(survey(installation, args.registry))
@@ -44,8 +44,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         _print_table(installation, findings)
     if problems:
-        raise CoolwardError("\n  ".join([f"{len(problems)} problems:"] * (len(problems) > 1) + problems))
-    return 0
+        heading = f"{len(problems)} problems:\n  " if len(problems) > 1 else ""
+        raise CoolwardError(heading + "\n  ".join(problems))
 
 
 def _advice(installation: Installation) -> list[str]:

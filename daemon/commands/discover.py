@@ -37,17 +37,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     patterns = [Pattern.parse(typed) for typed in args.pattern]
     if args.out:
         _check_out(args.out, [args.site, *map(Path, args.sources)])
     devices = load_devices(args.site, args.registry) if args.site else {}
     files = [Path(source) for source in args.sources if source not in devices]
-    asked = [source for source in args.sources if source in devices] + args.device * (not files)
+    asked = [source for source in args.sources if source in devices] + ([] if files else args.device)
     if not (files or devices):
         raise CoolwardError("Give a site file with -c, or an EDE file, a point export or a Modbus list.")
     found = _from_files(files, devices, args)
-    listed, failures = _from_devices(asked or list(devices) * (not files), devices, args, named=bool(asked))
+    listed, failures = _from_devices(asked or ([] if files else list(devices)), devices, args, named=bool(asked))
     for name, points in listed.items():
         found.setdefault(name, []).extend(points)
     rows = assign(found, patterns) if any(found.values()) else []
@@ -56,7 +56,6 @@ def run(args: argparse.Namespace) -> int:
         _say(summary(rows, str(args.out or "the list")))
     if failures or not rows:
         raise CoolwardError("\n  ".join(failures) or "No point was found. If they are elsewhere, give --start.")
-    return 0
 
 
 def _check_out(out: Path, inputs: Sequence[Path | None]) -> None:
@@ -76,7 +75,7 @@ def _from_files(paths: Sequence[Path], devices: Mapping[str, DeviceConfig], args
             raise CoolwardError(f"'{path}' is neither a file nor a device of the site. {choices(str(path), devices)}")
         export = read_export(path, args.sheet, args.counts_from, drivers)
         if lines := export.passed_over:
-            some = ", ".join(map(str, lines[:5])) + ", …" * (len(lines) > 5)
+            some = ", ".join(map(str, lines[:5])) + (", …" if len(lines) > 5 else "")
             _say(f"{path}: rows passed over, as they have no address of a reading: {len(lines):,} (line {some}).")
         for name, points in on_devices(export, path, args.device, devices).items():
             found.setdefault(name, []).extend(points)

@@ -15,6 +15,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from coolward.daemon.commands.arguments import add_site, add_span, span_of
 from coolward.daemon.config.operator_settings import OperatorSettings
 from coolward.daemon.config.site_file.document import read_document
 from coolward.daemon.history.points import stored_names, unpack
@@ -37,12 +38,12 @@ _IN_SPAN = "+at >= ? AND +at < ?"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("table", nargs="?", default="readings", choices=_COLUMNS, help="readings unless given")
-    parser.add_argument("-c", "--site", type=Path, required=True, help="the site file")
+    add_site(parser)
     add_span(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output unless given")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     state_dir, zone = find_state_dir(args.site), _zone_of(args.site)
     with ExitStack() as stack:
         db = stack.enter_context(reading(state_dir))
@@ -52,19 +53,6 @@ def run(args: argparse.Namespace) -> int:
             stack.enter_context(args.output.open("w", encoding="utf-8-sig", newline="")) if args.output else sys.stdout
         )
         _write(db, args.table, span_of(args, zone), zone, file)
-    return 0
-
-
-def add_span(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--since", type=_moment, metavar="DATE", help="such as 2027-01-31, in the site's time zone")
-    parser.add_argument("--until", type=_moment, metavar="DATE", help="up to, but not including")
-
-
-def span_of(args: argparse.Namespace, zone: ZoneInfo) -> tuple[float, float]:
-    def seconds(moment: datetime | None, otherwise: float) -> float:
-        return moment.replace(tzinfo=moment.tzinfo or zone).timestamp() if moment else otherwise
-
-    return seconds(args.since, -math.inf), seconds(args.until, math.inf)
 
 
 def _zone_of(site_file: Path) -> ZoneInfo:
@@ -73,13 +61,6 @@ def _zone_of(site_file: Path) -> ZoneInfo:
         return OperatorSettings(time_zone=read_document(site_file)[0].get("time_zone")).zone
     except (CoolwardError, ValueError):
         return OperatorSettings().zone
-
-
-def _moment(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"write '{text}' like 2027-01-31 or 2027-01-31T18:00") from None
 
 
 def _write(db: sqlite3.Connection, table: str, span: tuple[float, float], zone: ZoneInfo, file: TextIO) -> None:

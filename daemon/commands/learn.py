@@ -18,7 +18,8 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from coolward.daemon.commands import run as run_command
-from coolward.daemon.commands.steer import add_site
+from coolward.daemon.commands.arguments import add_site, positive
+from coolward.daemon.commands.client import status_of
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.status import Status
 from coolward.daemon.state.folder import find_state_dir
@@ -32,52 +33,51 @@ _ALIKE = 0.1  # shares of a rack's air that are this close do not tell its units
 _NEEDS_CONTROL = "Learning moves setpoints, so it runs only in control mode."
 
 
-class _Lesson(NamedTuple):
+class _Learning(NamedTuple):
     state_dir: Path
     hours: float
-    cancelling: set[signal.Signals]
-    stopped: threading.Event
+    cancelling: set[signal.Signals]  # the signals that cancel it
+    stopped: threading.Event  # our own daemon has ended
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_site(parser)
-    parser.add_argument("--hours", type=run_command.positive, default=6.0, help="how long it takes; the default is 6")
+    parser.add_argument("--hours", type=positive, default=6.0, help="how long it takes; the default is 6")
     parser.add_argument("--json", action="store_true", help="print what was learned as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     state_dir = find_state_dir(args.site)
     # A daemon takes a hang-up as a reload, so it is held back for `_follow` to find. Under nohup it means nothing.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     cancelling = set() if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else {signal.SIGHUP}
-    lesson, before = _Lesson(state_dir, args.hours, cancelling, threading.Event()), None
+    learning, before = _Learning(state_dir, args.hours, cancelling, threading.Event()), None
     with suppress(control_socket.NotRunningError):
-        before = _status(state_dir)
-    learned = _with_own_daemon(args, lesson) if before is None else _through(before, lesson)
+        before = status_of(state_dir)
+    learned = _with_own_daemon(args, learning) if before is None else _with_running_daemon(before, learning)
     print(json.dumps(asdict(learned), indent=2) if args.json else _describe(learned))
-    return 0
 
 
-def _through(before: Status, lesson: _Lesson) -> LearningReport:
-    state_dir = lesson.state_dir
+def _with_running_daemon(before: Status, learning: _Learning) -> LearningReport:
+    state_dir, hours = learning.state_dir, learning.hours
     if before.mode != "control":
         raise CoolwardError(f"{_NEEDS_CONTROL} Switch with `coolward mode control`.")
     if before.details.get("learning_pct", 100) < 100:
         raise CoolwardError("The daemon is learning already. Follow it with `coolward status`, or on its page.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        control_socket.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": lesson.hours}, lasting=False)
-        return _follow(lesson)
+        control_socket.ask(state_dir, "set_policy", name=_POLICY, options={"learn_hours": hours}, lasting=False)
+        return _follow(learning)
     finally:
         # A policy that somebody else has chosen meanwhile stays.
         with suppress(control_socket.NotRunningError):
-            if _status(state_dir).chosen_policy == _POLICY:
+            if status_of(state_dir).chosen_policy == _POLICY:
                 options = {"learn_hours": 0} if before.chosen_policy == _POLICY else {}
                 control_socket.ask(state_dir, "set_policy", name=before.chosen_policy, options=options, lasting=False)
                 print(f"The daemon is back on {before.chosen_policy}.", file=sys.stderr)
 
 
-def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> LearningReport:
+def _with_own_daemon(args: argparse.Namespace, learning: _Learning) -> LearningReport:
     """The daemon keeps the main thread, so that Ctrl-C stops it and hands the units back, as it always does."""
     from coolward.daemon.config.site_file.load import load_site
 
@@ -89,9 +89,9 @@ def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> LearningRepor
 
     def follow_then_stop() -> LearningReport:
         try:
-            return _follow(lesson, own=True)
+            return _follow(learning, own=True)
         finally:
-            if not lesson.stopped.is_set():
+            if not learning.stopped.is_set():
                 os.kill(os.getpid(), signal.SIGINT)
 
     logging.disable(logging.INFO)  # the audit trail has each write
@@ -100,22 +100,22 @@ def _with_own_daemon(args: argparse.Namespace, lesson: _Lesson) -> LearningRepor
         try:
             still_held = run_command.run(parser.parse_args(words, argparse.Namespace(registry=args.registry)))
         finally:
-            lesson.stopped.set()
+            learning.stopped.set()
     if still_held:
         raise CoolwardError("A unit was not handed back. Run `coolward release`, or set it at its panel.")
     print("Every unit is handed back.", file=sys.stderr)
     return following.result()
 
 
-def _follow(lesson: _Lesson, own: bool = False) -> LearningReport:
+def _follow(learning: _Learning, own: bool = False) -> LearningReport:
     """`own` is a daemon of this process, which does not listen while it starts and stops."""
-    state_dir, hours, cancelling, stopped = lesson
+    state_dir, hours, cancelling, stopped = learning
     print(f"Learning for {hours:g} h. Keep this terminal open: closing it, or Ctrl-C, cancels.", file=sys.stderr)
     began_s, begun = time.monotonic(), False
     with tqdm(total=100, bar_format=_BAR, mininterval=0, miniters=0) as bar:
         while not (stopped.wait(_LOOK_EVERY_S) or cancelling & signal.sigpending()):
             try:
-                status = _status(state_dir)
+                status = status_of(state_dir)
             except CoolwardError:
                 if own:
                     continue
@@ -124,7 +124,7 @@ def _follow(lesson: _Lesson, own: bool = False) -> LearningReport:
             done_pct = status.details.get("learning_pct")
             if done_pct is None and begun and status.arm != "baseline":
                 raise CoolwardError("Learning ended early: somebody else set the policy.")
-            # Until the first decision, the details may be those of an earlier lesson.
+            # Until the first decision, the details may be those of an earlier run of `learn`.
             if done_pct is None or not (begun or done_pct < 100 or time.monotonic() - began_s > hours * 3600):
                 continue
             begun, state = True, _state(status)
@@ -134,10 +134,6 @@ def _follow(lesson: _Lesson, own: bool = False) -> LearningReport:
             if done_pct == 100:
                 return TypeAdapter(LearningReport).validate_python(status.details)
     raise KeyboardInterrupt
-
-
-def _status(state_dir: Path) -> Status:
-    return Status.model_validate(control_socket.ask(state_dir, "status"))
 
 
 def _check(status: Status) -> None:
@@ -158,7 +154,7 @@ def _state(status: Status) -> str:
 def _describe(learned: LearningReport) -> str:
     influence = learned.influence
     if all(len(shares) > 1 and max(shares.values()) - min(shares.values()) < _ALIKE for shares in influence.values()):
-        return "The units could not be told apart: the lesson was too short, or the racks did not answer its moves."
+        return "The units could not be told apart: learning was too short, or the racks did not answer its moves."
     width = max(len(name) for name in ("rack", *influence))
     lines = [f"{'rack':<{width}}  takes its air from"]
     for rack, shares in influence.items():

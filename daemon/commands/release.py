@@ -3,12 +3,12 @@
 import argparse
 import asyncio
 import math
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from coolward.daemon.clock import Clock
-from coolward.daemon.commands.steer import add_site, hand_back_through, print_outcomes
+from coolward.daemon.commands.arguments import add_site
+from coolward.daemon.commands.client import hand_back_through, print_outcomes
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.auditor import Auditor
 from coolward.daemon.field.bus import Drivers
@@ -32,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--after-stop",
         action="store_true",
-        default="SERVICE_RESULT" in os.environ,  # systemd sets it for ExecStopPost
         help="for the service manager: hand back only what is on record, and leave a running daemon alone",
     )
 

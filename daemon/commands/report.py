@@ -13,22 +13,21 @@ from pydantic import ValidationError
 from coolward.daemon.bms_export import recording
 from coolward.daemon.bms_export.export import read_exports
 from coolward.daemon.bms_export.listing import write_listing
-from coolward.daemon.commands.export import add_span, span_of
+from coolward.daemon.commands.arguments import add_span, span_of
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.config.operator_settings import Tariff
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.history.reader import Periods, read_humidity, read_periods, read_racks
 from coolward.daemon.report.build import build_findings
-from coolward.daemon.report.findings import Amount, Findings, RackHumidity, TenantFigures
-from coolward.daemon.report.page import duration, number, render_page
+from coolward.daemon.report.page import render_page
 from coolward.daemon.report.sla import Sla, find_slas, render_sla
 from coolward.daemon.report.sources import Source, summarise_trends
+from coolward.daemon.report.text import summary, tenant_line
 from coolward.daemon.report.trial import pair_blocks
 from coolward.plugins import CoolwardError, Signal, Site
 from coolward.plugins.loader import choices
 
 DEFAULT_OUTPUT = Path("coolward-report.html")
-_HUMID_RACKS_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         findings.tenants = [*_slas(args, installation)]
     if output := args.output or (None if args.json else DEFAULT_OUTPUT):
         output.write_text(render_page(findings, source.periods, trials, zone), encoding="utf-8")
-    print(findings.model_dump_json() if args.json else f"{_summary(findings)}\nThe full report is in {output}.")
+    print(findings.model_dump_json() if args.json else f"{summary(findings)}\nThe full report is in {output}.")
     return 0
 
 
@@ -85,15 +84,8 @@ def _report_to_tenant(args: argparse.Namespace, installation: Installation) -> i
     usual = Path("-".join(["coolward-sla", *re.findall(r"\w+", sla.tenant[:50])]) + ".html")
     if output := args.output or (None if args.json else usual):
         output.write_text(render_sla(sla, installation.operator.zone), encoding="utf-8")
-    print(sla.model_dump_json() if args.json else f"{_tenant_line(sla)}\nThe page for {sla.tenant} is in {output}.")
+    print(sla.model_dump_json() if args.json else f"{tenant_line(sla)}\nThe page for {sla.tenant} is in {output}.")
     return 0
-
-
-def _tenant_line(own: TenantFigures) -> str:
-    over, outside, unread = own.minutes_over_redline, own.minutes_outside_humidity, own.minutes_unread
-    humidity = "no humidity read" if math.isnan(outside) else f"{number(outside, 1)} outside humidity limits"
-    bound = "at most " if own.hours_presumed else ""
-    return f"{own.tenant}: {bound}{number(over, 1)} minutes over a redline, {humidity}, {number(unread, 1)} unread."
 
 
 def _check_arguments(args: argparse.Namespace) -> None:
@@ -147,52 +139,3 @@ def _trends(args: argparse.Namespace, installation: Installation | None) -> Sour
     redlines_c = dict.fromkeys(trends.values[Signal.INLET], args.redline_c or site.limits.redline_c)
     redlines_c |= {rack.name: rack.redline_c for rack in site.racks if not args.redline_c}
     return Source("trends", site, *summarise_trends(trends, redlines_c))
-
-
-def _summary(findings: Findings) -> str:
-    lines = [f"{findings.site}: {findings.summary}"]
-    figures = findings.net_saving or findings.overcooling
-    if figures and figures.per_year and figures.per_year.kwh.value > 0 and findings.verdict != "cannot tell":
-        year = figures.per_year
-        amounts = ((year.kwh, "kWh"), (year.money, findings.currency or "in money"), (year.co2_kg, "kg of CO2"))
-        saved = ", ".join(_with_range(amount, unit) for amount, unit in amounts if amount)
-        rate = f"{findings.by_policy[-1].policy}'s" if len(findings.by_policy) > 1 else "that"
-        lines.append(
-            f"A year at {rate} rate would save {'' if findings.verdict == 'saves' else 'an estimated '}{saved}."
-        )
-    lines.append(
-        f"Cooling energy: {_how_known(findings)}. Worst inlet: {number(findings.worst_inlet_c, 1)} °C. "
-        f"Over a redline: {number(findings.minutes_over_redline, 1)} minutes. "
-        f"Data: {duration(findings.hours)}; gaps: {duration(findings.gap_hours) if findings.gap_count else 'none'}."
-    )
-    return "\n".join([*lines, *_humidity_lines(findings.humidity), *map(_tenant_line, findings.tenants)])
-
-
-def _with_range(amount: Amount, unit: str) -> str:
-    within = "" if amount.low is None or amount.high is None else f" ({number(amount.low)} to {number(amount.high)})"
-    return f"{number(amount.value)} {unit}{within}"
-
-
-def _how_known(findings: Findings) -> str:
-    if findings.partly_metered:
-        return f"metered for {duration(findings.cooling_metered_hours)}, and otherwise estimated"
-    return findings.energy
-
-
-def _humidity_lines(racks: list[RackHumidity]) -> list[str]:
-    if not racks:
-        return []
-    lowest_pct, highest_pct = min(rack.lowest_pct for rack in racks), max(rack.highest_pct for rack in racks)
-    outside = sum(rack.minutes_outside > 0 for rack in racks)
-    lines = [
-        f"Inlet humidity: {number(lowest_pct, 1)} to {number(highest_pct, 1)} %. "
-        f"Racks that were outside their limits: {outside} of {len(racks)} read."
-    ]
-    lines += [
-        f"  {rack.name}: {number(rack.lowest_pct, 1)} to {number(rack.highest_pct, 1)} %; "
-        f"{number(rack.minutes_outside, 1)} minutes outside {rack.min_pct:g} to {rack.max_pct:g} %."
-        for rack in racks[:_HUMID_RACKS_SHOWN]
-    ]
-    if len(racks) > _HUMID_RACKS_SHOWN:
-        lines.append(f"  And {len(racks) - _HUMID_RACKS_SHOWN} more.")
-    return lines

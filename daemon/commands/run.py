@@ -4,12 +4,12 @@ import argparse
 import asyncio
 import math
 import signal
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import structlog
 
+from coolward.daemon.commands.arguments import positive
 from coolward.daemon.config.choice import parse_choice
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR, Installation
 from coolward.daemon.operator.logs import logging_to_stderr
@@ -19,13 +19,6 @@ from coolward.plugins import CoolwardError, DryRunning
 
 _DRY_RUN_FLAGS = ("room", "workload", "hours", "speed", "seed", "scenario", "model", "json")
 log = structlog.get_logger()
-
-
-def positive(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < (number := float(text)) < math.inf:
-            return number
-    raise argparse.ArgumentTypeError(f"'{text}' is not a number above 0")
 
 
 def _speed(text: str) -> float:
@@ -50,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     dry.add_argument("--seed", type=_seed, help="for the hall, the load and the sensors' noise")
     dry.add_argument("--scenario", metavar="NAME", help="a fault to play")
     dry.add_argument("--model", type=Path, help="a thermal model for the guard and the policy")
-    dry.add_argument("--json", action="store_true", help="print the summary as JSON")
+    dry.add_argument("--json", action="store_true", default=None, help="print the summary as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -68,9 +61,7 @@ def _dry_run(args: argparse.Namespace) -> int:
 def _live(args: argparse.Namespace) -> int:
     if args.site is None:
         raise CoolwardError("Give a site file with -c SITE, or try a dry run with --driver sim.")
-    if flags := [
-        f"--{flag}" for flag in _DRY_RUN_FLAGS if getattr(args, flag) is not None and getattr(args, flag) is not False
-    ]:
+    if flags := [f"--{flag}" for flag in _DRY_RUN_FLAGS if getattr(args, flag) is not None]:
         raise CoolwardError(f"{', '.join(flags)}: only for a dry run. Add --driver sim, or leave out.")
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon can reload
     from coolward.daemon.config.site_file.load import load_site

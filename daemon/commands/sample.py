@@ -20,6 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     print((files("coolward.daemon") / "etc" / _FILES[args.which]).read_text(encoding="utf-8"), end="")
-    return 0

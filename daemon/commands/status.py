@@ -4,7 +4,8 @@ import argparse
 import json
 from datetime import datetime
 
-from coolward.daemon.commands.steer import add_site, ask
+from coolward.daemon.commands.arguments import add_site
+from coolward.daemon.commands.client import ask
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.operator.status import CracStatus, Order, Status
 
@@ -16,10 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print it all as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     answer = ask(args, "status")
     print(json.dumps(answer, indent=2) if args.json else _text(Status.model_validate(answer)))
-    return 0
 
 
 def _text(status: Status) -> str:

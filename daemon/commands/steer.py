@@ -2,52 +2,13 @@
 
 import argparse
 import re
-from pathlib import Path
-from typing import Any
 
+from coolward.daemon.commands.arguments import add_site
+from coolward.daemon.commands.client import ask, hand_back_through
 from coolward.daemon.config.choice import parse_choice
-from coolward.daemon.operator import control_socket
-from coolward.daemon.state.folder import HELD_FILE, find_state_dir
+from coolward.daemon.state.folder import find_state_dir
 
 _HOURS = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24}
-
-
-def add_site(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-c", "--site", type=Path, required=True, help="the site file")
-
-
-def ask(args: argparse.Namespace, request: str, **arguments: Any) -> Any:
-    state_dir = find_state_dir(args.site)
-    try:
-        return control_socket.ask(state_dir, request, **arguments)
-    except control_socket.NotRunningError as error:
-        if (state_dir / HELD_FILE).exists():
-            raise control_socket.NotRunningError(
-                f"{error} Units are still on its setpoints: run `coolward release`."
-            ) from None
-        raise
-
-
-def print_outcomes(outcomes: dict[str, str | None]) -> int:
-    for name, fault in outcomes.items():
-        print(f"{name}: NOT handed back: {fault}" if fault else f"{name}: handed back, confirmed")
-    if any(outcomes.values()):
-        print("Those units stay on record. Run `coolward release` again, or set them at their panels.")
-        return 1
-    if not outcomes:
-        print("No unit is held.")
-    return 0
-
-
-def hand_back_through(state_dir: Path, headline: str) -> int:
-    """Puts the running daemon in shadow mode, and lists every unit as it was then read."""
-    outcomes = control_socket.ask(state_dir, "set_mode", mode="shadow")
-    print(headline)
-    status = print_outcomes(outcomes)
-    print()
-    for crac in control_socket.ask(state_dir, "status")["cracs"]:
-        print(f"{crac['name']}: {crac['summary']}")
-    return status
 
 
 def _add_order(parser: argparse.ArgumentParser) -> None:
@@ -72,11 +33,10 @@ class Policy:
         parser.add_argument("name", help="NAME or NAME:key=value; `coolward plugins` lists them")
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         name, options = parse_choice(args.name)
         ask(args, "set_policy", name=name, options=options)
         print(f"The policy is {name}, also after a restart.")
-        return 0
 
 
 class Mode:
@@ -127,10 +87,9 @@ class Resume:
         parser.add_argument("unit", nargs="?", help="leave out for every unit")
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         ask(args, "resume", crac=args.unit)
         print(f"Resumed {args.unit or 'every unit'}.")
-        return 0
 
 
 _SENSOR = "RACK, RACK/N for its Nth inlet, RACK/humidity, or a unit's sensor, such as UNIT/supply"
@@ -144,12 +103,11 @@ class Mute:
         _add_order(parser)
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         names = ask(args, "mute", sensor=args.sensor, reason=args.reason, hours=args.hours)
         print(
             f"Muted {_how_long(args.hours, 'unmute')}: {', '.join(names)}. coolward ignores what a muted sensor reads."
         )
-        return 0
 
 
 class Unmute:
@@ -159,16 +117,14 @@ class Unmute:
         parser.add_argument("sensor", help=_SENSOR)
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         print(f"Unmuted: {', '.join(ask(args, 'unmute', sensor=args.sensor))}.")
-        return 0
 
 
 class Reload:
     configure = staticmethod(add_site)
 
     @staticmethod
-    def run(args: argparse.Namespace) -> int:
+    def run(args: argparse.Namespace) -> None:
         ask(args, "reload")
         print("The daemon has reloaded its site file.")
-        return 0

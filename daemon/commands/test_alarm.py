@@ -3,8 +3,8 @@
 import argparse
 import time
 from dataclasses import replace
-from pathlib import Path
 
+from coolward.daemon.commands.arguments import add_site
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.events import Alarm, Alarmed
 from coolward.daemon.operator.delivery.dispatch import senders_of
@@ -18,11 +18,11 @@ _TEST = Alarm(
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-c", "--site", type=Path, required=True, metavar="SITE", help="the site file")
+    add_site(parser)
     parser.add_argument("to", nargs="*", metavar="DESTINATION", help="webhook, or a name under notify; else all")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     senders = senders_of(load_site(args.site, args.registry))
     if not senders:
         raise CoolwardError(f"{args.site} sends its alarms nowhere. Add a destination under `notify`, or a `webhook`.")
@@ -40,4 +40,3 @@ def run(args: argparse.Namespace) -> int:
             failed.append(f"The test alarm did not reach {name}: {error}.")
     if failed:
         raise CoolwardError("\n  ".join(failed))
-    return 0

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from coolward.daemon.commands.steer import add_site
+from coolward.daemon.commands.arguments import add_site
 from coolward.daemon.events import Steered
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.operator.control_socket import command_line_user
@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--read-only", action="store_true", help="the new token may look, and not steer")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     state_dir, name = find_state_dir(args.site), " ".join(" ".join(args.name).split())
     if args.action != "list" and not name:
         raise CoolwardError(f"Give the token's name, as in `coolward token {args.action} ada -c SITE`.")
@@ -45,7 +45,6 @@ def run(args: argparse.Namespace) -> int:
                 _list(state_dir)
     except PermissionError:
         raise CoolwardError(f"Only the daemon's user and root may use the tokens in {state_dir}. Try sudo.") from None
-    return 0
 
 
 def _add(state_dir: Path, name: str, role: Role) -> None:

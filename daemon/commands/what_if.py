@@ -5,9 +5,9 @@ from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 
-from coolward.daemon.commands.steer import add_site
+from coolward.daemon.commands.arguments import add_site
+from coolward.daemon.commands.client import status_of
 from coolward.daemon.operator import control_socket, what_if
-from coolward.daemon.operator.status import Status
 from coolward.daemon.state.folder import find_state_dir
 from coolward.plugins.outlook import WhatIf
 
@@ -21,16 +21,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print it all as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     state_dir, answers = find_state_dir(args.site), None
     with suppress(control_socket.NotRunningError):
-        answers = what_if.live(Status.model_validate(control_socket.ask(state_dir, "status")))
+        answers = what_if.live(status_of(state_dir))
     if answers is None:
         from coolward.daemon.config.site_file.load import load_site
 
         answers = what_if.stored(load_site(args.site, args.registry).site, state_dir)
     print(answers.model_dump_json(indent=2) if args.json else "\n".join(_lines(answers, args.all)))
-    return 0
 
 
 def _lines(answers: WhatIf, every_rack: bool) -> list[str]:

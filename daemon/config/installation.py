@@ -35,10 +35,11 @@ class PointListRead(NamedTuple):
 
     def __str__(self) -> str:
         lines, sheets = self.lines_passed_over, ", ".join(self.sheets_passed_over)
-        which = f" (line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}{' and more' * (len(lines) > 10)})"
-        rows = f"{self.rows_read} row{'s' * (self.rows_read > 1)}"
-        unused = f" ({self.rows_unused} marked unused)" * bool(self.rows_unused)
-        said = f"{self.file}: {rows} read{unused}, {len(lines)} passed over{which * bool(lines)}."
+        numbers = ", ".join(map(str, lines[:10])) + (" and more" if len(lines) > 10 else "")
+        which = f" ({'lines' if len(lines) > 1 else 'line'} {numbers})" if lines else ""
+        rows = f"{self.rows_read} {'rows' if self.rows_read > 1 else 'row'}"
+        unused = f" ({self.rows_unused} marked unused)" if self.rows_unused else ""
+        said = f"{self.file}: {rows} read{unused}, {len(lines)} passed over{which}."
         return f"{said} Sheets not read: {sheets}." if sheets else said
 
 

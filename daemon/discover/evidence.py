@@ -43,7 +43,7 @@ def weigh(rows: Sequence[Row]) -> None:
         if row.point.spec.quantity is STATUS:
             _weigh_status(row)
         else:
-            _weigh_value(row, row.found.unit or row.keys.get("unit") or "C" * (row in in_celsius))
+            _weigh_value(row, row.found.unit or row.keys.get("unit") or ("C" if row in in_celsius else ""))
 
 
 def _by_device(rows: Iterable[Row]) -> Iterator[tuple[list[Row], float]]:

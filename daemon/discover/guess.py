@@ -98,4 +98,4 @@ def _of_devices(points: Sequence[Named], taken: set[tuple[str, str]]) -> None:
         if role := point.role(CRAC if device in units else HALL):
             point.assign(*((CRAC, device) if device in units else (HALL, "")), role)
         elif (role := point.role(RACK)) and (device, RACK) not in taken and not (device in units and role.doubts):
-            point.assign(RACK, device + "-rack" * (device in units), role, "it names no rack")
+            point.assign(RACK, f"{device}-rack" if device in units else device, role, "it names no rack")

@@ -30,8 +30,8 @@ class Named(NamedTuple):
             says_air = any("air" in word.text or "luft" in word.text for word in self.other.path + self.other.role)
             if second.signal in ("supply", "return") and unknown_word(whose, self.name.role) and not says_air:
                 second = second.doubted("its description does not say that it is air, and not water")
-            return _unless_gainsaid(whose, second, self.name)
-        return first and _unless_gainsaid(whose, first, self.other)
+            return _doubted_if_contradicted(whose, second, self.name)
+        return first and _doubted_if_contradicted(whose, first, self.other)
 
     def assign(self, whose: str, owner: str, role: Role, owner_doubt: str = "") -> None:
         row, parsed = self.row, self.name
@@ -55,7 +55,7 @@ def _vagueness(parsed: Parsed) -> int:
     return 4 if not parsed.owner else 2 if parsed.meanings else 3
 
 
-def _unless_gainsaid(whose: str, role: Role, other: Parsed) -> Role:
+def _doubted_if_contradicted(whose: str, role: Role, other: Parsed) -> Role:
     word = word_against(whose, role.signal, other.role)
     return role.doubted(f"it is also called '{word}'") if word else role
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from coolward.daemon.config.site_file.keys import SIGNALS
 from coolward.daemon.config.site_file.point_lists import UNUSED
 from coolward.daemon.discover.labels import Label
 from coolward.daemon.discover.owners import Parsed
-from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS, Row
+from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.daemon.discover.words import LONGEST_NAME, words_of
 from coolward.plugins import CoolwardError
 from coolward.plugins.loader import choices

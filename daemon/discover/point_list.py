@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, TextIO
 
+from coolward.daemon.config.site_file.keys import SIGNALS
 from coolward.daemon.config.site_file.point_lists import DOUBT, UNUSED
 from coolward.daemon.discover.roles import HEIGHTS
-from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS, Row
+from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
 from coolward.plugins import Kind, PointConfig
 from coolward.plugins.tables import safe_text
 
@@ -18,9 +19,8 @@ _SYMBOLS = {"C": "°C", "F": "°F"}
 def write_point_list(rows: Sequence[Row], file: TextIO) -> None:
     suffixes = sorted({row.point.spec.quantity.suffix for row in rows if is_setpoint(row)})
     ranges = [f"{end}_{suffix}" for suffix in suffixes for end in ("min", "max", "fallback")]
-    keys = sorted(
-        dict.fromkeys(key for row in rows for key in row.keys), key=lambda key: key * (key in PointConfig.model_fields)
-    )
+    keys = list(dict.fromkeys(key for row in rows for key in row.keys))
+    keys.sort(key=lambda key: key if key in PointConfig.model_fields else "")  # the driver's own come first, as found
     columns = [RACK, CRAC, "signal", *ranges, DOUBT, "name", "reading", "device", *keys, "row", "description", "note"]
     writer = csv.DictWriter(file, columns, lineterminator="\n")
     writer.writeheader()

@@ -20,7 +20,7 @@ def settle(rows: Sequence[Row]) -> None:
     _doubt_other_halls(rows)
     for rivals in _grouped(rows, _slot):
         _keep_the_best(rivals)
-    _drop_strangers([row for row in rows if row.whose])
+    _drop_other_equipment([row for row in rows if row.whose])
     _doubt_racks_apart([row for row in rows if row.whose == RACK])
     for own in _grouped((row for row in rows if row.whose in (RACK, CRAC)), lambda row: (row.whose, row.owner)):
         (_complete_rack if own[0].whose == RACK else _complete_unit)(own)
@@ -47,7 +47,7 @@ def _doubt_other_halls(rows: Sequence[Row]) -> None:
                 row.doubts.append(f"it is in {row.hall}, and the most points are in {main}")
 
 
-def _drop_strangers(rows: Sequence[Row]) -> None:
+def _drop_other_equipment(rows: Sequence[Row]) -> None:
     """Beside plain racks and units, a whole building's `Z101 Temp` and `AHU-9 SAT` are not worth a doubt each."""
     plain = {row.whose for row in rows if not (row.vague_owner or row.doubts)}
     for own in _grouped((row for row in rows if row.owner and row.whose in plain), lambda row: (row.whose, row.owner)):

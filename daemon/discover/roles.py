@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from coolward.daemon.discover.rows import CRAC, HALL, RACK, SIGNALS
+from coolward.daemon.config.site_file.keys import SIGNALS
+from coolward.daemon.discover.rows import CRAC, HALL, RACK
 from coolward.daemon.discover.words import Word, spelt_out
 from coolward.plugins import FoundPoint
 
@@ -130,7 +131,7 @@ def _readings(
     if word and (spelt := _meanings(list(map(spelt_out, words)), found)) != own:
         yield spelt | of_point, unknown
     is_wordless = all(each.meanings <= {"filler"} for each in (*path, *words))
-    yield before | own | of_point, unknown or "only its unit says what it is" * is_wordless
+    yield before | own | of_point, unknown or ("only its unit says what it is" if is_wordless else "")
     if has_role:
         telling = next((each.text for each in path if each.meanings & _TELLING_IN_A_PATH), "")
         yield own | of_point, f"it is filed under '{telling}'" if telling else unknown

@@ -3,17 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from coolward.daemon.config.site_file.keys import CRAC_POINTS, HALL_KEYS
+from coolward.daemon.config.site_file.keys import SIGNALS
 from coolward.plugins import FoundPoint
-from coolward.plugins.catalogue import Equipment, Point
+from coolward.plugins.catalogue import Point
 
 RACK, CRAC, HALL = "rack", "crac", "hall"
-# By whose they are, and by their words in a point list.
-SIGNALS: dict[str, dict[str, Point]] = {
-    RACK: {point.spec.key.removesuffix("s"): point for point in Equipment.RACK.points},
-    CRAC: CRAC_POINTS,
-    HALL: {str(point): point for equipment in HALL_KEYS for point in equipment.points},
-}
 
 
 @dataclass(eq=False)

@@ -49,4 +49,4 @@ def _alike(names: Iterable[str]) -> list[tuple[str, int]]:
     for name in names:
         kinds[_NUMBERING.sub("#", name)].append(" ".join(name[-100:].split()) or "(no name)")
     commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_KINDS]
-    return [(own[0] + " and the like" * (len(own) > 1), len(own)) for own in commonest]
+    return [(f"{own[0]} and the like" if own[1:] else own[0], len(own)) for own in commonest]

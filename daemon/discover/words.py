@@ -12,18 +12,8 @@ LONGEST_NAME = 400  # the end of a longer one is read
 
 _PIECE = re.compile(r"\d+|[^\W\d_]+|%")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|.+")
-_SHORT_PARTS = {
-    "t",
-    "sp",
-    "sa",
-    "ra",
-    "da",
-    "rh",
-    "kw",
-    "in",
-    "it",
-    "sf",
-}  # other short words would fit too much by chance
+# The short words that may be part of a longer one. Others would fit too much by chance.
+_SHORT_PARTS = {"t", "sp", "sa", "ra", "da", "rh", "kw", "in", "it", "sf"}
 _SHORT_WORD, _LONGEST_WORD = 6, 40
 
 

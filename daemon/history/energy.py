@@ -17,7 +17,7 @@ Span = Literal["today", "week", "month", "year"]
 Source = Literal["metered", "partly metered", "estimated"]
 
 _SAVED_KW = "CASE mode WHEN 'control' THEN fallback_kw - cooling_kw ELSE 0 END"
-# As in a report: the model's errors last, so the periods' ranges add up. A saving with no range may be wholly wrong.
+# As in a report, the periods' ranges add up, and a saving that was stored with no range may be wholly wrong.
 _MARGIN_KW = f"CASE mode WHEN 'control' THEN ifnull(saving_margin_kw, abs({_SAVED_KW})) ELSE 0 END"
 _TOTALS = {  # in SQL, a period's power, whether that was metered, and half of its range
     "it": ("it_kw", "it_metered", "0"),

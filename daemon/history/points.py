@@ -36,7 +36,7 @@ def names_of(site: Site, points: Sequence[Point] = RECORDED) -> dict[str, list[s
 
 def name_of(owner: str, point: Point) -> str:
     field = str(point.spec.field).replace("inlet_humidity", "humidity")
-    return f"{owner} {'setpoint ' * isinstance(point, Kind)}{field}"
+    return f"{owner} {'setpoint ' if isinstance(point, Kind) else ''}{field}"
 
 
 def stored_names(db: sqlite3.Connection, layout: int) -> dict[str, list[str]]:

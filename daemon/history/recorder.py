@@ -23,17 +23,7 @@ _WAITING_ROWS = 20_000
 _EXPIRED_PER_COMMIT = 2_000  # for each table, so that a shortened retention makes no long transaction
 _PERIODS_PER_BLOCK = 12  # at least, so that a report can drop the start of a short trial block
 _KEPT_BRIEFLY = ("readings", "series_fine")
-_KEPT_LONG = (
-    "periods",
-    "rack_periods",
-    "series_hours",
-    "excursions",
-    "proposals",
-    "interventions",
-    "writes",
-    "alarms",
-    "changes",
-)
+_KEPT_LONG = ("periods", "rack_periods", "series_hours", "excursions", *TRAIL_COLUMNS)
 _OUTCOME = "outcome"  # not a table: these rows complete a write's
 
 

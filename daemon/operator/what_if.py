@@ -11,6 +11,7 @@ from coolward.plugins import Site
 from coolward.plugins.outlook import FILE_NAME, WHAT_IF, Outlook, WhatIf, digest, not_known
 
 STORED_HOLDS_S = 24 * 3600
+_UNLEARNED = "mpc has not learned this hall; `coolward learn` teaches it"
 
 
 def live(status: Status) -> WhatIf | None:
@@ -23,12 +24,12 @@ def live(status: Status) -> WhatIf | None:
 
 def stored(site: Site, state_dir: Path | None) -> WhatIf:
     """With no policy that answers, the units are taken to be at their fallbacks."""
+    if state_dir is None:
+        return not_known(site, _UNLEARNED)
     try:
-        if state_dir is None:
-            raise FileNotFoundError
         outlook = Outlook.model_validate_json((state_dir / FILE_NAME).read_bytes())
     except FileNotFoundError:
-        return not_known(site, "mpc has not learned this hall; `coolward learn` teaches it")
+        return not_known(site, _UNLEARNED)
     except OSError as error:
         return not_known(site, f"{error.filename} cannot be read: {error.strerror}")
     except ValidationError:

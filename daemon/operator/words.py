@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
 from coolward.plugins import Kind
 
-_NAMES_SHOWN = 5
 _WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "set at the panel or by the BMS"}
 
 
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+def listed(names: Sequence[str], most: int = 5) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -> str:

@@ -29,7 +29,7 @@ class Failover:
         self._registry, self._isolates, self._truth = registry, isolates, truth
         self._filed = installation.policy
         self._policy: Host | PolicyProcess | None = None
-        self._rules: dict[str, Host] = {}
+        self._stand_ins: dict[str, Host] = {}
         self._turn = asyncio.Lock()
         self.failure: str | None = None
 
@@ -78,7 +78,7 @@ class Failover:
         policy = await self._build(spec)
         async with self._turn:
             old, self._policy, self._spec, self.failure = self._policy, policy, spec, None
-            self._rules.clear()
+            self._stand_ins.clear()
         if old:
             await old.close()
 
@@ -100,13 +100,13 @@ class Failover:
                 except Exception as error:
                     self.failure = str(error) if isinstance(error, PolicyError | CoolwardError) else describe(error)
                     await self.close()
-            return self._rule(self.proposing(arm)).decide(snapshot)
+            return self._stand_in(self.proposing(arm)).decide(snapshot)
 
-    def _rule(self, name: str) -> Host:
-        """Our own two rules are small enough to trust in the daemon's process."""
-        if name not in self._rules:
-            self._rules = {name: Host(PolicySpec(self._spec.site, PolicyChoice(name, {})), self._registry)}
-        return self._rules[name]
+    def _stand_in(self, name: str) -> Host:
+        """The backup and the baseline are small enough to trust in the daemon's process."""
+        if name not in self._stand_ins:
+            self._stand_ins = {name: Host(PolicySpec(self._spec.site, PolicyChoice(name, {})), self._registry)}
+        return self._stand_ins[name]
 
     async def close(self) -> None:
         policy, self._policy = self._policy, None

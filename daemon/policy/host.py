@@ -171,12 +171,10 @@ def _checked(answer: object, live: Setpoints) -> Setpoints:
         raise NonsenseError(f"it returned {type(answer).__name__}, not Setpoints")
     arrays: dict[Kind, Array] = {}
     for kind in Kind:
-        if (given := answer.of(kind)) is None and kind is not Kind.TEMPERATURE:
+        name, given, now = kind.spec.field, answer.of(kind), live.of(kind)
+        if now is None or (given is None and kind is not Kind.TEMPERATURE):  # the site or the answer has none
             continue
-        name, array = kind.spec.field, arrays.setdefault(kind, np.array(given, float))
-        if (now := live.of(kind)) is None:
-            del arrays[kind]  # the site has no such setpoint
-            continue
+        array = arrays[kind] = np.array(given, float)
         if array.shape != now.shape:
             raise NonsenseError(f"{name} has the shape {array.shape}, for {now.size} units")
         if (~np.isfinite(array) & np.isfinite(now)).any():

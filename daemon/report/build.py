@@ -75,8 +75,8 @@ def _worth(overcooling: Overcooling) -> str:
             f"If its fans can be slowed, that may be worth up to {pct.high:.0f} % of the cooling energy. "
             "For an estimate, map the fans' speeds or give a site file with -c."
         )
-    moves = [f"{overcooling.less_air_pct:.0f} % less air"] * (overcooling.less_air_pct >= 0.5)
-    moves += [f"supply air {overcooling.warmer_k:.1f} K warmer"] * (overcooling.warmer_k >= 0.05)
+    moves = [f"{overcooling.less_air_pct:.0f} % less air"] if overcooling.less_air_pct >= 0.5 else []
+    moves += [f"supply air {overcooling.warmer_k:.1f} K warmer"] if overcooling.warmer_k >= 0.05 else []
     if not moves:
         return "Neither warmer air nor slower fans would save anything that these data can show."
     return (

@@ -32,7 +32,8 @@ def find_overcooling(periods: Periods, limit_c: float, site: Site, tariff: Tarif
     else:
         (likely, warmer_k, air), (worst, *_), (best, *_) = map(hall.cheapest, _EXPONENTS)
         if not hall.fans_known:  # they may have one speed
-            likely, warmer_k, air = worst, *_ = hall.cheapest(_EXPONENTS[0], least_air=1)
+            likely, warmer_k, air = hall.cheapest(_EXPONENTS[0], least_air=1)
+            worst = likely
         kw = Amount(value=likely.kw, low=max(worst.low_kw, 0), high=min(best.high_kw, hall.cooling_kw))
     return Overcooling(
         hottest_c=hall.hottest_c,

@@ -24,7 +24,7 @@ from coolward.plugins.cost import TERMS, CostModel, estimate
 
 
 def modelled_saving(periods: Periods, tariff: Tariff) -> Saving | None:
-    """The model's errors last, so the periods' ranges add up and do not cancel."""
+    """The model errs the same way in every period, so the periods' ranges add up and do not cancel."""
     saved_kw = periods.fallback_kw - periods.cooling_kw
     seconds = periods.seconds * (periods.control & np.isfinite(saved_kw))
     kw, baseline_kw = Amount(value=mean(saved_kw, seconds)), mean(periods.fallback_kw, seconds)

@@ -1,7 +1,7 @@
 """What the building's stored heat adds to a trial's saving.
 
 A policy that warms the room also warms the floor and the ceiling, which give that heat back in the baseline's turn.
-Both flatter the policy. The flow fades over each block, and a true saving does not: that tells them apart.
+Both make the saving look larger. The flow fades over each block, and a true saving does not: that tells them apart.
 """
 
 from typing import NamedTuple
@@ -12,13 +12,13 @@ from coolward.daemon.history.reader import Periods
 from coolward.plugins import Array
 
 _LAG_S = 6 * 3600.0  # of 10 cm of concrete
-_LAG_DOUBT = 1.1  # of the correction: what is left over in a building whose lag is twice that
+_LAG_ERROR = 1.1  # as a share of the correction: what it misses in a building whose lag is twice as long
 _SHARE_PER_K = 0.01  # of the cooling power, for a kelvin between air and concrete: one standard deviation of buildings
 _RISE_K = 6.0  # from supply to return air at full fan, in a hall with the usual spare capacity
 _SLOWEST_PCT = 25
 
 
-class Flattery(NamedTuple):
+class Bias(NamedTuple):
     kw: float
     margin_kw: float  # half of the 95 % interval
 
@@ -35,7 +35,7 @@ def lead_k(periods: Periods) -> Array:
     return np.bincount(known, leads, len(room_c)).astype(float)
 
 
-def flattery(fading_kw: Array, fading_k: Array, others: Array, lead_k: float, cooling_kw: float) -> Flattery:
+def bias(fading_kw: Array, fading_k: Array, others: Array, lead_k: float, cooling_kw: float) -> Bias:
     """Regresses how far each pair's saving faded on how far its lead did, after what the columns of `others` explain.
 
     Where the data say little, as with short blocks or noisy weather, the margin is what usual buildings would give.
@@ -47,6 +47,6 @@ def flattery(fading_kw: Array, fading_k: Array, others: Array, lead_k: float, co
     noise = np.sum((y - x * (x @ y) / (x @ x or 1)) ** 2) / freedom * stdtrit(freedom, 0.975) ** 2
     most_kw_k = 2 * usual_kw_k
     if not (weight := x @ x * most_kw_k**2 + noise):
-        return Flattery(0, abs(lead_k) * most_kw_k)
+        return Bias(0, abs(lead_k) * most_kw_k)
     kw = lead_k * float(x @ y * most_kw_k**2 / weight)
-    return Flattery(kw, float(np.hypot(lead_k * most_kw_k * np.sqrt(noise / weight), _LAG_DOUBT * kw)))
+    return Bias(kw, float(np.hypot(lead_k * most_kw_k * np.sqrt(noise / weight), _LAG_ERROR * kw)))

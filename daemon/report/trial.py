@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.daemon.history.reader import Periods
-from coolward.daemon.report.stored_heat import flattery, lead_k
+from coolward.daemon.report.stored_heat import bias, lead_k
 from coolward.plugins import Array, Mask
 
 LONGEST_SETTLE_S = 7200.0  # the guard takes 90 minutes to warm the supply by 9 K
@@ -142,7 +142,7 @@ def estimate_saving(pairs: Pairs, it_rise_kw: float = 0) -> Estimate | None:
         return None
     saving_kw, margin_kw = found
     mean_kw = float(pairs.cooling_kw.mean())
-    stored = flattery(
+    stored = bias(
         _drop(pairs.fading["cooling_kw"]),
         -_drop(pairs.fading["lead_k"]),
         _other_causes_of_fading(pairs),

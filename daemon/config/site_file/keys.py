@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, create_model
 
 from coolward.daemon.config.installation import DEFAULT_POLICY, DEFAULT_STATE_DIR, Mode
 from coolward.plugins import Kind, Limits, Options, ServerFans, SitePath
-from coolward.plugins.catalogue import STATUS, Equipment
+from coolward.plugins.catalogue import STATUS, Equipment, Point
 from coolward.plugins.physics import PAPER_FAN_KW, PAPER_FLOW_M3S
 from coolward.plugins.site import CoolingKind
 
@@ -102,6 +102,12 @@ SHARED_KEYS: dict[Equipment, type[Keys]] = {
     Equipment.WATCHED: _with_points(_Owner, Equipment.WATCHED),
 }
 HALL_KEYS = {equipment: _with_points(_Owner, equipment) for equipment in Equipment if not equipment.is_named}
+# A point list's signals: by whose they are, and by their words there.
+SIGNALS: dict[str, dict[str, Point]] = {
+    "rack": {point.spec.key.removesuffix("s"): point for point in Equipment.RACK.points},
+    "crac": CRAC_POINTS,
+    "hall": {str(point): point for equipment in HALL_KEYS for point in equipment.points},
+}
 
 
 class SetpointKeys(Keys):

@@ -4,18 +4,15 @@ import difflib
 import re
 from collections import Counter
 from functools import cache
-from typing import Any, get_args
-
-from pydantic import BaseModel
+from typing import Any
 
 from coolward.daemon.config.installation import PointListRead
+from coolward.daemon.config.site_file.cells import fields_of, owners_value, point_in, values_in
 from coolward.daemon.config.site_file.devices import Devices
-from coolward.daemon.config.site_file.document import Block, Place, scalar
+from coolward.daemon.config.site_file.document import Block, Place
 from coolward.daemon.config.site_file.keys import (
-    CRAC_POINTS,
-    HALL_KEYS,
     MAX_POINTS,
-    SETPOINT_KEYS,
+    SIGNALS,
     OwnCracKeys,
     OwnRackKeys,
     PointListKeys,
@@ -26,16 +23,9 @@ from coolward.plugins import CoolwardError, Driver
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.loader import choices
 from coolward.plugins.tables import name_key, read_table
-from coolward.plugins.tables.cells import unit_named
 
 UNUSED, DOUBT = "unused", "doubt"  # a signal and a column, as `discover` writes them
 
-_OF_HALL = {str(signal): signal.spec for equipment in HALL_KEYS for signal in equipment.points}
-_SIGNALS = {
-    "racks": [signal.spec.key.removesuffix("s") for signal in Equipment.RACK.points],
-    "cracs": list(CRAC_POINTS),
-    "hall": list(_OF_HALL),
-}
 _PER_INLET = [signal.spec.key for signal in Equipment.RACK.points if signal.spec.per_inlet]
 _NOT_OF_OWNER = ("device", "profile", "report_every_s", "heartbeat", "return_setpoint")
 _OF_OWNER = [key for key in dict.fromkeys(keys_of(OwnRackKeys) + keys_of(OwnCracKeys)) if key not in _NOT_OF_OWNER]
@@ -54,8 +44,7 @@ _OTHER_NAMES = {
     "control": "controlled",
 }
 _MEANINGS = {other: key for key, others in _OTHER_NAMES.items() for other in others.split()}
-_SWITCHES = dict.fromkeys(("yes", "y", "on", "1"), True) | dict.fromkeys(("no", "n", "off", "0"), False)
-_SMALLER = 4  # than other tables, since the daemon reads these itself, also while it controls the hall
+_SMALLER = 4  # divides the size limit of a table, since the daemon reads these while it controls the hall
 
 Given = dict[tuple[str, str, str], tuple[Any, Place]]  # by section, owner and key
 
@@ -101,10 +90,8 @@ class _PointList:
             raise CoolwardError(f"{table.path}: the columns {' and '.join(twice[:9])} say the same thing. Keep one.")
         unused, doubted = 0, []
         for line, cells in zip(table.lines.tolist(), table.cells, strict=True):
-            place, row = (
-                Place(str(table.path), line),
-                {key: cell for key, cell in zip(keys, cells.tolist(), strict=True) if cell},
-            )
+            place = Place(str(table.path), line)
+            row = {key: cell for key, cell in zip(keys, cells.tolist(), strict=True) if cell}
             if row.get("signal", "").lower() == UNUSED:
                 unused += 1
                 continue
@@ -113,8 +100,9 @@ class _PointList:
                 self._add(row, place)
             except ValueError as error:
                 self._problems.add(place, "", str(error))
-        for place, doubt in doubted[:1]:
-            others = f", as are {len(doubted) - 1:,} more" * (len(doubted) > 1)
+        if doubted:
+            (place, doubt), *rest = doubted
+            others = f", as are {len(rest):,} more" if rest else ""
             remedy = f"Clear `{DOUBT}` where a row is right, and make its signal `{UNUSED}` where it is not."
             self._problems.add(place, "", f"this row is in doubt ({doubt:.200}){others}. {remedy}")
         return PointListRead(table.path, len(table), table.passed_over, table.other_sheets, unused)
@@ -125,19 +113,19 @@ class _PointList:
             return None
         driver = self._devices.driver(device)
         self._refuse_near_misses(row, driver)
-        changes = Block(place, _values(row, driver.Device, but=driver.Point))
-        point = Block(place, {"device": self._devices.variant(device, changes)} | _point(row, driver))
+        changes = Block(place, values_in(row, driver.Device, but=driver.Point))
+        point = Block(place, {"device": self._devices.variant(device, changes)} | point_in(row, driver))
         if "rack" in row and "crac" in row:
             raise ValueError("it names both a rack and a crac. Keep the one that the point belongs to.")
-        section = "racks" if "rack" in row else "cracs" if "crac" in row else "hall"
-        if section == "hall":
-            spec = _OF_HALL[_signal(row, section)]
+        whose = "rack" if "rack" in row else "crac" if "crac" in row else "hall"
+        if whose == "hall":
+            spec = SIGNALS[whose][_signal(row, whose)].spec
             return _append(self._sections[spec.of], spec.key, point)
-        name = row.get("rack") or row["crac"]
+        section, name = f"{whose}s", row[whose]
         owner = self._own(self._sections[section], name, place)
         for key in _OF_OWNER:
             if cell := row.get(name_key(key)):
-                value = _owners_value(key, cell)
+                value = owners_value(key, cell)
                 self._agree((section, name, key), value, place)
                 if key not in owner:
                     owner.put(key, value, place)
@@ -146,7 +134,7 @@ class _PointList:
             for key in ("device", "profile"):
                 owner.put(key, point[key], place)
             return None
-        return self._add_to(owner, section, name, _signal(row, section), point)
+        return self._add_to(owner, section, name, _signal(row, whose), point)
 
     def _add_to(self, owner: Block, section: str, name: str, signal: str, point: Block) -> None:
         key = "inlets" if signal == "inlet" else signal
@@ -190,92 +178,23 @@ def _near_miss(columns: tuple[str, ...], driver: type[Driver]) -> tuple[str, str
     known = {
         name_key(key): key for key in (*keys_of(driver.Point), "unit_id", "device", "signal", "redline_c", "control")
     }
-    taken = {*known, *map(name_key, _OWN_COLUMNS), *_fields(driver.Device), "controller"}
+    taken = {*known, *map(name_key, _OWN_COLUMNS), *fields_of(driver.Device), "controller"}
     for column in columns:
         if column not in taken and (close := difflib.get_close_matches(column, known, 1, 0.8)):
             return column, known[close[0]]
     return None
 
 
-def _owners_value(key: str, cell: str) -> Any:
-    if key == "control":
-        return _SWITCHES.get(cell.lower(), scalar(cell))
-    if key == "at_m":
-        return [
-            _value(part)
-            for part in re.split(r"\s*;\s*|,?\s+" if " " in cell or ";" in cell else ",", cell.strip("[]() "))
-        ]
-    field = OwnRackKeys.model_fields.get(key) or OwnCracKeys.model_fields[key]
-    return _typed_as(key, field.annotation, cell)
-
-
 def _append(owner: Block, key: str, point: Block) -> None:
     owner.put(key, [typed.value for typed in Typed.under(owner, key, "").each()] + [point], point.place)
 
 
-def _signal(row: dict[str, str], section: str) -> str:
+def _signal(row: dict[str, str], whose: str) -> str:
     """A rack's point with no signal is an inlet. "Inlet temp 2" is one too."""
-    typed = row.get("signal", "inlet" if section == "racks" else "")
+    typed = row.get("signal", "inlet" if whose == "rack" else "")
     key = re.sub(r"air|temp(erature)?|top|(?<!hu)mid(dle)?|bottom|\d+$", "", name_key(typed))
-    for signal in _SIGNALS[section]:
+    for signal in SIGNALS[whose]:
         if key == name_key(signal):
             return signal
-    whose = "a row with no rack or crac" if section == "hall" else f"a {section.removesuffix('s')}"
-    raise ValueError(f"'{typed}' is not a signal of {whose}. {choices(typed, _SIGNALS[section])}")
-
-
-def _point(row: dict[str, str], driver: type[Driver]) -> dict[str, Any]:
-    point = {
-        key: value for model in (driver.Point, *SETPOINT_KEYS.values()) for key, value in _values(row, model).items()
-    }
-    if "profile" in row:
-        point["profile"] = row["profile"]
-    if "address" in row and "table" not in row:
-        raise ValueError("an address needs its `table`, such as input or holding. Add that column.")
-    if "address" in row:
-        point[row["table"].split()[0].lower()] = _whole(row["address"])
-    return point
-
-
-@cache
-def _fields(model: type[BaseModel]) -> dict[str, tuple[str, Any]]:
-    typed = {field.alias or name: field for name, field in model.model_fields.items()}
-    return {name_key(key): (key, field.annotation) for key, field in typed.items()}
-
-
-def _values(row: dict[str, str], model: type[BaseModel], but: type[BaseModel] = BaseModel) -> dict[str, Any]:
-    values = {}
-    for column in row:
-        if column in _fields(model) and column not in _fields(but):
-            key, annotation = _fields(model)[column]
-            values[key] = _typed_as(key, annotation, row[column])
-    return values
-
-
-def _typed_as(key: str, annotation: Any, cell: str) -> Any:
-    if key == "unit":
-        return unit_named(cell) or cell
-    if key in ("invalid", "on_when"):
-        return [_value(part) for part in re.split(r"[;,\s]+", cell)]
-    if annotation is str or str in get_args(annotation):
-        return cell
-    if annotation is float or float in get_args(annotation):
-        return _value(cell)
-    return _words(annotation).get(name_key(cell)) or _whole(cell)
-
-
-@cache
-def _words(annotation: Any) -> dict[str, str]:
-    """The words that a key takes, so that INT16 can stand for int16."""
-    if isinstance(annotation, str):
-        return {name_key(annotation): annotation}
-    return {key: word for part in get_args(annotation) for key, word in _words(part).items()}
-
-
-def _whole(cell: str) -> Any:
-    """An address of 1,000 or 1.000 is not 1."""
-    return scalar(re.sub(r"(?<=\d)[.,\s](?=\d{3}$)", "", cell))
-
-
-def _value(cell: str) -> Any:
-    return scalar(re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", cell))
+    owner = "a row with no rack or crac" if whose == "hall" else f"a {whose}"
+    raise ValueError(f"'{typed}' is not a signal of {owner}. {choices(typed, SIGNALS[whose])}")

@@ -40,7 +40,8 @@ class Problems:
         lines = [": ".join(filter(None, (str(place), where, text))) for (place, text), where in found[:MAX_SHOWN]]
         if len(found) > MAX_SHOWN:
             lines.append(f"These are the first {MAX_SHOWN}.")
-        raise CoolwardError("\n  ".join([f"{len(found)} problems in {self.path}:"] * (len(found) > 1) + lines))
+        heading = f"{len(found)} problems in {self.path}:\n  " if len(found) > 1 else ""
+        raise CoolwardError(heading + "\n  ".join(lines))
 
     def read(self, path: Path) -> Block:
         block, repeats = read_document(path)

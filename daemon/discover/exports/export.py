@@ -91,7 +91,7 @@ def _by_cells(table: Table, columns: dict[str, int]) -> Iterator[Format]:
     # The columns of names come last, since AI-1 may be a name that was never changed.
     labels = [columns[each] for each in ("name", "description", "path") if each in columns]
     others = [each for each in range(len(table.names)) if each not in labels]
-    for column in others + labels * ("address" not in columns):
+    for column in others if "address" in columns else others + labels:
         if _fits(table, column, bacnet.object_named):
             in_one = partial(_object, lambda row: bacnet.object_named(row.get("at", "")), texts)
             yield Format("bacnet", columns | {"at": column}, in_one)

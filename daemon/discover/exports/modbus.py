@@ -138,7 +138,7 @@ def _scaling(cells: Cells, marks: frozenset[str], doubts: list[str]) -> dict[str
         # Makers write a scale of 10, and also x10, for a register that holds tenths.
         is_open = factor > 1 and sign not in "/÷" and column == "scale"
         scale = 1 / factor if is_open or sign in "/÷" or column == "divisor" else factor or 1 / factor
-        doubts += [f"its scale of {cells[column][:12]} is taken to divide"] * is_open
+        doubts += [f"its scale of {cells[column][:12]} is taken to divide"] if is_open else []
     elif "decimals" in cells:
         scale = 10 ** -number("decimals")
     return {

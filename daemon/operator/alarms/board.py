@@ -26,21 +26,22 @@ class AlarmBoard:
         self.active: dict[AlarmKey, Alarm] = {}
         self.reload_fault: str | None = None
         self.delivery_faults: Callable[[], dict[str, str | None]] = dict  # by destination
-        self._true_since: dict[AlarmKey, float] = {}  # monotonic
+        self._present_since: dict[AlarmKey, float] = {}  # monotonic
         self._subscribers = subscribers
 
     def update(self, at: float, situation: Situation) -> None:
         assert situation.snapshot
-        now, true = situation.snapshot.time_s, list(conditions(situation, self.active.values()))
+        now, present = situation.snapshot.time_s, list(conditions(situation, self.active.values()))
         if self.reload_fault:
-            true.append(Condition("reload-failed", facts={"why": self.reload_fault}))
+            present.append(Condition("reload-failed", facts={"why": self.reload_fault}))
         for name, why in self.delivery_faults().items():
-            true += [Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S)] if why else []
-        self._true_since = {each.key: self._true_since.get(each.key, now) for each in true}
-        if not true and not self.active:
+            if why:
+                present.append(Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S))
+        self._present_since = {each.key: self._present_since.get(each.key, now) for each in present}
+        if not present and not self.active:
             return
-        due = (each for each in true if each.key in self.active or now - self._true_since[each.key] >= each.after_s)
         before, cooling = self.active, cache(partial(cooling_in_words, situation))
+        due = (each for each in present if each.key in before or now - self._present_since[each.key] >= each.after_s)
         # After a reload, nothing clears before the hall has been read again.
         self.active = {} if situation.guard.room.seen or not situation.unpolled else dict(before)
         # Nor is a worn unit mended by a reload, or by a trial's block in which the policy is not asked.
@@ -50,10 +51,10 @@ class AlarmBoard:
         for condition in self._within_bounds(due, before):
             key = condition.key
             self.active[key] = _in_words(condition, before[key].since if key in before else at, cooling)
-        for these, those, active in ((before, self.active, False), (self.active, before, True)):
-            for key, alarm in these.items():
-                if key not in those:
-                    self._subscribers.tell(Alarmed(at, alarm, active))
+        cleared = [Alarmed(at, alarm, active=False) for key, alarm in before.items() if key not in self.active]
+        raised = [Alarmed(at, alarm, active=True) for key, alarm in self.active.items() if key not in before]
+        for event in cleared + raised:
+            self._subscribers.tell(event)
 
     @staticmethod
     def _within_bounds(due: Iterable[Condition], before: dict[AlarmKey, Alarm]) -> Iterator[Condition]:

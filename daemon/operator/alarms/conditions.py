@@ -21,7 +21,7 @@ LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
 NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
-_DEAF = "has not applied a write for more cooling"
+_IGNORES_WRITES = "has not applied a write for more cooling"
 _OF_QUALITY = {
     Quality.SUSPECT: "sensor-suspect",
     Quality.FROZEN: "sensor-frozen",
@@ -114,11 +114,7 @@ def _of_sensors(situation: Situation, readings: Readings, silent: set[int]) -> I
         sensor, why = sensors.by_place[place], Quality(readings.quality[place])
         if sensor.point.address.device not in unheard and (sensor.racks or sensor.point.owner not in silent):
             how = "has stopped reporting" if why is Quality.STALE else "gives no good reading"
-            facts = {
-                "value": readings.read[place],
-                "unit": sensor.point.signal.spec.quantity.symbol,
-                "how": how,
-            }
+            facts = {"value": readings.read[place], "unit": sensor.point.signal.spec.quantity.symbol, "how": how}
             yield Condition(_OF_QUALITY[why], sensor.name, facts, sensor.racks)
     battery_pct = readings.values[Signal.INLET_BATTERY]
     for place in np.flatnonzero(battery_pct < LOW_BATTERY_PCT).tolist():
@@ -145,13 +141,13 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
             yield Condition("unit-alarm", watched.name)
     for unit in room.failing:
         if unit >= len(site.cracs):
-            yield Condition("not-following", site.owners[unit].name, {"how": _DEAF})
+            yield Condition("not-following", site.owners[unit].name, {"how": _IGNORES_WRITES})
             continue
         air = site.cracs[unit].controls_on
         air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
         setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
         how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
-        how = how if unit in room.warm_since else _DEAF
+        how = how if unit in room.warm_since else _IGNORES_WRITES
         yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
     worn = situation.policy.answer.details.get(WORN_UNITS) if situation.policy.answer else None
     for name, seen in worn.items() if isinstance(worn, dict) else ():

@@ -46,16 +46,14 @@ class Courier(Background):
             self._wake.clear()
             sender, stopping = self.sender, self._stopping
             failed = bool(sender and not self._try(sender))
-            if sender and self.outbox and not failed:
-                retry_s = _FIRST_RETRY_S
-            elif stopping:
+            sent_with_more_to_go = sender and self.outbox and not failed
+            if stopping and not sent_with_more_to_go:
                 break
-            elif failed:
+            if failed:
                 self._pause(retry_s, sender)
-                retry_s = min(2 * retry_s, _LAST_RETRY_S) if self.sender is sender else _FIRST_RETRY_S
-            else:
-                retry_s = _FIRST_RETRY_S
+            elif not sent_with_more_to_go:
                 self._wake.wait()
+            retry_s = min(2 * retry_s, _LAST_RETRY_S) if failed and self.sender is sender else _FIRST_RETRY_S
         if self.outbox:
             _log.warning("alarms still wait to be sent", destination=self.outbox.destination, count=len(self.outbox))
 

@@ -20,11 +20,8 @@ _log = structlog.get_logger()
 
 def senders_of(installation: Installation) -> dict[str, Sender]:
     settings, site = installation.operator, installation.site.name
-    kinds = [
-        (WEBHOOK, WebhookSender, settings.webhook),
-        *((name, ServiceSender, to) for name, to in settings.notify.items()),
-    ]
-    return {name: kind(destination, site, settings.zone) for name, kind, destination in kinds if destination}
+    services: dict[str, Sender] = {name: ServiceSender(to, site, settings.zone) for name, to in settings.notify.items()}
+    return {WEBHOOK: WebhookSender(settings.webhook, site, settings.zone), **services} if settings.webhook else services
 
 
 def unusable_destinations(installation: Installation) -> list[str]:

@@ -112,7 +112,7 @@ def _hall(site: Site, snapshot: Snapshot, summary: Summary) -> Iterator[Metric]:
     racks = [(rack.name,) for rack in site.racks]
     redlines = zip(racks, site.redline_c.tolist(), strict=True)
     yield _gauges("rack_redline_celsius", "The hottest that its inlets may be.", ("rack",), redlines)
-    limits_pct = site.humidity_range_pct + 0 * np.fmax.reduce(snapshot.inlet_humidity_pct, axis=1)
+    limits_pct = np.where(np.isnan(snapshot.inlet_humidity_pct).all(axis=1), np.nan, site.humidity_range_pct)
     yield _ends("rack_humidity_limit_ratio", "The limits on the humidity at its inlets.", site, limits_pct / 100)
 
 

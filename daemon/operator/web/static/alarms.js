@@ -1,8 +1,8 @@
 // The alarms, the critical ones first. Those of one kind fold into one card, so that many cannot bury the page.
 
-import { byId, h, opener, show } from "./dom.js";
+import { byId, h, show } from "./dom.js";
 import { capital, count, listed, moment, sentence } from "./format.js";
-import { ownerOf } from "./hall.js";
+import { grouped, ownerOf } from "./hall.js";
 import { muteButton } from "./sensors.js";
 import { state } from "./state.js";
 
@@ -13,9 +13,7 @@ const OF_A_SENSOR = ["sensor-lost", "sensor-frozen", "sensor-suspect", "battery-
 export const withCommands = (text) => text.split("`").map((piece, index) => (index % 2 ? h("code", piece) : piece));
 
 export function showAlarms() {
-  const byCode = new Map();
-  for (const alarm of state.alarms) (byCode.get(alarm.code) ?? byCode.set(alarm.code, []).get(alarm.code)).push(alarm);
-  const kinds = [...byCode.values()];
+  const kinds = [...grouped(state.alarms, ({ code }) => code).values()];
   const first = Math.max(KINDS_SHOWN, kinds.filter(([{ severity }]) => severity === "critical").length);
   const rest = kinds.slice(first).flat().length;
   show(

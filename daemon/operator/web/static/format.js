@@ -74,14 +74,12 @@ export const time = (at, seconds) => inZone(at, { ...TIME, ...(seconds && { seco
 export const day = (at) => inZone(at, { day: "numeric", month: "short" });
 export const moment = (at) => inZone(at, { ...dated(at), ...TIME });
 export const instant = (at) => inZone(at, { ...dated(at), ...TIME, second: "2-digit" });
-export const duration = (seconds) =>
-  seconds < 3600
-    ? `${number(seconds / 60, 0)} min`
-    : seconds < 3 * 86400
-      ? `${number(seconds / 3600)} h`
-      : `${number(seconds / 86400)} days`;
+export function duration(seconds) {
+  if (seconds < 3600) return `${number(seconds / 60, 0)} min`;
+  return seconds < 3 * 86400 ? `${number(seconds / 3600)} h` : `${number(seconds / 86400)} days`;
+}
 
-// To and from the text of a date-and-time field, which Swedish happens to write.
+// To and from the text of a date-and-time field, which is in the order that the Swedish locale uses.
 export const toField = (at) => inZone(at, { dateStyle: "short", timeStyle: "short" }, "sv").replace(" ", "T");
 export function fromField(text) {
   const asUtc = (own) => Date.parse(`${own}Z`) / 1000;

@@ -44,6 +44,12 @@ function historyFault(cause) {
   return cause ? [{ code: "history", subject: "", severity: "warning", happened, did, to_do, racks: [] }] : [];
 }
 
+export function grouped(things, keyOf) {
+  const groups = new Map(things.map((thing) => [keyOf(thing), []]));
+  for (const thing of things) groups.get(keyOf(thing)).push(thing);
+  return groups;
+}
+
 function worstFirst(alarms) {
   const rank = ({ code }) => WORST_FIRST.indexOf(code) + 1 || WORST_FIRST.length + 1;
   return alarms.sort((a, b) => a.severity.localeCompare(b.severity) || rank(a) - rank(b));

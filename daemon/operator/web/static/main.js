@@ -23,8 +23,7 @@ const LIVE_EVERY_MS = 1000;
 const LOST_AFTER_MS = 2500; // a reload of the site file takes less
 const HISTORY_EVERY_MS = { real: 10_000, simulated: 2000 };
 const PARTS = [
-  ...[showGlance, showMutes, showAlarms, showPlan, showRanking, showUnits],
-  ...[showWhatIf, showEnergy, showFound, showDetails],
+  showGlance, showMutes, showAlarms, showPlan, showRanking, showUnits, showWhatIf, showEnergy, showFound, showDetails,
 ];
 
 let heardAt = Date.now();

@@ -43,19 +43,9 @@ export function showFound() {
     thing.kind === "rack"
       ? rackLine(thing)
       : h("li", opener(thing, h("span.name", thing.name), chip(...stateOf(thing))));
-  show(
-    list,
-    found.length
-      ? h(
-          "ul.lines",
-          found
-            .sort(([a], [b]) => b - a)
-            .slice(0, LISTED)
-            .map(line),
-        )
-      : h("p.muted", "No rack or unit has that name, row or tenant."),
-    andMore(found.length, LISTED),
-  );
+  if (!found.length) return show(list, h("p.muted", "No rack or unit has that name, row or tenant."));
+  found.sort(([a], [b]) => b - a);
+  show(list, h("ul.lines", found.slice(0, LISTED).map(line)), andMore(found.length, LISTED));
 }
 
 field.addEventListener("input", () => look({}));

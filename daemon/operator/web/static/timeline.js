@@ -16,22 +16,20 @@ function inUnits(kind, value) {
   return setpoint(owner?.setpoints[kind].unit ?? "", value);
 }
 
+function writeVerdict(outcome, written, readBack) {
+  if (outcome === "failed") return chip("critical", "Failed");
+  if (outcome === "unknown") return chip("warning", "Outcome unknown");
+  if (!readBack) return chip("plain", "Not read back");
+  return chip(readBack === written ? "good" : "warning", `Read back ${readBack}`);
+}
+
 // Each kind of entry gives its subject, what happened, why, and a verdict.
 const ENTRIES = {
   writes: ({ crac, kind, old, new: value, reason, outcome, read_back: readBack, error }) => [
     crac,
     `${capital(kind)} ${inUnits(kind, old)} → ${inUnits(kind, value)}`,
     error ? `${reason} · ${error}` : reason,
-    outcome === "failed"
-      ? chip("critical", "Failed")
-      : outcome === "unknown"
-        ? chip("warning", "Outcome unknown")
-        : readBack == null
-          ? chip("plain", "Not read back")
-          : chip(
-              inUnits(kind, readBack) === inUnits(kind, value) ? "good" : "warning",
-              `Read back ${inUnits(kind, readBack)}`,
-            ),
+    writeVerdict(outcome, inUnits(kind, value), readBack != null && inUnits(kind, readBack)),
   ],
   interventions: ({ crac, kind, proposed, allowed, reason }) => [
     crac,

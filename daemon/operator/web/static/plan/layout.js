@@ -1,5 +1,7 @@
 // Where each rack and unit stands, in cells: at its `at_m`, or else in rows beneath those that have one.
 
+import { grouped } from "../hall.js";
+
 const IN_LINE_M = 0.25; // places that are this close across an axis are in one line along it
 const WIDEST_CELL_M = 1.2;
 const LONGEST_GAP = 3; // a longer empty stretch, as a mistyped place makes, is drawn this long
@@ -30,12 +32,6 @@ export function layOut(racks, units, room, leastPx) {
     columns: Math.max(columns, rest.columns),
     rows: below({ y: rest.rows }).y,
   };
-}
-
-function grouped(things, keyOf) {
-  const groups = new Map();
-  for (const thing of things) (groups.get(keyOf(thing)) ?? groups.set(keyOf(thing), []).get(keyOf(thing))).push(thing);
-  return groups;
 }
 
 const ascending = (values) => [...new Set(values)].sort((a, b) => a - b);

@@ -12,13 +12,8 @@ function shared(names, reversed) {
 
 export function shortener(names) {
   const start = names.length > 1 ? shared(names, false) : "";
-  const end =
-    names.length > 1
-      ? shared(
-          names.map((name) => name.slice(start.length)),
-          true,
-        )
-      : "";
+  const rests = names.map((name) => name.slice(start.length));
+  const end = names.length > 1 ? shared(rests, true) : "";
   const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
   // "FRA2-DH3-C07" is better cut to "C07" than to "07", where there is room for that.
   const toSeparator = start.replace(/[\p{L}\d]+$/u, "");

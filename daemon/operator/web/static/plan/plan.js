@@ -99,11 +99,8 @@ let hint = "";
 function showPointed(detail, letters) {
   if (letters != null) {
     const [start, end] = names.rack.cutFor(letters);
-    hint = !detail
-      ? "Zoom in to read the names, or search for one."
-      : start || end
-        ? `The racks are ${start}…${end}`
-        : "";
+    if (detail) hint = start || end ? `The racks are ${start}…${end}` : "";
+    else hint = "Zoom in to read the names, or search for one.";
   }
   show(byId("pointed"), pointed ? pointed.button.ariaLabel : hint);
 }
