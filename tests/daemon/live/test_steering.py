@@ -2,7 +2,7 @@
 
 import json
 import signal
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from support.live_site import FALLBACK
 from support.modbus_server import wait_until
@@ -16,7 +16,10 @@ def test_a_policy_swap_makes_no_jump_and_a_bad_one_changes_nothing(live):
     assert live.ask()["policy"] == "reckless"
     assert live.command("policy", "trim-respond").returncode == 0
     live.warm_up(205)
-    assert all(0 < later - earlier <= 5 for earlier, later in pairwise(live.written(0)))
+    # Once it is past the old policy's 20 °C, trim-respond may cool again.
+    on_the_way = takewhile(lambda step: step[0] < 205, pairwise(live.written(0)))
+    assert all(0 < later - earlier <= 5 for earlier, later in on_the_way)
+    assert max(later - earlier for earlier, later in pairwise(live.written(0))) <= 5
     status = json.loads(live.command("status", "--json").stdout)
     assert (status["policy"], status["mode"]) == ("trim-respond", "control")
     assert "rig: SAFE, in control mode, policy trim-respond" in live.command("status").stdout
