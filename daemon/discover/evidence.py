@@ -2,10 +2,9 @@
 
 import math
 import statistics
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from coolward.daemon.discover.rows import Row
+from coolward.daemon.discover.rows import Row, grouped
 from coolward.daemon.discover.words import words_of
 from coolward.daemon.field.check.cures import rescalings, usual_value
 from coolward.daemon.field.check.states import listed, meanings
@@ -48,10 +47,7 @@ def weigh(rows: Sequence[Row]) -> None:
 
 def _by_device(rows: Iterable[Row]) -> Iterator[tuple[list[Row], float]]:
     """With their median reading, where there are enough to tell a unit by."""
-    by_device = defaultdict(list)
-    for row in rows:
-        by_device[row.device].append(row)
-    for own in by_device.values():
+    for own in grouped(rows, lambda row: row.device):
         if len(own) >= _ENOUGH_TO_TELL:
             yield own, statistics.median(row.found.value for row in own)
 

@@ -1,12 +1,12 @@
 """Makes the guesses fit together: one point for each signal, and nothing that the site file would refuse unmarked."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from coolward.daemon.config.site_file.keys import MAX_INLETS
 from coolward.daemon.discover.labels import MOST_SENSORS
 from coolward.daemon.discover.roles import HIGH_OR_LOW, WHICH_SIDE
-from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row
+from coolward.daemon.discover.rows import CRAC, HALL, RACK, Row, grouped
 from coolward.daemon.discover.words import words_of
 from coolward.plugins import Signal
 from coolward.plugins.catalogue import Equipment
@@ -18,19 +18,12 @@ _SECOND_SETPOINT = "the unit has a second temperature setpoint, now unused; look
 def settle(rows: Sequence[Row]) -> None:
     """Takes the rows that have a signal."""
     _doubt_other_halls(rows)
-    for rivals in _grouped(rows, _slot):
+    for rivals in grouped(rows, _slot):
         _keep_the_best(rivals)
     _drop_other_equipment([row for row in rows if row.whose])
     _doubt_racks_apart([row for row in rows if row.whose == RACK])
-    for own in _grouped((row for row in rows if row.whose in (RACK, CRAC)), lambda row: (row.whose, row.owner)):
+    for own in grouped((row for row in rows if row.whose in (RACK, CRAC)), lambda row: (row.whose, row.owner)):
         (_complete_rack if own[0].whose == RACK else _complete_unit)(own)
-
-
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return list(groups.values())
 
 
 def _doubt_other_halls(rows: Sequence[Row]) -> None:
@@ -50,7 +43,7 @@ def _doubt_other_halls(rows: Sequence[Row]) -> None:
 def _drop_other_equipment(rows: Sequence[Row]) -> None:
     """Beside plain racks and units, a whole building's `Z101 Temp` and `AHU-9 SAT` are not worth a doubt each."""
     plain = {row.whose for row in rows if not (row.vague_owner or row.doubts)}
-    for own in _grouped((row for row in rows if row.owner and row.whose in plain), lambda row: (row.whose, row.owner)):
+    for own in grouped((row for row in rows if row.owner and row.whose in plain), lambda row: (row.whose, row.owner)):
         is_likely = any(
             row.signal in _AIR_SETPOINTS or (row.signal == "inlet" and WHICH_SIDE not in row.doubts) for row in own
         )

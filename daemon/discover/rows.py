@@ -1,5 +1,7 @@
 """One row of the point list that is being made."""
 
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,3 +38,10 @@ class Row:
         self.note = f"looks like {' '.join(filter(None, (self.owner, self.signal)))}, but {why}"
         self.whose = self.owner = self.signal = self.rack_row = ""
         self.doubts, self.keys = [], dict(self.found.keys)
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return list(groups.values())

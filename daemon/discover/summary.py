@@ -1,11 +1,11 @@
 """What `discover` says about the list that it has made."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from coolward.daemon.discover.point_list import is_setpoint
-from coolward.daemon.discover.rows import CRAC, RACK, Row
+from coolward.daemon.discover.rows import CRAC, RACK, Row, grouped
 
 _MOST_KINDS = 8  # of doubts, and of unused names
 _NUMBERING = re.compile(r"(?:(?<![^\W_])[A-Z]{1,2})?\d+|(?<=[ _-])[A-Z](?=/)")  # with a row's letters
@@ -25,8 +25,8 @@ def summary(rows: Sequence[Row], file: str) -> str:
         (True, "Unused, for the reason in `note`:"),
         (False, "The commonest others that are unused:"),
     ):
-        if names := _alike(row.found.name for row in rows if not row.whose and bool(row.note) == has_note):
-            lines += _counted(heading, names)
+        if unused := [row for row in rows if not row.whose and bool(row.note) == has_note]:
+            lines += _counted(heading, _alike(unused))
     for whose, count in (RACK, racks), (CRAC, units):
         if not count:
             lines.append(
@@ -43,10 +43,9 @@ def _counted(heading: str, counts: Iterable[tuple[str, int]]) -> list[str]:
     return [heading, *(f"  {count:>7,}  {text}" for text, count in counts)]
 
 
-def _alike(names: Iterable[str]) -> list[tuple[str, int]]:
+def _alike(rows: Iterable[Row]) -> Iterator[tuple[str, int]]:
     """Names that differ only in their numbering, each kind by its first."""
-    kinds = defaultdict(list)
-    for name in names:
-        kinds[_NUMBERING.sub("#", name)].append(" ".join(name[-100:].split()) or "(no name)")
-    commonest = sorted(kinds.values(), key=len, reverse=True)[:_MOST_KINDS]
-    return [(f"{own[0]} and the like" if own[1:] else own[0], len(own)) for own in commonest]
+    kinds = grouped(rows, lambda row: _NUMBERING.sub("#", row.found.name))
+    for first, *others in sorted(kinds, key=len, reverse=True)[:_MOST_KINDS]:
+        name = " ".join(first.found.name[-100:].split()) or "(no name)"
+        yield f"{name} and the like" if others else name, 1 + len(others)

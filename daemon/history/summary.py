@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coolward.plugins import Site, Snapshot
-from coolward.plugins.cost import CostModel, Saving, known_mean
+from coolward.plugins.cost import CostModel, known_mean
 
 RECOMMENDED_C = (18.0, 27.0)  # ASHRAE TC 9.9, from which the rack cooling index counts
 
@@ -29,9 +29,6 @@ class Summary(NamedTuple):
 class Summariser:
     def __init__(self, site: Site) -> None:
         self._cost = CostModel(site)
-
-    def saving(self, snapshot: Snapshot) -> Saving:
-        return self._cost.saving(snapshot, self._cost.operation(snapshot))
 
     def __call__(self, snapshot: Snapshot) -> Summary:
         now, cooling_kw = self._cost.operation(snapshot), snapshot.cooling_kw

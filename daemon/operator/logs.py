@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import structlog
+from structlog.processors import JSONRenderer, TimeStamper, format_exc_info
+from structlog.typing import Processor
 
 from coolward.daemon.events import Alarmed, Event, Observer, Proposed, Steered, Writing, Written
 
@@ -48,18 +50,12 @@ class _Sink(logging.Handler):
 
 @contextmanager
 def logging_to_stderr() -> Iterator[None]:
-    stamps: list[structlog.typing.Processor] = [
-        structlog.stdlib.add_log_level,
-        structlog.processors.TimeStamper(fmt="%H:%M:%S", utc=False)
-        if sys.stderr.isatty()
-        else structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,
-    ]
-    renderer = (
-        structlog.dev.ConsoleRenderer(sort_keys=False)
-        if sys.stderr.isatty()
-        else structlog.processors.JSONRenderer(ensure_ascii=False)
-    )
+    renderer: Processor
+    if sys.stderr.isatty():
+        stamper, renderer = TimeStamper(fmt="%H:%M:%S", utc=False), structlog.dev.ConsoleRenderer(sort_keys=False)
+    else:
+        stamper, renderer = TimeStamper(fmt="iso"), JSONRenderer(ensure_ascii=False)
+    stamps: list[Processor] = [structlog.stdlib.add_log_level, stamper, format_exc_info]
     structlog.configure(
         processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=lambda *_: logging.getLogger("coolward"),

@@ -144,14 +144,13 @@ def _check_counts(sections: dict[str, Block], problems: Problems) -> None:
 def _members(
     sections: dict[str, Block], section: str, profiles: Profiles, problems: Problems
 ) -> Iterator[tuple[int, str, Block]]:
-    fill = profiles.fill_crac if section == "cracs" else profiles.fill_rack
     for index, (name, value) in enumerate(sections[section].items()):
         where, place = f"{section}.{name}", sections[section].at(name)
         if not (0 < len(name) <= 100 and name.isprintable()):
             problems.add(place, section, f"{name!r:.40} is no name. Use 1 to 100 printable characters.")
         block = problems.block(value, place, where)
         if block is not None and block.get("profile") is not None and section in _MOST:
-            block = fill(block, where)
+            block = profiles.fill_owner(block, section != "cracs", where)
         if block is not None:
             yield index, name, block
 

@@ -17,26 +17,17 @@ class Profiles:
         self._problems = problems
         self._read: dict[str, Block | None] = {}
 
-    def fill_crac(self, block: Block, where: str) -> Block | None:
-        """What is written, a setpoint or a heartbeat, is taken only if the site file has its key too."""
+    def fill_owner(self, block: Block, is_rack: bool, where: str) -> Block | None:
+        """A rack or a unit. A setpoint or a heartbeat is taken only if the site file has its key too."""
         points = self._points(block, where)
         if points is None:
             return None
         filled = Block(block.place, block)
-        for key in points.keys() & keys_of(CracKeys):
+        for key in points.keys() & keys_of(RackKeys if is_rack else CracKeys):
             written = isinstance(CRAC_POINTS.get(key), Kind) or key == "heartbeat"
             useless = key == "humidity" and block.get("return", points.get("return")) is None  # no dew point
-            self._fill(filled, key, points[key], wanted=not (written or useless))
-        return filled
-
-    def fill_rack(self, block: Block, where: str) -> Block | None:
-        points = self._points(block, where)
-        if points is None:
-            return None
-        filled = Block(block.place, block)
-        for key in points.keys() & keys_of(RackKeys):
-            self._fill(filled, key, points[key], wanted=True)
-        if "inlet" in points:
+            self._fill(filled, key, points[key], wanted=is_rack or not (written or useless))
+        if is_rack and "inlet" in points:
             filled.setdefault("inlets", [points["inlet"]])
         return filled
 

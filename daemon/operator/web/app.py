@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from coolward.daemon.operator.web.access import Access
 from coolward.daemon.operator.web.feed import Feed, UnavailableError
 from coolward.daemon.operator.web.metrics import Metrics
-from coolward.daemon.operator.web.routes import history, live, steering, what_if
+from coolward.daemon.operator.web.routes import history, live, steering
 from coolward.daemon.operator.web.schemas import Problem
 from coolward.daemon.operator.web.tokens import Tokens
 from coolward.plugins import CoolwardError
@@ -25,7 +25,7 @@ _STATIC = Path(__file__).with_name("static")
 def build_app(feed: Feed, token: str | None) -> ASGIApp:
     # FastAPI's own pages of documentation load from the internet.
     app = FastAPI(title="coolward", version="1", docs_url=None, redoc_url=None, max_body_size=MAX_BODY_BYTES)
-    for part in (live, history, what_if, steering):
+    for part in (live, history, steering):
         app.include_router(part.routes(feed), prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)  # a large hall, on a phone's network

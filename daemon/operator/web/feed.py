@@ -21,7 +21,6 @@ from coolward.daemon.operator.status import Status, Steering
 from coolward.daemon.operator.web.pace import give_way
 from coolward.daemon.runtime.situation import Situation
 from coolward.plugins import CoolwardError, Snapshot
-from coolward.plugins.cost import Saving
 
 T = TypeVar("T")
 
@@ -40,7 +39,6 @@ class View(NamedTuple):
     status: Status
     snapshot: Snapshot | None
     summary: Summary | None
-    saving: Saving | None
     sensors: Sensors
     readings: Readings | None
 
@@ -145,8 +143,7 @@ class Feed(Observer):
         snapshot, sensors, readings = situation.snapshot, situation.sensors, situation.readings
         if snapshot and snapshot.inlet_c.shape != self.installation.site.has_inlet.shape:
             raise UnavailableError("The site is being reloaded. Try again.")
-        summary, saving = (self._summarise(snapshot), self._summarise.saving(snapshot)) if snapshot else (None, None)
-        return View(status, snapshot, summary, saving, sensors, readings)
+        return View(status, snapshot, self._summarise(snapshot) if snapshot else None, sensors, readings)
 
     def _on_control_loop(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))

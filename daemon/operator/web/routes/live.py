@@ -6,11 +6,12 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
+from coolward.daemon.operator import what_if
 from coolward.daemon.operator.status import Status
 from coolward.daemon.operator.web import schemas
 from coolward.daemon.operator.web.feed import Feed, View
 from coolward.plugins import Quality
-from coolward.plugins.outlook import WHAT_IF
+from coolward.plugins.outlook import WHAT_IF, WhatIf
 
 _QUALITIES: dict[int, Any] = {quality: quality.name.lower() for quality in Quality}
 _LARGE_DETAILS = ("influence", "guessed_racks", WHAT_IF)
@@ -70,6 +71,12 @@ def routes(feed: Feed) -> APIRouter:
             if sensor.owner == of
         ]
 
+    @router.get("/what-if")
+    async def answers() -> WhatIf:
+        """The worst rack if each unit is lost, and how many more kW each rack can take."""
+        view = await feed.view()
+        return what_if.live(view.status) or what_if.stored(installation.site, installation.state_dir)
+
     return router
 
 
@@ -85,14 +92,15 @@ def _doubts(view: View) -> dict[str, schemas.Doubt]:
 
 
 def _power(view: View) -> schemas.Power | None:
-    if not view.snapshot or not view.summary or not view.saving:
+    if not view.snapshot or not view.summary:
         return None
+    saved_kw = view.summary.fallback_kw - view.summary.cooling_kw
     return schemas.Power(
         it_kw=view.summary.it_kw,
         it_metered=not math.isnan(view.snapshot.it_kw),
         cooling_kw=view.summary.cooling_kw,
         cooling_metered=not math.isnan(view.snapshot.cooling_kw),
         fallback_kw=view.summary.fallback_kw,
-        saving_low_kw=view.saving.low_kw,
-        saving_high_kw=view.saving.high_kw,
+        saving_low_kw=saved_kw - view.summary.saving_margin_kw,
+        saving_high_kw=saved_kw + view.summary.saving_margin_kw,
     )
