@@ -113,9 +113,10 @@ class Rota:
         ticket.called.set_result(None)
 
     def _place(self, ticket: _Ticket) -> tuple[float, float]:
-        """Among silent stations, the one that was asked longest ago goes first."""
+        """Among silent stations, writes to one that has missed only once go first, then the one asked longest ago."""
         if not ticket.station.silences:
             return ticket.turn, 0
         if self._unanswered_at is None:
             return ticket.asked_at, 0
-        return max(ticket.asked_at, self._unanswered_at) + _PUT_BACK_S, ticket.station.silent_at
+        urgent = ticket.turn == WRITE and ticket.station.silences == 1
+        return max(ticket.asked_at, self._unanswered_at) + _PUT_BACK_S, 0 if urgent else ticket.station.silent_at

@@ -1,18 +1,23 @@
-"""A connection that several units share: one transaction at a time, and which request a reply answers."""
+"""A connection that several units share: one transaction at a time, and which request a reply answers.
+
+Units often die together, as when a cable is cut. So once one has timed out, each of the others is first probed: sent a
+read that waits only a little longer than that unit usually takes. One that misses its probe counts as silent, and gets
+its full timeout after the live ones have been served.
+"""
 
 import asyncio
 import math
 from collections.abc import Awaitable
-from dataclasses import dataclass, field
+from contextlib import suppress
 from time import monotonic
 
-from coolward.drivers.common.rota import WRITE, Rota, Station
+from coolward.drivers.common.rota import WRITE, Rota
 from coolward.drivers.modbus.config import ModbusDevice
 from coolward.drivers.modbus.echo import Echo
+from coolward.drivers.modbus.exchanges import Exchange, UnitState
 from coolward.drivers.modbus.wire import EXCEPTION, Connection, Request
 from coolward.plugins import DeviceError
 
-_LATEST_REPLY_S = 20  # past its timeout
 _GATEWAY_FAULTS = {0x0A: "the gateway has no path to it", 0x0B: "it does not answer the gateway"}
 _ANY_UNIT = (0, 255)  # a Modbus TCP device that is no gateway may answer as either
 _HANG_UP_S = 0.05  # after its last reply, a device that hangs up has usually done so
@@ -23,34 +28,8 @@ class LostError(DeviceError):
     """The connection broke under a request."""
 
 
-@dataclass(slots=True, eq=False)
-class _Exchange:
-    device: ModbusDevice
-    request: Request
-    reply: asyncio.Future[bytes]
-    transaction: int
-    deadline: float
-    marker: bool  # any reply from its unit will do
-    stranger: int | None = None  # another unit, which answered in its place
-
-
-@dataclass(slots=True, eq=False)
-class _Unit(Station):
-    unanswered: list[_Exchange] = field(default_factory=list)  # oldest first; a gateway can deliver after a reconnect
-
-    def may_answer_late(self, request: Request) -> bool:
-        """Whether a reply that would fit `request` is still owed to an earlier one."""
-        long_ago = monotonic() - _LATEST_REPLY_S
-        self.unanswered = [old for old in self.unanswered if old.deadline > long_ago]
-        return any(old.request.reply_head == request.reply_head for old in self.unanswered)
-
-    def answered_by(self, transaction: int, reply: bytes) -> _Exchange | None:
-        """A unit answers in order, so nothing older is owed any more."""
-        for index, exchange in enumerate(self.unanswered):
-            if transaction in (0, exchange.transaction) and exchange.request.fits(reply):
-                del self.unanswered[: index + 1]
-                return exchange
-        return None
+class _MissedProbeError(DeviceError):
+    pass
 
 
 class Line:
@@ -59,19 +38,19 @@ class Line:
         self.links = 0
         self.echo = Echo() if device.rtu else None
         self._rota = Rota()
-        self._units: dict[int, _Unit] = {}
+        self._units: dict[int, UnitState] = {}
         self._connection: Connection | None = None
-        self._current: _Exchange | None = None
+        self._current: Exchange | None = None
         self._watch: asyncio.TimerHandle | None = None
         self._watch_at = math.inf
         self._transaction = 0
         self._numbered = False  # whether replies carry their request's transaction id
         self._failed_to_connect = -math.inf, ""  # when, and why
-        self._lasts: float = 1  # the replies that a connection is trusted for
-        self._hangs_up = False  # whether the device has been seen to, after that many
+        self._trusted_replies: float = 1  # how many a connection is known to last for
+        self._hangs_up = False  # whether the device has closed one after that many
 
     def join(self, unit_id: int) -> None:
-        self._units.setdefault(unit_id, _Unit())
+        self._units.setdefault(unit_id, UnitState())
         self._rota.stations = len(self._units)
         self.links += 1
 
@@ -84,16 +63,14 @@ class Line:
     def ask(self, device: ModbusDevice, request: Request, turn: float, last_try: bool = False) -> Awaitable[bytes]:
         """The reply, which may be a refusal. The request is sent once."""
         unit, connection = self._units[request.unit_id], self._connection
-        prompt = not (unit.unanswered or self.echo or device.pause_s)
-        if prompt and connection and connection.replies < self._lasts and self._rota.take(unit):
-            return self._send(connection, device, request, marker=False)  # the usual case, which sets a poll's cost
+        prompt = not (unit.unanswered or unit.suspect or self.echo or device.pause_s)
+        if prompt and connection and connection.replies < self._trusted_replies and self._rota.take(unit):
+            return self._send(connection, device, request)  # the usual case, which sets a poll's cost
         return self._ask_in_turn(unit, device, request, turn, last_try)
 
     async def _ask_in_turn(
-        self, unit: _Unit, device: ModbusDevice, request: Request, turn: float, last_try: bool
+        self, unit: UnitState, device: ModbusDevice, request: Request, turn: float, last_try: bool
     ) -> bytes:
-        """Without transaction ids, a late reply would pass for this one. Once the unit has answered a read of another
-        size, the late reply has come or never will."""
         while True:
             asked_at = monotonic()
             await self._rota.wait(unit, turn)
@@ -102,13 +79,22 @@ class Line:
             except BaseException:
                 self._rota.release()
                 raise
-            if not (unit.may_answer_late(request) and request.unlike and not self._numbered):
-                return await self._send(connection, device, request, marker=False)
-            await self._send(connection, device, request.unlike(), marker=True)
+            if unit.suspect and unit.last_read and not unit.unanswered:
+                read = request if request.is_read else unit.last_read
+                with suppress(_MissedProbeError, LostError):
+                    reply = await self._send(connection, device, read, probe=True)
+                    if read is request:
+                        return reply
+            elif unit.may_answer_late(request) and request.unlike and not self._numbered:
+                # Without transaction ids, a late reply would pass for this one. Once the unit has answered a read of
+                # another size, the late reply has come or never will.
+                await self._send(connection, device, request.unlike(), marker=True)
+            else:
+                return await self._send(connection, device, request)
 
     async def _ready(self, device: ModbusDevice, asked_at: float, must_arrive: bool) -> Connection:
         """A read may try a connection that the device is about to close, which shows whether it still does."""
-        if must_arrive and self._connection and self._connection.replies >= self._lasts:
+        if must_arrive and self._connection and self._connection.replies >= self._trusted_replies:
             await asyncio.sleep(self._connection.heard_at + _HANG_UP_S - monotonic())
             if self._hangs_up:
                 self._drop(_CLOSED)
@@ -139,14 +125,18 @@ class Line:
         return connection
 
     def _send(
-        self, connection: Connection, device: ModbusDevice, request: Request, marker: bool
+        self, connection: Connection, device: ModbusDevice, request: Request, marker: bool = False, probe: bool = False
     ) -> asyncio.Future[bytes]:
         """The line stays taken until the reply or the timeout, even if the asker gives up."""
         self._transaction = self._transaction % 0xFFFF + 1
-        deadline = monotonic() + device.timeout_s + request.wire_bits / device.baud
+        now, unit = monotonic(), self._units[request.unit_id]
+        deadline = (
+            now + (unit.probe_s(device.timeout_s) if probe else device.timeout_s) + request.wire_bits / device.baud
+        )
         reply = asyncio.get_running_loop().create_future()
-        self._current = _Exchange(device, request, reply, self._transaction, deadline, marker)
-        self._units[request.unit_id].unanswered.append(self._current)
+        self._current = Exchange(device, request, reply, self._transaction, now, deadline, marker, probe)
+        unit.unanswered.append(self._current)
+        unit.suspect = False
         if deadline < self._watch_at:
             self._watch_until(deadline)
         connection.send(self._transaction, request)
@@ -162,27 +152,30 @@ class Line:
 
     def _hear(self, transaction: int, reply: bytes) -> None:
         self._numbered, current = transaction != 0, self._current
-        if self._connection and self._connection.replies > self._lasts:
-            self._lasts = math.inf
+        if self._connection and self._connection.replies > self._trusted_replies:
+            self._trusted_replies = math.inf
         if current and transaction == current.transaction and reply[0] in _ANY_UNIT:
             reply = current.request.body[:1] + reply[1:]
         unit = self._units.get(reply[0])
         answered = unit.answered_by(transaction, reply) if unit else None
+        if unit and answered and answered.probe and answered is not current and not _gateway_fault(reply):
+            self._rota.note_answer(unit)  # it was only slow
         if not current or not (answered or transaction in (0, current.transaction)):
             return
         if not unit or reply[0] != current.request.unit_id:
             current.stranger = current.stranger if answered else reply[0]
         elif not answered:
-            self._finish(current, DeviceError(f"{_name(current)} sent a reply that does not fit the request"))
+            self._finish(current, DeviceError(f"{current} sent a reply that does not fit the request"))
         elif answered is current or current.marker:
             self._take_reply(unit, current, reply)
 
-    def _take_reply(self, unit: _Unit, exchange: _Exchange, reply: bytes) -> None:
+    def _take_reply(self, unit: UnitState, exchange: Exchange, reply: bytes) -> None:
         if self.echo:
             self.echo.note_reply()
-        if reply[1] & EXCEPTION and reply[2] in _GATEWAY_FAULTS:
-            self._fall_silent(exchange, _GATEWAY_FAULTS[reply[2]])
+        if fault := _gateway_fault(reply):
+            self._fall_silent(exchange, fault)
         else:
+            unit.note_reply(exchange)
             self._rota.note_answer(unit)
             self._finish(exchange, reply)
 
@@ -192,20 +185,26 @@ class Line:
             self._watch_until(current.deadline)
             return
         self._watch_until(math.inf)
-        if current:
-            why = f"no reply in {current.device.timeout_s:g} s"
-            if current.stranger is not None:
-                why += f", but unit {current.stranger} answered; if that is this device, give it as `unit_id`"
-            self._fall_silent(current, why)
-            if not self.device.serial:
-                self._drop(why)  # it may be half open, or out of step
+        if not current:
+            return
+        why = f"no reply in {current.device.timeout_s:g} s"
+        if current.probe:
+            why = "no reply, as from another unit on its line"
+        elif not self._units[current.request.unit_id].silences:
+            for unit in self._units.values():
+                unit.suspect = unit.last_read is not None and not (unit.silences or unit.unanswered)
+        if current.stranger is not None:
+            why += f", but unit {current.stranger} answered; if that is this device, give it as `unit_id`"
+        self._fall_silent(current, why)
+        if not self.device.serial:
+            self._drop(why)  # it may be half open or out of step, and a gateway must not keep a queue of probes
 
-    def _fall_silent(self, exchange: _Exchange, why: str) -> None:
-        why = f"{_name(exchange)}: {why}"
+    def _fall_silent(self, exchange: Exchange, why: str) -> None:
+        why = f"{exchange}: {why}"
         self._rota.note_silence(self._units[exchange.request.unit_id], why, exchange.device.timeout_s)
-        self._finish(exchange, DeviceError(why))
+        self._finish(exchange, _MissedProbeError(why) if exchange.probe else DeviceError(why))
 
-    def _finish(self, exchange: _Exchange, outcome: bytes | DeviceError) -> None:
+    def _finish(self, exchange: Exchange, outcome: bytes | DeviceError) -> None:
         self._current = None
         if exchange.reply.cancelled():
             pass
@@ -217,7 +216,7 @@ class Line:
 
     def _lose(self, why: str) -> None:
         if self._connection and self._connection.replies and not self.device.serial:
-            self._lasts, self._hangs_up = self._connection.replies, True
+            self._trusted_replies, self._hangs_up = self._connection.replies, True
         self._drop(why)
 
     def _drop(self, why: str) -> None:
@@ -228,5 +227,5 @@ class Line:
             self._finish(self._current, LostError(why))
 
 
-def _name(exchange: _Exchange) -> str:
-    return f"unit {exchange.request.unit_id} at {exchange.device.where}"
+def _gateway_fault(reply: bytes) -> str | None:
+    return _GATEWAY_FAULTS.get(reply[2]) if reply[1] & EXCEPTION else None

@@ -53,6 +53,10 @@ class Request(NamedTuple):
     unlike: Callable[[], "Request"] | None = None  # makes a read whose reply cannot be taken for this read's
 
     @property
+    def is_read(self) -> bool:
+        return self.unlike is not None
+
+    @property
     def wire_bits(self) -> int:
         """Of the request and its reply, on a serial line."""
         return (len(self.body) + self.reply_size + 2 * _CHECKSUM) * _BITS_PER_BYTE

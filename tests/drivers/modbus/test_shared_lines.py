@@ -8,6 +8,7 @@ import pytest
 from coolward.drivers.modbus.config import ModbusPoint
 from coolward.plugins import DeviceError
 from support.modbus_bus import ModbusBus
+from support.modbus_server import wait_until
 
 SETPOINT = ModbusPoint(holding=0)
 TWO_BLOCKS = ({"input": 0}, {"holding": 0})
@@ -116,3 +117,56 @@ async def test_a_reply_from_another_unit_is_named(bus, connect, framing, numbere
     link = connect(bus(framing, numbered=numbered, answers_as=unit).device(timeout_s=0.3), *TWO_BLOCKS)
     with pytest.raises(DeviceError, match=f"unit {unit} answered"):
         await link.read()
+
+
+async def units_that_have_answered(server, connect, count, timeout_s):
+    for unit in range(1, count + 1):
+        server.set("input", 0, unit, unit=unit)
+        server.set("holding", 0, 180, unit=unit)
+    links = [connect(server.device(unit, timeout_s=timeout_s), {"input": 0}) for unit in range(1, count + 1)]
+    assert await poll(*links) == list(range(1, count + 1))
+    return links
+
+
+@pytest.mark.parametrize("framing", ["tcp", "rtu", "serial"])
+async def test_units_that_die_together_cost_one_timeout_between_them(bus, connect, framing):
+    server = bus(framing)
+    *dead, sensors, live = await units_that_have_answered(server, connect, 7, timeout_s=1.5)
+    for unit in range(1, 6):
+        server.fail("silence", unit=unit)
+    waiting = [asyncio.create_task(link.read()) for link in dead]
+    await asyncio.sleep(0)
+    async with asyncio.timeout(2 * 1.5):
+        assert await poll(sensors) == [6]
+        waiting += [asyncio.create_task(link.write(SETPOINT, 160)) for link in dead]
+        assert await live.write(SETPOINT, 160) == 160
+    assert not server.collisions
+    for task in waiting:
+        task.cancel()
+    await asyncio.gather(*waiting, return_exceptions=True)
+
+
+@pytest.mark.parametrize("framing", ["tcp", "rtu"])
+async def test_a_unit_that_slows_as_its_neighbour_dies_loses_no_poll(serve, connect, framing):
+    server = serve(framing)
+    links = await units_that_have_answered(server, connect, 3, timeout_s=1.5)
+    server.fail("silence", unit=1)
+    server.fail("slow", unit=2, seconds=0.4)
+    assert await poll(*links) == [None, 2, 3]
+
+
+async def test_a_live_unit_whose_probe_met_a_busy_gateway_is_written_before_the_dead_are_polled(serve, connect):
+    server = serve()
+    *dead, live = await units_that_have_answered(server, connect, 6, timeout_s=1)
+    for unit in range(1, 6):
+        server.fail("silence", unit=unit)
+    server.fail("silence", unit=6, times=1)
+    server.requests.clear()
+    polls = [asyncio.create_task(link.read()) for link in (*dead, live)]
+    await asyncio.to_thread(wait_until, lambda: len(server.requests) > 6)
+    assert await live.write(SETPOINT, 160) == 160
+    assert [request.unit for request in server.requests[:8]] == [1, 2, 3, 4, 5, 6, 2, 6]
+    assert (await polls[-1]).raw == [6]
+    for task in polls:
+        task.cancel()
+    await asyncio.gather(*polls, return_exceptions=True)
