@@ -1,6 +1,7 @@
 """Hands units back from the record alone, by the guard's own rules: after a crash, or when a site is rewired."""
 
 import asyncio
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ from coolward.plugins import Array, CoolwardError, DeviceError, Kind, PointConfi
 CONFIRM_WITHIN_S = 20.0  # two hand-backs, the daemon's and ExecStopPost's, fit in systemd's time to stop
 _PATIENCE_S = 1.0  # before a device that fails at once is given up
 ON_FIRE = "the fire interlock is on, so nothing was written"
+_LEAST_POLLS = 5  # however long each has waited for its turn, on a line that dead units hold up
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 0.25
 
 # A record may name a driver that is gone, or keys that it no longer takes.
@@ -37,9 +39,15 @@ class Released(NamedTuple):
 def pauses_s(settle_s: float, clock: Clock) -> Iterator[tuple[float, bool]]:
     """For each poll of a hand-back that someone waits for: the pause after it, and whether it has had a fair chance."""
     began, paused_s, pause_s = clock.now(), 0.0, _FIRST_PAUSE_S
-    while (waited_s := max(clock.now() - began, paused_s)) < min(max(settle_s, 2 * _PATIENCE_S), CONFIRM_WITHIN_S):
+    for polls in itertools.count():
+        if (waited_s := max(clock.now() - began, paused_s)) >= _within_s(settle_s) and polls >= _LEAST_POLLS:
+            return
         yield pause_s, waited_s >= _PATIENCE_S
         paused_s, pause_s = paused_s + pause_s, min(2 * pause_s, _LONGEST_PAUSE_S)
+
+
+def _within_s(settle_s: float) -> float:
+    return min(max(settle_s, 2 * _PATIENCE_S), CONFIRM_WITHIN_S)
 
 
 def why_held(kind: Kind, track: Track, outage: str | None, read: bool) -> str:
@@ -99,8 +107,14 @@ async def _hand_back(
         return track, str(error)
     setpoint = Setpoint(kind, recorded.knob, recorded.step, unit.settle_s, ranked=device.ranks_writers)
     track, misses = ownership.taken_over(setpoint, track)._replace(failures=0), 0
+    ends_at, outage = clock.now() + _within_s(unit.settle_s), None
     for pause_s, tried in pauses_s(unit.settle_s, clock):
-        live, outage = await devices.read(recorded.live)
+        try:
+            # Time runs out only for a unit that has failed to answer, and not for one that waits behind others.
+            async with asyncio.timeout(ends_at - clock.now() if outage else None):
+                live, outage = await devices.read(recorded.live)
+        except TimeoutError:
+            break
         read = kind.spec.is_plausible(live)
         misses = 0 if read else misses + 1
         if read:
@@ -151,9 +165,12 @@ class _Devices:
         try:
             if key not in self._reads or self._reads[key].done():
                 self._reads[key] = asyncio.create_task(self.device(address).read())
-            return float((await self._reads[key])[self._polled[key].index(address)]), None
+            return float((await asyncio.shield(self._reads[key]))[self._polled[key].index(address)]), None
         except _FAULTS as error:
             return math.nan, str(error)
 
     async def close(self) -> None:
+        for read in self._reads.values():
+            read.cancel()
+        await asyncio.gather(*self._reads.values(), return_exceptions=True)
         await asyncio.gather(*(device.link.close() for device in self._open.values()), return_exceptions=True)

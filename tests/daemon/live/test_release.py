@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from support.live_site import FALLBACK
+from support.modbus_bus import ModbusBus
 from support.modbus_server import wait_until
 
 
@@ -84,6 +85,24 @@ def test_release_outlasts_a_lost_reply_and_reports_a_write_that_is_ignored(live)
     assert lines[1].startswith("crac-2: NOT handed back: its temperature setpoint shows")
     live.units.mend()
     assert live.command("release").stdout == "crac-2: handed back, confirmed\n"
+
+
+@pytest.mark.parametrize("well", [1, 6, 11])
+def test_release_hands_back_a_live_unit_among_dead_ones_that_outlast_its_time(live, well):
+    gateway, units = live.enter_context(ModbusBus()), range(1, 12)
+    for unit in units:
+        gateway.set("holding", 0, 180, 90, unit=unit)
+        gateway.set("input", 0, 170, 280, unit=unit)
+    live.site["devices"] |= {f"unit-{unit}": gateway.device(unit, timeout_s=0.3) for unit in units}
+    live.site["limits"]["settle_s"] = 2
+    live.start(cracs={f"crac-{unit}": live.crac(0) | {"device": f"unit-{unit}"} for unit in units})
+    wait_until(lambda: all(gateway.get("holding", 0, unit) > 180 for unit in units), 60)
+    live.kill()
+    for unit in set(units) - {well}:
+        gateway.fail("silence", unit=unit)
+    said = live.command("release").stdout
+    assert f"crac-{well}: handed back, confirmed" in said and said.count("NOT handed back") == 10, said
+    assert [gateway.get("holding", at, well) for at in (0, 1)] == [180, 90]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
