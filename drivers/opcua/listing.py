@@ -1,7 +1,7 @@
 """A server's variables, with their paths, units and states. The tree is browsed a level at a time."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -22,7 +22,8 @@ _BATCH = 100  # nodes in one browse
 _STEP = 200  # variables between two reports of progress
 _MOST_REFERENCES = 1000  # of one node in one reply; the rest follow
 _MOST_DEPTH = 32
-_MOST_SILENCES = 10  # after these, that attribute is no longer asked for
+_SILENCES_IN_A_STEP, _MOST_SILENCES = 8, 80  # for each attribute; after these, it is no longer asked for
+_MOST_CONNECTS = 30  # in a row that time out
 _ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description
 _ITS_OWN = [ua.NodeId(ua.Int32(each)) for each in (ObjectIds.Server, ObjectIds.Aliases, ObjectIds.Locations)]
 _CURRENT_WRITE = 2  # a bit of AccessLevel
@@ -43,7 +44,7 @@ class Listing:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._batch = _BATCH
-        self._silences = Counter[AttributeIds]()
+        self._silences = Counter[str]()
         self._of_types: dict[ua.NodeId, dict[str, Any]] = {}  # an enumeration's texts belong to its data type
 
     async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
@@ -128,36 +129,57 @@ class Listing:
     async def _found(self, variables: Sequence[Variable], *, with_values: bool) -> list[FoundPoint | None]:
         """None for a variable that holds no single number, such as a text or an array."""
         wanted = [*_ATTRIBUTES, AttributeIds.Value] if with_values else _ATTRIBUTES
-        columns = [await self._attribute(variables, which) for which in wanted]
+        nodes = [each.node for each in variables]
+        all_properties = await self._property_values([each.properties for each in variables])
+        columns = [await self._attribute(nodes, which) for which in wanted]
         found = []
-        async with self._session.use() as client:
-            all_properties = await self._property_values(client, [each.properties for each in variables])
-            for variable, properties, *values in zip(variables, all_properties, *columns, strict=True):
-                own = dict(zip(wanted, values, strict=True))
-                kind = own[AttributeIds.DataType]
-                if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
-                    properties = await self._of_type(client, kind) | properties
-                found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
+        for variable, properties, *values in zip(variables, all_properties, *columns, strict=True):
+            own = dict(zip(wanted, values, strict=True))
+            kind = own[AttributeIds.DataType]
+            if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
+                properties = await self._of_type(kind) | properties
+            found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
         return found
 
-    async def _attribute(self, variables: Sequence[Variable], which: AttributeIds) -> list[Any]:
-        """A gateway holds up a read for each tag of a dead source. That costs what was asked for, and not the list."""
-        if self._silences[which] < _MOST_SILENCES:
+    async def _attribute(self, nodes: Sequence[ua.NodeId], which: AttributeIds, count_as: str = "") -> list[Any]:
+        """A gateway holds up a read for each tag of a dead source, so one that times out is tried again in halves."""
+        values: list[Any] = [None] * len(nodes)
+        spans, key = deque([(0, len(nodes))] if nodes else []), count_as or which.name
+        most_silences = min(self._silences[key] + _SILENCES_IN_A_STEP, _MOST_SILENCES)
+        while spans and self._silences[key] < most_silences:
+            start, end = spans.popleft()
+            await self._outwait_server()
             try:
                 async with self._session.use() as client:
-                    return await _read(self._session, client, [attribute(each.node, which) for each in variables])
+                    wanted = [attribute(node, which) for node in nodes[start:end]]
+                    values[start:end] = await _read(self._session, client, wanted)
             except NoAnswerError:
-                self._silences[which] += 1
-        return [None] * len(variables)
+                self._silences[key] += 1
+                middle = (start + end) // 2
+                spans += [(start, middle), (middle, end)] if middle > start else []
+        return values
 
-    async def _of_type(self, client: Client, kind: ua.NodeId) -> dict[str, Any]:
+    async def _outwait_server(self) -> None:
+        """Some serve nobody, and open no session, until they have finished the read that timed out."""
+        for _ in range(_MOST_CONNECTS - 1):
+            try:
+                async with self._session.use():
+                    return
+            except DeviceError as error:
+                if not isinstance(error.__cause__, TimeoutError):
+                    raise
+
+    async def _of_type(self, kind: ua.NodeId) -> dict[str, Any]:
         if kind not in self._of_types:
-            [children] = await self._children(client, [kind])
-            [self._of_types[kind]] = await self._property_values(client, [_properties(children)])
+            await self._outwait_server()
+            async with self._session.use() as client:
+                [children] = await self._children(client, [kind])
+            [self._of_types[kind]] = await self._property_values([_properties(children)])
         return self._of_types[kind]
 
-    async def _property_values(self, client: Client, owners: Sequence[Mapping[str, ua.NodeId]]) -> list[dict[str, Any]]:
-        values = iter(await _read(self._session, client, [attribute(node) for own in owners for node in own.values()]))
+    async def _property_values(self, owners: Sequence[Mapping[str, ua.NodeId]]) -> list[dict[str, Any]]:
+        nodes = [node for own in owners for node in own.values()]
+        values = iter(await self._attribute(nodes, AttributeIds.Value, count_as="properties"))
         return [dict(zip(own, values, strict=False)) for own in owners]
 
     def _spelt(self, node: ua.NodeId) -> str:

@@ -65,3 +65,18 @@ async def test_a_dead_source_costs_values_and_not_the_list(peer, nodes, connect)
     nodes(dead={"value": 1, "waitMs": 3000})
     found = await connect(peer.device(timeout_s=2)).browse(None, quietly)
     assert [(point.name, math.isnan(point.value)) for point in found] == [("dead", True)]
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [{}, {"waitMs": 400}, pytest.param({"waitMs": 1200, "blocks": True}, marks=pytest.mark.slow)],
+    ids=["bad", "slow", "blocking"],
+)
+async def test_dead_tags_cost_only_their_own_values(peer, nodes, connect, habits):
+    peer.stop()
+    dead = {"status": "BadNoCommunication", **habits}
+    points = nodes(**{f"t{n}": {"value": n, **(dead if n in (1, 2, 3) else {})} for n in range(8)})
+    await connect(peer.device(), points[0]).read()  # a server's first session is slow to open
+    found = await connect(peer.device(timeout_s=1)).browse(None, quietly)
+    assert [point.name for point in found] == [f"t{n}" for n in range(8)]
+    assert [point.value for point in found if not math.isnan(point.value)] == [0, 4, 5, 6, 7]
