@@ -23,6 +23,7 @@ from coolward.sim.scenarios import FAULTS, RANDOM
 from coolward.sim.simulation.run import MOST_HOURS
 
 _MOST_RUNS = 10_000
+_INTERRUPT_AGAIN_S = 2
 _POLICIES = "fixed,trim-respond,mpc,oracle"
 _REPORT = Path("coolward-bench.html")
 _METERS = {"with": [True], "without": [False], "both": [True, False]}
@@ -68,7 +69,7 @@ def run(args: Namespace) -> int:
     report = args.html or (None if args.json else _REPORT)
     if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
         raise CoolwardError(f"The report cannot be written to {report}. Name a file in a folder of yours with --html.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
     with redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
         results = compared(run_cases(_cases(args), Journal(args.resume), args.jobs))
     if args.json:
@@ -81,6 +82,16 @@ def run(args: Namespace) -> int:
         write_report(results, report)
         print(f"The report is in {report}", file=sys.stderr)
     return 1 if failed_nights(results) else 0
+
+
+def _interrupt(*_: object) -> None:
+    """As Ctrl-C, and then again until the process ends.
+
+    Python drops an interrupt that comes inside a finaliser, and one inside the event loop can leave that stuck.
+    """
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, _INTERRUPT_AGAIN_S, _INTERRUPT_AGAIN_S)
+    raise KeyboardInterrupt
 
 
 def _cases(args: Namespace) -> list[Case]:
