@@ -4,8 +4,9 @@ import csv
 import io
 import math
 import re
+import subprocess
+import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -20,6 +21,8 @@ MAX_WORKBOOK_CELLS = 8_000_000  # the workbook's reader takes 32 bytes for each,
 MAX_ROWS = 3_000_000
 MAX_COLUMNS = 200_000
 
+_WORKBOOK_MEMORY = 768 * 2**20  # bytes of address space
+_MEASURE_WORKBOOK = str(Path(__file__).with_name("measure_workbook.py"))
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table|meta|style|head)", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
@@ -133,7 +136,7 @@ def _separator(start: str) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[-1]
 
 
-def _unreadable(path: Path, error: Exception) -> CoolwardError:
+def _unreadable(path: Path, error: object) -> CoolwardError:
     return CoolwardError(f"{path} is not a readable workbook ({error}). Save it again, with no password.")
 
 
@@ -141,9 +144,9 @@ def _workbook_sheets(path: Path, content: bytes, name: str | None, smaller: int)
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        _check_unpacked(path, content, smaller)
+        _check_size(path, content, smaller)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
         raise _unreadable(path, error) from error
     if name is not None and name not in book.sheet_names:
         raise CoolwardError(f"{path} has no sheet '{name}'. Its sheets are: {', '.join(book.sheet_names)}.")
@@ -162,45 +165,21 @@ def _workbook_sheet(path: Path, book: Any, name: str) -> Sheet:
     return Sheet(name, sheet.height, ((line, [_as_text(cell) for cell in cells]) for line, cells in rows))
 
 
-def _check_unpacked(path: Path, content: bytes, smaller: int) -> None:
-    """The reader sets aside memory for a sheet's whole rectangle, so one far-off cell could use it all up."""
-    if not content.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES // smaller:
-            raise too_large(path, smaller)
-        for member in archive.namelist():
-            cells_in = _xlsx_cells if member.startswith("xl/worksheets/") else _ods_cells
-            if member.endswith(".xml") and cells_in(archive.read(member)) > MAX_WORKBOOK_CELLS // smaller:
+def _check_size(path: Path, content: bytes, smaller: int) -> None:
+    """The reader sets aside memory for a sheet's whole rectangle, and aborts the process if there is not enough.
+
+    One far-off cell would do that, in any format. So the workbook is first loaded by a process of limited memory.
+    """
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES // smaller:
                 raise too_large(path, smaller)
-
-
-def _xlsx_cells(xml: bytes) -> int:
-    letters = {cell[1] for cell in re.finditer(rb'<c [^>]*?r="([A-Z]{1,3})\d+"[^>]*(?<!/)>', xml)}
-    rows = max(map(int, re.findall(rb'<row [^>]*?r="(\d{1,9})"[^>]*(?<!/)>', xml)), default=0)
-    return rows * max(map(_column_number, letters), default=0)
-
-
-def _ods_cells(xml: bytes) -> int:
-    """An OpenDocument row or cell may stand for many. All its sheets are loaded at once."""
-    sheets, row, column = [(0, 0)], 0, 0
-    for tag in re.finditer(rb"<table:table(-row|-cell|)\s([^>]*)>|<table:table-row>", xml):
-        kind, attributes = tag.groups(b"-row")
-        repeated = re.search(rb'-repeated="(\d{1,12})"', attributes)
-        count = int(repeated[1]) if repeated else 1
-        if not kind:
-            sheets.append((row := 0, 0))
-        elif kind == b"-row":
-            row, column = row + count, 0
-        else:
-            column += count
-            if b"value-type" in attributes:
-                sheets[-1] = row, max(sheets[-1][1], column)
-    return sum(rows * columns for rows, columns in sheets)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+    command = [sys.executable, "-P", _MEASURE_WORKBOOK, str(_WORKBOOK_MEMORY // smaller)]
+    measured = subprocess.run(command, input=content, capture_output=True)
+    if measured.returncode > 0:
+        raise _unreadable(path, measured.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+    if measured.returncode or int(measured.stdout) > MAX_WORKBOOK_CELLS // smaller:
+        raise too_large(path, smaller)
 
 
 def _as_text(cell: object) -> str:

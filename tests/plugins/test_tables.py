@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from coolward.plugins import CoolwardError
 from coolward.plugins.tables import files, read_table, safe_text
+from support import workbooks
 from support.shared import shared
 
 CLEAN = "time,rack_kw,inlet_c\n2026-03-14 10:00,1234.5,22.5\n2026-03-15 22:05,1.5,-2.25\n"
@@ -165,6 +166,12 @@ def test_a_workbook_with_notes_and_an_offset_table(tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(CoolwardError, match="too large"):
         read_table(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize("write", [workbooks.xlsx, workbooks.xlsb])
+def test_other_kinds_of_workbook(tmp_path, write):
+    write(tmp_path / "t", 1, 0)
+    assert read_table(tmp_path / "t", smaller=4).column(0).tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_ROWS"])

@@ -8,6 +8,7 @@ import pytest
 
 from coolward.daemon.config.site_file import document, keys
 from coolward.plugins.tables import files
+from support import workbooks
 from support.live_site import COOLWARD
 from support.site_files import ONE_CRAC, ONE_DEVICE
 
@@ -29,7 +30,10 @@ def packed(path, size):
 def repeated(path):
     cell = '<table:table-cell office:value-type="float" office:value="1" table:number-columns-repeated="1000"/>'
     with zipfile.ZipFile(path, "w") as book:
-        book.writestr("content.xml", f'<table:table-row table:number-rows-repeated="90000">{cell}</table:table-row>')
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        row = f'<table:table-row table:number-rows-repeated="90000">{cell}</table:table-row>'
+        book.writestr("content.xml", f'<table:table table:name="a">{row}</table:table>')
 
 
 def listed(path, rows):
@@ -37,12 +41,18 @@ def listed(path, rows):
     return f"{ONE_DEVICE}{ONE_CRAC}point_lists: points.csv\n"
 
 
+FAR = 1_048_575, 16_383  # a sheet's last row and column
 CASES = {
     "bytes.csv": (lambda path: sparse(path, files.MAX_BYTES + 1), "too large"),
     "bytes.xlsx": (lambda path: packed(path, files.MAX_BYTES + 1), "too large"),
     "rows.csv": (lambda _: "1\n" * (files.MAX_ROWS + 1), "too large"),
     "columns.csv": (lambda _: "name," * 90 * files.MAX_COLUMNS, "too large"),
     "repeats.ods": (repeated, "too large"),
+    "far.xlsx": (lambda path: workbooks.xlsx(path, *FAR), "too large"),
+    "far.xlsb": (lambda path: workbooks.xlsb(path, *FAR), "too large"),
+    "gigabytes.xlsx": (lambda path: workbooks.xlsx(path, 9000, 9000), "too large"),
+    "gigabytes.xlsb": (lambda path: workbooks.xlsb(path, 9000, 9000), "too large"),
+    "wide.xlsb": (lambda path: workbooks.xlsb(path, 1000, 9000), "too large"),
     "cells.csv": (lambda _: ("1," * 1000 + "\n") * (files.MAX_CELLS // 1000 + 1), "too large"),
     "long-time.csv": (lambda _: f"time,a_inlet_c\n{'1' * 60_000}{' ' * 60_000}x,22\n", "is not a date"),
     "bytes.yaml": (lambda path: sparse(path, document.MAX_BYTES + 1), "is over 16 MiB"),
