@@ -39,7 +39,8 @@ class Task(VecEnvWrapper):
     def scaling_for(controls: Controls, layout: PlantLayout, sees_load: bool) -> Scaling:
         """Inlets matter most within a kelvin or two of the redline, so they count from there."""
         site = controls.site
-        idle_kw, peak_kw, ones = np.array(layout.idle_kw), np.array(layout.peak_kw), np.ones(len(site.cracs))
+        idle_kw, peak_kw = np.array([layout.idle_kw, layout.peak_kw])[:, layout.sensed_racks]
+        ones = np.ones(len(site.cracs))
         centre = State(site.redline_c - 2, (idle_kw + peak_kw) / 2, (site.redline_c.min() - 7) * ones, controls.fan_pct)
         gain = State(np.full(len(site.racks), 1 / 2), sees_load / np.maximum(peak_kw, 1), ones / 3, ones / 20)
         return Scaling(centre=np.concatenate(centre), gain=np.concatenate(gain))

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,3 +110,8 @@ def test_a_bad_request_is_refused_before_training(words, message, capsys, tmp_pa
     assert main(["train", *words]) == 1
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_an_agent_trains_in_a_hall_where_some_racks_have_no_sensor():
+    assert main(["train", "dqn-ssp", "--room", "hall:9x2+sparse", "--episodes", "1"]) == 0
+    assert len(AgentFile(Path("dqn-ssp.onnx")).card.room.racks) == 3
