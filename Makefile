@@ -4,9 +4,10 @@ TORCH := torch==2.13.0
 
 .PHONY: demo test lint test-slow clean
 
+# It runs until it is stopped.
 demo: .venv/runs
-	$(BIN)/coolward run --driver sim --room hall:40x4 --workload synthetic-swing --policy mpc:learn_hours=2 \
-		--hours 8760 --speed 600
+	$(BIN)/coolward run --driver sim --room hall:40x4+field --workload synthetic-swing --policy mpc:learn_hours=2 \
+		--hours 1e9 --speed 600
 
 test: lint .venv/has-peers
 	$(BIN)/pytest -n 4 --dist worksteal

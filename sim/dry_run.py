@@ -56,10 +56,10 @@ def dry_run(args: Namespace) -> int:
 
 def _simulate(args: Namespace) -> tuple[Run, dict[str, Any]]:
     hours, seed = 24 if args.hours is None else args.hours, args.seed or 0
-    if hours > MOST_HOURS:
-        raise CoolwardError(f"A dry run lasts at most a year. Give --hours up to {MOST_HOURS}.")
     # Who names a length, or wants JSON, is waiting for the result. Anyone else wants to watch.
     speed = args.speed or (math.inf if args.json or args.hours else _WATCHING_SPEED)
+    if hours > MOST_HOURS and speed == math.inf:
+        raise CoolwardError(f"At full speed, a dry run lasts at most a year. Give --hours up to {MOST_HOURS}.")
     real = _load_site(args) if args.site else None
     room, build = _room(args, real, seed)
     policy, trace = _policy(args.policy, real), open_trace(args.workload)
@@ -142,10 +142,9 @@ def _lacking(real: Installation | None) -> set[Point]:
 async def _play(run: Run, installation: Installation, speed: float) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, run.stop)
-    shape = "{l_bar}{bar}| {n:.1f} of {total:g} h{postfix}"
-    with tqdm(
-        total=run.seconds / 3600, desc=installation.policy.name, bar_format=shape, disable=None, leave=False
-    ) as bar:
+    hours = run.seconds / 3600
+    shape = "{l_bar}{bar}| {n:.1f} of {total:g} h{postfix}" if hours <= MOST_HOURS else "{desc}: {n:.1f} h{postfix}"
+    with tqdm(total=hours, desc=installation.policy.name, bar_format=shape, disable=None, leave=False) as bar:
         observers = [AlarmLog()] if bar.disable else [AlarmLog(), _Progress(run, bar)]
         await run.play(installation, observers, speed=speed, isolated=True, serve=math.isfinite(speed))
 
