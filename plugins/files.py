@@ -1,4 +1,4 @@
-"""Writing a file so that a kill or a power cut leaves the old one or the new one."""
+"""Checking where a file is to go, and writing it so that a kill or a power cut leaves the old one or the new one."""
 
 import itertools
 import os
@@ -6,6 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from coolward.plugins.errors import CoolwardError
+
+
+def require_writable(path: Path) -> None:
+    """For a command to call before its minutes of work, and not to fail after them."""
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise CoolwardError(f"{path} cannot be written. Name a file in a folder that exists and is yours.")
+
+
+def require_plot_file(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise CoolwardError(f"Cannot plot to {path}. Name a .png, .svg or .pdf file.")
+    require_writable(path)
 
 
 def keep_earlier(path: Path, content: bytes) -> Path | None:

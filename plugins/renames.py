@@ -16,7 +16,7 @@ def earlier_places(earlier: Sequence[Identity], present: Sequence[Identity]) -> 
     """
     places: list[int | None] = [None] * len(present)
     backwards = list(enumerate(earlier))[::-1]  # of two that are alike, the first is taken
-    for fields in (slice(2), slice(1, 2), slice(1)):
+    for fields in (slice(2), slice(1, 2), slice(1)):  # by both, then by the fingerprint, then by the name
         taken = set(places)
         free = {old[fields]: place for place, old in backwards if place not in taken and all(old[fields])}
         places = [free.pop(new[fields], None) if at is None else at for new, at in zip(present, places, strict=True)]

@@ -1,4 +1,4 @@
-"""Holds a plant to the contract, so that its slip is named and spoils no result."""
+"""Holds a plant to the contract, so that a plugin's mistake is named and spoils no result."""
 
 import copy
 import inspect
@@ -63,9 +63,8 @@ class CheckedPlant:
 
     def _call(self, method: str, *arguments: Any, **named: Any) -> Any:
         with blaming(self._name, f"`{method}`"):
-            return getattr(self._plant, method)(
-                *map(copy.copy, arguments), **{key: copy.copy(named[key]) for key in named}
-            )
+            copies = {key: copy.copy(value) for key, value in named.items()}
+            return getattr(self._plant, method)(*map(copy.copy, arguments), **copies)
 
     def _state(self, method: str, *arguments: Any, **named: Any) -> PlantState:
         state = self._call(method, *arguments, **self._levers | named)

@@ -13,18 +13,18 @@ from bacpypes3 import apdu, basetypes, constructeddata, errors
 from bacpypes3.ipv4.bvll import LPCI, OriginalUnicastNPDU
 from bacpypes3.npdu import NPDU
 from bacpypes3.pdu import PDU, RemoteStation
-from bacpypes3.primitivedata import Tag, TagClass, TagList
+from bacpypes3.primitivedata import ObjectType, Tag, TagClass, TagList
 
-from coolward.drivers.bacnet.config import BacnetDevice
+from coolward.drivers.bacnet.config import ANY_INSTANCE, INSTANCE_BITS, BacnetDevice
 from coolward.drivers.bacnet.nodes import Node
 from coolward.drivers.common.batches import RefusedError, TooMuchError
-from coolward.drivers.common.datagrams import Channel, SilenceError, Turns
+from coolward.drivers.common.datagrams import Channel, Pacer, SilenceError
 from coolward.drivers.common.rota import WRITE, Rota, Station
 from coolward.plugins import DeviceError
 
 Tags = list[Tag]  # a property's value: one tag, or one for each item of an array
 
-ANY_DEVICE = 8 << 22 | 4194303  # stands for the device object of whichever device is asked
+ANY_DEVICE = int(ObjectType.device) << INSTANCE_BITS | ANY_INSTANCE  # the device object of whichever device is asked
 _READ, _READ_MULTIPLE, _WRITE = 12, 14, 15
 _I_AM, _WHO_IS = 0, 8
 _ACCEPTS_1476_BYTES = 5
@@ -40,8 +40,8 @@ class Reference(NamedTuple):
 
 
 class Client:
-    def __init__(self, device: BacnetDevice, node: Node, turns: Turns) -> None:
-        self._channel = Channel(device.host, device.port, device.timeout_s, turns, fixed_port=node.fixed_port)
+    def __init__(self, device: BacnetDevice, node: Node, pacer: Pacer) -> None:
+        self._channel = Channel(device.host, device.port, device.timeout_s, pacer, fixed_port=node.fixed_port)
         self._station = RemoteStation(device.network, device.station) if device.network else None
         self._invoke_ids, self._timeout_s = node.invoke_ids, device.timeout_s
         self.trunk = node.trunks[device.network] if device.network else Rota()

@@ -27,7 +27,8 @@ _INITIALS = {
 _TYPES = {spelling: name for name, short in _INITIALS.items() for spelling in (name.replace("-", ""), short)}
 _OBJECT = re.compile(r"(?P<type>[a-z_ -]+)[:,. ]*(?P<instance>\d{1,7})")
 _MAC = re.compile(r"[0-9a-f]{2}([:-]?[0-9a-f]{2}){1,17}", re.IGNORECASE)
-_INSTANCES = 2**22 - 1
+INSTANCE_BITS = 22  # of an object's identifier; its type has the rest
+ANY_INSTANCE = 2**INSTANCE_BITS - 1
 _LAST_STATION = 254
 
 
@@ -78,14 +79,14 @@ class BacnetPoint(PointConfig):
     def _spelt_one_way(cls, typed: str) -> str:
         found = _OBJECT.fullmatch(typed.strip().lower())
         name = _TYPES.get(re.sub("[_ -]", "", found["type"])) if found else None
-        if not found or not name or int(found["instance"]) >= _INSTANCES:
+        if not found or not name or int(found["instance"]) >= ANY_INSTANCE:
             raise ValueError(f"write it as TYPE:INSTANCE, such as analog-input:3. The types are {', '.join(_INITIALS)}")
         return f"{name}:{int(found['instance'])}"
 
     @cached_property
     def target(self) -> Target:
         name, instance = self.object.split(":")
-        return Target(ObjectType(name) << 22 | int(instance), not name.startswith(("binary", "multi")))
+        return Target(ObjectType(name) << INSTANCE_BITS | int(instance), not name.startswith(("binary", "multi")))
 
     @property
     def location(self) -> str:

@@ -16,7 +16,7 @@ from coolward.drivers.bacnet.listing import Listing
 from coolward.drivers.bacnet.nodes import Node
 from coolward.drivers.bacnet.objects import ABSENT, PRESENT_VALUE, PRIORITY_ARRAY, State, commands, number, references
 from coolward.drivers.common.batches import Batches, RefusedError
-from coolward.drivers.common.datagrams import Turns
+from coolward.drivers.common.datagrams import Pacer
 from coolward.plugins import DeviceError, FoundPoint, OutrankedError, Progress, Reading
 
 # Properties whose reply fits one frame: 1,476 bytes on IP, and 480 on MS/TP, whose router would drop more.
@@ -25,12 +25,12 @@ _JUDGED_AT_ONCE = 160  # points; more would stall the loop, and keep more replie
 
 
 class BacnetLink:
-    def __init__(self, device: BacnetDevice, points: Sequence[BacnetPoint], node: Node, turns: Turns) -> None:
-        self._client = Client(device, node, turns)
+    def __init__(self, device: BacnetDevice, points: Sequence[BacnetPoint], node: Node, pacer: Pacer) -> None:
+        self._client = Client(device, node, pacer)
         self._batches = Batches[Reference, Tags](self._client.read, _ROUTED_BATCH if device.network else _BATCH)
         self._priority = device.priority
         self._points = points
-        self._turns = turns
+        self._pacer = pacer
         self._written: set[str] = set()
 
     @property
@@ -41,7 +41,7 @@ class BacnetLink:
         self._client.poll_began = monotonic()
         raw, faults = np.full(len(self._points), np.nan), {}
         for start in range(0, len(self._points), _JUDGED_AT_ONCE):
-            await self._turns.take()
+            await self._pacer.wait()
             for index, state in enumerate(await self._states(self._points[start : start + _JUDGED_AT_ONCE]), start):
                 if fault := state.fault():
                     faults[index] = fault
@@ -54,11 +54,40 @@ class BacnetLink:
 
     async def write(self, point: BacnetPoint, raw: float) -> float:
         with self._client.writing():
-            return await self._write(point, raw)
+            self._written.add(point.object)
+            [before], slots = await self._states([point]), await self._slots(point)
+            await self._yield_to_others(before, slots)
+            if fault := before.fault():
+                raise DeviceError(f"cannot write {point.object}: {fault}")
+            value, unacknowledged = before.encode(raw), None
+            try:
+                await self._command(point, value, ranked=slots is not None)
+            except DeviceError as error:
+                unacknowledged = error
+            try:
+                [after], slots = await self._states([point]), await self._slots(point)
+            except DeviceError:
+                if unacknowledged:
+                    raise unacknowledged from None
+                return math.nan
+            await self._yield_to_others(after, slots)
+            if unacknowledged and (number(after.value) if slots is None else slots.get(self._priority)) != value:
+                raise unacknowledged
+            return math.nan if after.fault() else after.raw()
 
     async def relinquish(self, point: BacnetPoint) -> bool:
         with self._client.writing():
-            return await self._relinquish(point)
+            if (slots := await self._slots(point)) is None:
+                return False
+            if self._priority in slots:
+                failure = DeviceError(f"{point.object} still holds coolward's value at priority {self._priority}")
+                try:
+                    await self._command(point, Null(()), ranked=True)
+                except DeviceError as error:
+                    failure = error
+                if self._priority in (await self._slots(point) or ()):
+                    raise failure
+            return True
 
     async def browse(self, start: str | None, progress: Progress) -> list[FoundPoint]:
         return await Listing(self._client).browse(start, progress)
@@ -68,41 +97,6 @@ class BacnetLink:
 
     async def close(self) -> None:
         await self._client.close()
-
-    async def _write(self, point: BacnetPoint, raw: float) -> float:
-        self._written.add(point.object)
-        [before], slots = await self._states([point]), await self._slots(point)
-        await self._yield_to_others(before, slots)
-        if fault := before.fault():
-            raise DeviceError(f"cannot write {point.object}: {fault}")
-        value, unacknowledged = before.encode(raw), None
-        try:
-            await self._command(point, value, ranked=slots is not None)
-        except DeviceError as error:
-            unacknowledged = error
-        try:
-            [after], slots = await self._states([point]), await self._slots(point)
-        except DeviceError:
-            if unacknowledged:
-                raise unacknowledged from None
-            return math.nan
-        await self._yield_to_others(after, slots)
-        if unacknowledged and (number(after.value) if slots is None else slots.get(self._priority)) != value:
-            raise unacknowledged
-        return math.nan if after.fault() else after.raw()
-
-    async def _relinquish(self, point: BacnetPoint) -> bool:
-        if (slots := await self._slots(point)) is None:
-            return False
-        if self._priority in slots:
-            failure = DeviceError(f"{point.object} still holds coolward's value at priority {self._priority}")
-            try:
-                await self._command(point, Null(()), ranked=True)
-            except DeviceError as error:
-                failure = error
-            if self._priority in (await self._slots(point) or ()):
-                raise failure
-        return True
 
     async def _states(self, points: Sequence[BacnetPoint]) -> list[State]:
         wanted = [references(point) for point in points]
@@ -142,9 +136,9 @@ class BacnetDriver:
     Point = BacnetPoint
 
     def __init__(self) -> None:
-        self._turns = Turns()
+        self._pacer = Pacer()
         self._nodes: dict[tuple[str, int], Node] = {}
 
     def link(self, device: BacnetDevice, points: Sequence[BacnetPoint]) -> BacnetLink:
         node = self._nodes.setdefault((device.host, device.port), Node(device.port))
-        return BacnetLink(device, points, node, self._turns)
+        return BacnetLink(device, points, node, self._pacer)

@@ -14,15 +14,13 @@ from bacpypes3.basetypes import PropertyIdentifier as Property
 from bacpypes3.primitivedata import ObjectType, TagNumber
 
 from coolward.drivers.bacnet.client import ANY_DEVICE, Client, Reference, Tags
-from coolward.drivers.bacnet.config import BacnetPoint
+from coolward.drivers.bacnet.config import ANY_INSTANCE, INSTANCE_BITS, BacnetPoint
 from coolward.drivers.bacnet.objects import number
 from coolward.drivers.common.batches import Batches
 from coolward.drivers.common.datagrams import SilenceError
 from coolward.plugins import DeviceError
 from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
 
-_INSTANCE_BITS = 22
-_LAST_INSTANCE = 2**_INSTANCE_BITS - 1
 _BATCH = 32  # properties; with names of the usual length, their reply fits one frame
 _STEP = 64  # objects between two reports of progress
 _MOST_STATES = 1024
@@ -86,7 +84,7 @@ class Listing:
         wanted = [(*also, *_TRAITS.get(_family(point), (Property.units,))) for point in points]
         pairs = list(zip(points, wanted, strict=True))
         values = iter(await self._read([Reference(point.target.identifier, of) for point, own in pairs for of in own]))
-        return [_summed_up(point, dict(zip(own, values, strict=False))) for point, own in pairs]
+        return [_found_point(point, dict(zip(own, values, strict=False))) for point, own in pairs]
 
     async def _read(self, references: Sequence[Reference]) -> list[Tags | str]:
         """Texts vary in length, so a batch like one that was answered may yet be dropped as too large."""
@@ -96,15 +94,17 @@ class Listing:
                 values += await self._batches.read(batch)
             except SilenceError:
                 await self._batches.read([Reference(batch[0].identifier, Property.objectType)])  # is it still there?
-                values += ["too large"] * (len(batch) == 1)
-                self._size = len(batch) // 2 or self._size
+                if len(batch) == 1:
+                    values.append("too large")
+                else:
+                    self._size = len(batch) // 2
         return values
 
 
 def _device(start: str | None) -> int:
-    if start is not None and not (start.isdecimal() and int(start[:9]) <= _LAST_INSTANCE):
+    if start is not None and not (start.isdecimal() and len(start) < 20 and int(start) <= ANY_INSTANCE):
         raise DeviceError("--start takes the instance number of a BACnet device")
-    return ANY_DEVICE if start is None else int(ObjectType.device) << _INSTANCE_BITS | int(start)
+    return ANY_DEVICE if start is None else int(ObjectType.device) << INSTANCE_BITS | int(start)
 
 
 def _point(place: int, item: Tags | str) -> BacnetPoint | None:
@@ -113,7 +113,7 @@ def _point(place: int, item: Tags | str) -> BacnetPoint | None:
         raise DeviceError(
             f"item {place} of its object list cannot be read: {item if isinstance(item, str) else 'junk'}"
         )
-    kind, instance = divmod(int.from_bytes(item[0].tag_data), _LAST_INSTANCE + 1)
+    kind, instance = divmod(int.from_bytes(item[0].tag_data), 2**INSTANCE_BITS)
     try:
         return BacnetPoint(object=f"{_type_name(kind)}:{instance}")
     except ValueError:
@@ -129,7 +129,7 @@ def _family(point: BacnetPoint) -> str:
     return point.object.partition("-")[0]
 
 
-def _summed_up(point: BacnetPoint, values: Mapping[int, Tags | str]) -> FoundPoint:
+def _found_point(point: BacnetPoint, values: Mapping[int, Tags | str]) -> FoundPoint:
     def text(property: int) -> str:
         return "".join(_texts(values.get(property, "")))
 

@@ -39,13 +39,13 @@ class SilenceError(DeviceError):
     pass
 
 
-class Turns:
-    """Lets one device's coding run in each pass of the event loop, so that a hundred replies at once stall nothing."""
+class Pacer:
+    """Lets one device encode or decode in each pass of the event loop, so that a hundred replies stall nothing."""
 
     def __init__(self) -> None:
         self._queue = asyncio.Lock()
 
-    async def take(self) -> None:
+    async def wait(self) -> None:
         async with self._queue:
             await asyncio.sleep(0)
 
@@ -58,7 +58,7 @@ class Channel:
         host: str,
         port: int,
         timeout_s: float,
-        turns: Turns,
+        pacer: Pacer,
         *,
         any_port: bool = False,
         fixed_port: FixedPort | None = None,
@@ -66,7 +66,7 @@ class Channel:
         self.name = f"{host}:{port}"
         self._host, self._port, self._any_port = host, port, any_port
         self._timeout_s = timeout_s
-        self._turns = turns
+        self._pacer = pacer
         self._address: tuple[Any, ...] = ()
         self._own, self._fixed = Port(), fixed_port
         self._fixed_fault = ""
@@ -81,7 +81,7 @@ class Channel:
             try:
                 if not self._own.socket:
                     await self._connect()
-                await self._turns.take()
+                await self._pacer.wait()
                 if (reply := await self._exchange(encode(), decode, sends)) is not None:
                     return reply
             except OSError as error:
@@ -141,7 +141,7 @@ class Channel:
                     datagram, port = await inbox.get()
                 if isinstance(datagram, OSError):
                     raise datagram
-                await self._turns.take()
+                await self._pacer.wait()
                 if (reply := decode(datagram)) is not None:
                     if self._fixed:
                         self._fixed.needed = port is self._fixed

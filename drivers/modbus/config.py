@@ -60,7 +60,8 @@ class ModbusDevice(DeviceConfig):
     @property
     def widest_gap(self) -> int:
         """Over TCP, a request costs more than any registers. At 9600 baud, it costs as much as about 16."""
-        return self.max_gap if self.max_gap is not None else 16 if self.rtu else self.max_block
+        usual = 16 if self.rtu else self.max_block
+        return usual if self.max_gap is None else self.max_gap
 
     @property
     def where(self) -> str:
@@ -145,10 +146,9 @@ class ModbusPoint(PointConfig):
 
     @property
     def location(self) -> str:
-        part = (
-            f" bits {min(self.bits)}-{max(self.bits)}" if self.bits else "" if self.bit is None else f" bit {self.bit}"
-        )
-        return f"{self.table} {self.address}{part}"
+        if self.bits:
+            return f"{self.table} {self.address} bits {min(self.bits)}-{max(self.bits)}"
+        return f"{self.table} {self.address}" + ("" if self.bit is None else f" bit {self.bit}")
 
     @property
     def footprint(self) -> list[tuple[Table, int, int]]:

@@ -130,9 +130,8 @@ class Line:
         """The line stays taken until the reply or the timeout, even if the asker gives up."""
         self._transaction = self._transaction % 0xFFFF + 1
         now, unit = monotonic(), self._units[request.unit_id]
-        deadline = (
-            now + (unit.probe_s(device.timeout_s) if probe else device.timeout_s) + request.wire_bits / device.baud
-        )
+        timeout_s = unit.probe_s(device.timeout_s) if probe else device.timeout_s
+        deadline = now + timeout_s + request.wire_bits / device.baud
         reply = asyncio.get_running_loop().create_future()
         self._current = Exchange(device, request, reply, self._transaction, now, deadline, marker, probe)
         unit.unanswered.append(self._current)

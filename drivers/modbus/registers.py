@@ -99,13 +99,9 @@ def _runs(points: Sequence[ModbusPoint], max_block: int, max_gap: int) -> list[l
     runs: list[list[Span]] = []
     reach = 0
     for span in sorted(Span(p.table, p.address, p.address + p.words, index) for index, p in enumerate(points)):
-        first = runs[-1][0] if runs else None
-        if (
-            first
-            and first.table == span.table
-            and span.end - first.start <= max_block
-            and span.start - reach <= max_gap
-        ):
+        first = runs[-1][0] if runs else span
+        fits = first.table == span.table and span.end - first.start <= max_block and span.start - reach <= max_gap
+        if runs and fits:
             runs[-1].append(span)
             reach = max(reach, span.end)
         else:

@@ -7,7 +7,7 @@ from coolward.drivers.modbus.line import Line, LostError
 from coolward.drivers.modbus.wire import EXCEPTION, Request
 from coolward.plugins import DeviceError
 
-NO_FUNCTION, FAILURE = 1, 4  # the codes up to 4 are about the request; the rest, about the device or its gateway
+NO_FUNCTION, FAILURE = 1, 4  # exception codes up to 4 are about the request; the rest, about the device or its gateway
 _REFUSALS = {
     1: "the device lacks this function",
     2: "the device has no such address",

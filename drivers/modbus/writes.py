@@ -76,9 +76,10 @@ class Writer:
         async def send(function: int) -> None:
             data_of(await unit.ask(write_request(unit.device.unit_id, function, point.address, registers), WRITE))
 
-        if function := 5 if point.table == "coil" else 16 if point.words > 1 else point.write_function:
-            await send(function)
-            return
+        if point.table == "coil":
+            return await send(5)
+        if function := 16 if point.words > 1 else point.write_function:
+            return await send(function)
         usual, other = self._single_writes
         try:
             await send(usual)

@@ -44,9 +44,9 @@ class OpcUaLink:
         self._session = session
         self._nodes = [parse_node(point.node) for point in points]
         self._points, self._oldest_s = points, session.device.oldest_s
-        self._quarantine = Quarantine(session, [point.node for point in points], self._judged)
+        self._quarantine = Quarantine(session, [point.node for point in points], self._value_or_fault)
         self._server_now: datetime | None = None  # ages go by the server's own clock, whatever its error
-        self._unsorted = False  # a read has gone unanswered, and no poll has looked for its sound nodes yet
+        self._must_sort_out = False  # a read has gone unanswered, and no poll has looked for its sound nodes yet
         self._written: set[str] = set()
         self._resolved_for: list[str] | None = None
         self._wanted: dict[int, ua.ReadValueId] = {}
@@ -56,12 +56,12 @@ class OpcUaLink:
         session.links += 1
 
     async def read(self) -> Reading:
-        await self._look(self._begin_poll)
+        await self._with_retry(self._begin_poll)
         raw, faults, quarantine = np.full(len(self._nodes), np.nan), dict(self._unresolved), self._quarantine
 
         def judge(results: dict[int, ua.DataValue]) -> None:
             for index, result in results.items():
-                if isinstance(found := self._judged(index, result), str):
+                if isinstance(found := self._value_or_fault(index, result), str):
                     faults[index] = found
                 else:
                     raw[index] = found
@@ -71,13 +71,13 @@ class OpcUaLink:
         while batch := unread[: self._session.batch]:
             del unread[: len(batch)]
             try:
-                judge(await self._look(partial(self._read_batch, batch)))
+                judge(await self._with_retry(partial(self._read_batch, batch)))
             except NoAnswerError:
                 await quarantine.note_silence(batch)
-                faults, self._unsorted = faults | quarantine.faults, True
-        if self._unsorted:
+                faults, self._must_sort_out = faults | quarantine.faults, True
+        if self._must_sort_out:
             judge(await quarantine.sort_out())
-            self._unsorted = False
+            self._must_sort_out = False
             faults = {index: why for index, why in (faults | quarantine.faults).items() if np.isnan(raw[index])}
             if len(faults) == len(raw):
                 raise DeviceError(f"{self._session.device.url} answers for none of the points in time")
@@ -90,7 +90,7 @@ class OpcUaLink:
         for index, why in self._quarantine.faults.items():
             if self._points[index].node == point.node:  # it would hold up the writes to the other sources
                 raise DeviceError(f"cannot write {point.node}: {why}")
-        kind = await self._look(lambda client: self._type_of(client, node))
+        kind = await self._with_retry(lambda client: self._type_of(client, node))
         value = nearest(raw, _NUMBERS[kind], point.node)
         try:
             async with self._session.use() as client:
@@ -124,7 +124,7 @@ class OpcUaLink:
                 await self._session.close_spare()
                 await self._session.close()
 
-    async def _look(self, reads: Callable[[Client], Awaitable[T]]) -> T:
+    async def _with_retry(self, reads: Callable[[Client], Awaitable[T]]) -> T:
         """Reads are safe to repeat, so a session that the server has forgotten costs no poll."""
         if self._closed:
             raise DeviceError("the link is closed")
@@ -151,12 +151,12 @@ class OpcUaLink:
         if self._resolved_for != self._session.namespaces:
             raise DeviceError(f"{self._session.device.url} changed its namespaces during a poll")
         began, wanted = monotonic(), [self._wanted[index] for index in batch]
-        values = [result async for result in self._session.read(client, wanted, stamped=True)]
+        values = await self._session.read(client, wanted, stamped=True)
         results = dict(zip(batch, values, strict=True))
         self._quarantine.note_answer(results, monotonic() - began)
         return results
 
-    def _judged(self, index: int, result: ua.DataValue) -> float | str:
+    def _value_or_fault(self, index: int, result: ua.DataValue) -> float | str:
         """A forced sensor no longer follows the air. A forced setpoint shows the guard the override."""
         if isinstance(found := number(result), str):
             return found
@@ -179,7 +179,7 @@ class OpcUaLink:
         """As declared or, for a subtype or an abstract type such as Number, that of its present value."""
         found = self._session.resolve(node)
         wanted = [attribute(found, AttributeIds.DataType), attribute(found)]
-        declared, present = [result async for result in self._session.read(client, wanted)]
+        declared, present = await self._session.read(client, wanted)
         kind = _DATA_TYPES.get(declared.to_python(), present.Value.VariantType if present.Value else None)
         if kind is None or kind not in _NUMBERS:
             raise DeviceError(f"cannot write {found.to_string()}: {number(present)}")
@@ -187,11 +187,11 @@ class OpcUaLink:
 
     async def _read_back(self, node: Node) -> float:
         async def read(client: Client) -> float | str:
-            [result] = [result async for result in self._session.read(client, [attribute(self._session.resolve(node))])]
+            [result] = await self._session.read(client, [attribute(self._session.resolve(node))])
             return number(result)
 
         try:
-            found = await self._look(read)
+            found = await self._with_retry(read)
         except DeviceError:
             return math.nan
         return math.nan if isinstance(found, str) else found

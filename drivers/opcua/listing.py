@@ -1,6 +1,5 @@
 """A server's variables, with their paths, units and states. The tree is browsed a level at a time."""
 
-import math
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,9 +13,9 @@ from asyncua.ua.uaerrors import UaStatusCodeError
 
 from coolward.drivers.opcua.config import OpcUaPoint, parse_node
 from coolward.drivers.opcua.session import NoAnswerError, Session, attribute
+from coolward.drivers.opcua.variables import found_point
 from coolward.plugins import DeviceError
-from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many, unit_key
-from coolward.plugins.tables.cells import unit_named
+from coolward.plugins.browsing import FoundPoint, Progress, refuse_too_many
 
 _BATCH = 100  # nodes in one browse
 _STEP = 200  # variables between two reports of progress
@@ -25,13 +24,8 @@ _MOST_DEPTH = 32
 _SILENCES_IN_A_STEP, _MOST_SILENCES = 8, 80  # for each attribute; after these, it is no longer asked for
 _MOST_CONNECTS = 30  # in a row that time out
 _ATTRIBUTES = AttributeIds.DataType, AttributeIds.AccessLevel, AttributeIds.Description
-_ITS_OWN = [ua.NodeId(ua.Int32(each)) for each in (ObjectIds.Server, ObjectIds.Aliases, ObjectIds.Locations)]
-_CURRENT_WRITE = 2  # a bit of AccessLevel
+_SERVERS_OWN = [ua.NodeId(ua.Int32(each)) for each in (ObjectIds.Server, ObjectIds.Aliases, ObjectIds.Locations)]
 _PROPERTIES = {"EngineeringUnits", "EnumStrings", "EnumValues", "FalseState", "TrueState"}
-_NUMERIC = {*range(ObjectIds.Boolean, ObjectIds.Double + 1), *range(ObjectIds.Number, ObjectIds.Enumeration + 1)}
-# By their codes in UNECE Recommendation 20, since servers spell the symbols in many ways.
-_UNECE = {"CEL": "C", "FAH": "F", "KEL": "K", "WTT": "W", "KWT": "kW", "MAW": "MW", "SEC": "s", "PAL": "Pa"}
-_UNITS = {int.from_bytes(code.encode()): unit for code, unit in _UNECE.items()}
 
 
 class Variable(NamedTuple):
@@ -81,7 +75,7 @@ class Listing:
         [name] = await _read(self._session, client, [attribute(top, AttributeIds.DisplayName)])
         if name is None:
             raise DeviceError(f"the server has no node {top.to_string()}")
-        level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top, *_ITS_OWN}, []
+        level, seen, variables = [(top, name.Text if top.NamespaceIndex else "", False)], {top, *_SERVERS_OWN}, []
         for _ in range(_MOST_DEPTH):
             below = []
             for first in range(0, len(level), _STEP):
@@ -138,7 +132,7 @@ class Listing:
             kind = own[AttributeIds.DataType]
             if isinstance(kind, ua.NodeId) and kind.NamespaceIndex:
                 properties = await self._of_type(kind) | properties
-            found.append(_summed_up(self._spelt(variable.node), variable.path, own, properties))
+            found.append(found_point(self._node_text(variable.node), variable.path, own, properties))
         return found
 
     async def _attribute(self, nodes: Sequence[ua.NodeId], which: AttributeIds, count_as: str = "") -> list[Any]:
@@ -182,7 +176,7 @@ class Listing:
         values = iter(await self._attribute(nodes, AttributeIds.Value, count_as="properties"))
         return [dict(zip(own, values, strict=False)) for own in owners]
 
-    def _spelt(self, node: ua.NodeId) -> str:
+    def _node_text(self, node: ua.NodeId) -> str:
         """By its namespace's URI, since the index may change when the server restarts."""
         if not 0 < node.NamespaceIndex < len(self._session.namespaces):
             return node.to_string()
@@ -192,7 +186,7 @@ class Listing:
 
 async def _read(session: Session, client: Client, wanted: list[ua.ReadValueId]) -> list[Any]:
     """None where the status is not good."""
-    results = [result async for result in session.read(client, wanted)]
+    results = await session.read(client, wanted)
     return [each.to_python() if not each.StatusCode or each.StatusCode.is_good() else None for each in results]
 
 
@@ -230,47 +224,3 @@ def _is_property(child: ua.ReferenceDescription) -> bool:
 def _properties(children: Sequence[ua.ReferenceDescription]) -> dict[str, ua.NodeId]:
     named = ((str(child.BrowseName.Name), _local(child.NodeId)) for child in children)
     return {name: node for name, node in named if name in _PROPERTIES and node}
-
-
-def _summed_up(
-    node: str, path: str, own: Mapping[AttributeIds, Any], properties: Mapping[str, Any]
-) -> FoundPoint | None:
-    value, access, kind = own.get(AttributeIds.Value), own[AttributeIds.AccessLevel], own[AttributeIds.DataType]
-    standard = kind.Identifier if isinstance(kind, ua.NodeId) and not kind.NamespaceIndex else None
-    if not (isinstance(value, int | float) or (value is None and standard in (None, *_NUMERIC))):
-        return None
-    unit = _unit(properties.get("EngineeringUnits"))
-    keys: dict[str, Any] = {"node": node} | unit_key(unit)
-    if standard in range(ObjectIds.SByte, ObjectIds.UInt64 + 1):
-        keys["integer"] = True
-    return FoundPoint(
-        keys=keys,
-        name=path,
-        description=_text(own.get(AttributeIds.Description)),
-        unit=unit,
-        value=math.nan if value is None else float(value),
-        states=_states(properties, standard == ObjectIds.Boolean or isinstance(value, bool)),
-        writable=bool(access & _CURRENT_WRITE) if isinstance(access, int) else None,
-    )
-
-
-def _unit(units: Any) -> str:
-    """The standard's structure or, on some servers, plain text."""
-    symbol = _text(getattr(units, "DisplayName", units))
-    if "rh" in symbol.lower():
-        return "%RH"
-    return _UNITS.get(getattr(units, "UnitId", 0)) or unit_named(symbol) or symbol
-
-
-def _states(properties: Mapping[str, Any], boolean: bool) -> dict[int, str]:
-    if boolean:
-        return {0: _text(properties.get("FalseState")), 1: _text(properties.get("TrueState"))}
-    if isinstance(values := properties.get("EnumValues"), list):
-        return {each.Value: _text(each.DisplayName) for each in values if isinstance(each, ua.EnumValueType)}
-    texts = properties.get("EnumStrings")
-    return {raw: text for raw, each in enumerate(texts if isinstance(texts, list) else ()) if (text := _text(each))}
-
-
-def _text(value: Any) -> str:
-    text = getattr(value, "Text", value)
-    return text.strip() if isinstance(text, str) else ""

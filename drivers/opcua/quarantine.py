@@ -93,7 +93,7 @@ class Quarantine:
 
         async def read(session: Session, client: Client) -> tuple[ua.DataValue, float]:
             began = monotonic()
-            [result] = [result async for result in session.read(client, [self.wanted[index]], stamped=True)]
+            [result] = await session.read(client, [self.wanted[index]], stamped=True)
             return result, monotonic() - began
 
         fault = None

@@ -30,7 +30,7 @@ logging.getLogger("asyncua").setLevel(logging.CRITICAL + 1)  # it logs each retr
 T = TypeVar("T")
 
 _SESSION_TIMEOUT_MS = 30_000  # short, so that a crash loop does not use up a PLC's few sessions
-_GOODBYE_S = 0.25
+_DISCONNECT_S = 0.25
 _MAX_NODES = ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerRead
 _STATUS = ObjectIds.Server_ServerStatus_State, ObjectIds.Server_ServerStatus_CurrentTime
 _TOO_LARGE = {
@@ -112,17 +112,16 @@ class Session:
         """The server's state and its clock. One that does not give its state is taken to be running."""
         began = monotonic()
         wanted = [attribute(ua.NodeId(ua.Int32(number))) for number in _STATUS]
-        state, now = [result.to_python() async for result in self.read(client, wanted)]
+        state, now = [result.to_python() for result in await self.read(client, wanted)]
         self.usual_s = monotonic() - began
         name = next((each.name for each in ua.ServerState if each == (state or 0)), str(state))
         return name, now if isinstance(now, datetime) else None
 
-    async def read(
-        self, client: Client, wanted: list[ua.ReadValueId], *, stamped: bool = False
-    ) -> AsyncIterator[ua.DataValue]:
+    async def read(self, client: Client, wanted: list[ua.ReadValueId], *, stamped: bool = False) -> list[ua.DataValue]:
         """In batches that the server takes, and small enough that decoding one does not stall the loop."""
-        done, stamps = 0, ua.TimestampsToReturn.Server if stamped else ua.TimestampsToReturn.Neither
-        while batch := wanted[done : done + self.batch]:
+        values: list[ua.DataValue] = []
+        stamps = ua.TimestampsToReturn.Server if stamped else ua.TimestampsToReturn.Neither
+        while batch := wanted[len(values) : len(values) + self.batch]:
             request = ua.ReadParameters(TimestampsToReturn=stamps, NodesToRead=batch)
             try:
                 results = await client.uaclient.read(request)
@@ -133,9 +132,8 @@ class Session:
                 continue
             if len(results) != len(batch):
                 raise UaError(f"it sent {len(results)} values for {len(batch)} nodes")
-            done += len(batch)
-            for result in results:
-                yield result
+            values += results
+        return values
 
     async def read_namespaces(self, client: Client) -> None:
         self.namespaces = list(await self._read_standard(client, ObjectIds.Server_NamespaceArray) or ())
@@ -156,7 +154,7 @@ class Session:
         if upkeep:
             upkeep.cancel()
         if client:
-            await _say_goodbye(client)
+            await _disconnect(client)
 
     async def _connected(self) -> Client:
         """Those who wait for an attempt share its failure, so that many writes to a dead server take one timeout."""
@@ -194,7 +192,7 @@ class Session:
             await self.read_namespaces(client)
             self.batch = min(device.max_nodes, await self._read_standard(client, _MAX_NODES) or device.max_nodes)
         except BaseException as error:
-            await _say_goodbye(client)
+            await _disconnect(client)
             if not isinstance(error, Exception):
                 raise
             with contextlib.suppress(Exception):
@@ -203,7 +201,7 @@ class Session:
         return client
 
     async def _read_standard(self, client: Client, number: int) -> Any:
-        [result] = [result async for result in self.read(client, [attribute(ua.NodeId(ua.Int32(number)))])]
+        [result] = await self.read(client, [attribute(ua.NodeId(ua.Int32(number)))])
         return result.to_python()
 
     async def _keep_alive(self, client: Client) -> None:
@@ -220,12 +218,12 @@ class Session:
                 await self._read_standard(client, ObjectIds.Server_ServerStatus_State)
 
 
-async def _say_goodbye(client: Client) -> None:
+async def _disconnect(client: Client) -> None:
     """Frees the server's session if it is listening, without waiting long for one that is not."""
     protocol = client.uaclient.protocol
     try:
         with contextlib.suppress(Exception):
-            async with deadline(_GOODBYE_S):
+            async with deadline(_DISCONNECT_S):
                 await client.close_session()
                 await client.close_secure_channel()
     finally:

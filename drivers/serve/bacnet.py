@@ -66,20 +66,14 @@ class _Device(Application):  # type: ignore[misc]
         else:
             found.reliability = Reliability.noSensor if math.isnan(number) else Reliability.noFaultDetected
             if not math.isnan(number):
-                found.presentValue = (
-                    BinaryPV(int(number))
-                    if isinstance(found, BinaryInputObject)
-                    else Real(number)
-                    if isinstance(found, AnalogInputObject)
-                    else int(number)
-                )
+                state = BinaryPV if isinstance(found, BinaryInputObject) else int
+                found.presentValue = Real(number) if isinstance(found, AnalogInputObject) else state(int(number))
         return found
 
     async def do_WritePropertyRequest(self, request: Any) -> None:
         await super().do_WritePropertyRequest(request)
-        if isinstance(
-            found := super().get_object_id(request.objectIdentifier), AnalogValueObjectCmd | BinaryOutputObject
-        ):
+        found = super().get_object_id(request.objectIdentifier)
+        if isinstance(found, AnalogValueObjectCmd | BinaryOutputObject):
             index = request.objectIdentifier[1]
             self.room.write(index, round(self.room.values[index].label.value(float(found.presentValue)), 3))
 

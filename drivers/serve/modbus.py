@@ -51,9 +51,8 @@ class _Registers:
         if written:
             if address + len(written) > self.holding:
                 return ExcCodes.ILLEGAL_ADDRESS
-            for index, count in zip(
-                self._setpoints[address:], np.array(written, np.uint16).view(np.int16), strict=False
-            ):
+            counts = np.array(written, np.uint16).view(np.int16)
+            for index, count in zip(self._setpoints[address:], counts, strict=False):
                 self._room.write(index, round(float(count * self._scale[index]), 1))
         elif function == _READ_INPUT:
             meters = self._room.read()[self._meters].astype(">f4").view(">u2")

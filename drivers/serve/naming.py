@@ -14,7 +14,7 @@ from coolward.plugins.loader import choices
 
 SCHEMES = {path.stem: path for path in sorted((Path(__file__).parent / "names").glob("*.yaml"))}
 
-_FAHRENHEIT, _WATTS = PointConfig(unit="F"), PointConfig(unit="W")
+_CONVERTED, _AS_IT_IS = {"F": PointConfig(unit="F"), "W": PointConfig(unit="W")}, PointConfig()
 _RACKS_IN_A_ROW = 10  # of a room that has no rows
 _OF_RACK, _OF_UNIT = {"rack", "row", "row_number", "place"}, {"unit"}
 
@@ -28,20 +28,18 @@ class Label(NamedTuple):
     states: Sequence[str] = ()  # of a status that counts from 1: off, on, and any others
 
     def raw(self, value: float) -> float:
-        if self.states:
-            return value + 1
-        return (value - self._point.zero) / self._point.gain if self.unit in ("F", "W") else value
+        point = _CONVERTED.get(self.unit, _AS_IT_IS)
+        return value + 1 if self.states else (value - point.zero) / point.gain
 
     def value(self, raw: float) -> float:
-        return raw * self._point.gain + self._point.zero if self.unit in ("F", "W") else raw
+        point = _CONVERTED.get(self.unit, _AS_IT_IS)
+        return raw * point.gain + point.zero
 
     def keys(self, *, with_unit: bool) -> dict[str, Any]:
         """Those that a site file needs beside the address."""
-        return {"on_when": [2]} if self.states else {"unit": self.unit} if with_unit and self.unit in ("F", "W") else {}
-
-    @property
-    def _point(self) -> PointConfig:
-        return _FAHRENHEIT if self.unit == "F" else _WATTS
+        if self.states:
+            return {"on_when": [2]}
+        return {"unit": self.unit} if with_unit and self.unit in _CONVERTED else {}
 
 
 class Scheme(Options):

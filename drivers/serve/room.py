@@ -55,9 +55,7 @@ class ServedRoom:
             self.values.append(Value(name, each.signal, each.owner, knob, label))
         self.others = list(naming.others())  # points that stand still, and that no site file lists
         self.states_units = naming.scheme.states_units
-        counts = Counter(
-            label.name for label in [value.label for value in self.values] + [each for each, _ in self.others]
-        )
+        counts = Counter([value.label.name for value in self.values] + [label.name for label, _ in self.others])
         if twice := [name for name, count in counts.items() if count > 1]:
             raise CoolwardError(f"{names} gives several points the name '{twice[0]}'. Put their numbers in it.")
         self._places = [simulation.index(each.signal, each.owner, each.inlet) for each in inputs]

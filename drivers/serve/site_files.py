@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from coolward.drivers.serve.room import Served, ServedRoom, Value
-from coolward.plugins import Group, Kind, Site
+from coolward.plugins import Kind, Site
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.files import keep_earlier
 
@@ -39,7 +39,9 @@ def describe(room: ServedRoom, servers: Mapping[str, Served], protocols: Sequenc
     owners: list[dict[str, Any]] = [
         crac.model_dump(include={"cooling", "fan_kw", "airflow_m3s"}) for crac in site.cracs
     ]
-    owners += [_group_keys(group) for group in site.groups]
+    owners += [
+        group.model_dump(mode="json", include={"units", "min_running"}, exclude_none=True) for group in site.groups
+    ]
     owners += [{} for _ in site.owners[len(owners) :]]
     hall: dict[str, dict[str, Any]] = {}
     used = set()
@@ -87,10 +89,6 @@ def save(site: Mapping[str, Any], path: Path) -> Path | None:
     kept = keep_earlier(path, text.encode())
     path.write_bytes(text.encode())
     return kept
-
-
-def _group_keys(group: Group) -> dict[str, Any]:
-    return group.model_dump(mode="json", include={"units", "min_running"}, exclude_none=True)
 
 
 def _range(value: Value) -> dict[str, float]:

@@ -44,11 +44,10 @@ class _Agent(asyncio.DatagramProtocol):
         oids = [tuple(oid) for oid, _ in v2c.apiPDU.get_varbinds(request)]
         if isinstance(request, v2c.GetRequestPDU):
             return [(oid, self._value(oid)) for oid in oids]
-        if len(oids) != 1 or not isinstance(request, v2c.GetNextRequestPDU | v2c.GetBulkRequestPDU):
+        is_bulk = isinstance(request, v2c.GetBulkRequestPDU)
+        if len(oids) != 1 or not (is_bulk or isinstance(request, v2c.GetNextRequestPDU)):
             return []
-        count = (
-            1 if isinstance(request, v2c.GetNextRequestPDU) else min(int(request["max-repetitions"]), _MOST_FOLLOWING)
-        )
+        count = min(int(request["max-repetitions"]), _MOST_FOLLOWING) if is_bulk else 1
         first = bisect.bisect(self._in_order, oids[0])
         following = [(oid, self._value(oid)) for oid in self._in_order[first : first + count]]
         return following or [(oids[0], v2c.EndOfMibView(""))]

@@ -10,7 +10,7 @@ from pyasn1.type import univ
 from pysnmp.proto.api import v2c
 
 from coolward.drivers.common.batches import RefusedError, TooMuchError
-from coolward.drivers.common.datagrams import Channel, SilenceError, Turns
+from coolward.drivers.common.datagrams import Channel, Pacer, SilenceError
 from coolward.drivers.snmp.client import Client, OutOfStepError
 from coolward.drivers.snmp.config import SnmpDevice
 from coolward.drivers.snmp.credentials import load_tables
@@ -27,10 +27,10 @@ _IF_SILENT = {
 
 
 class Agent:
-    def __init__(self, device: SnmpDevice, turns: Turns) -> None:
+    def __init__(self, device: SnmpDevice, pacer: Pacer) -> None:
         self._device = device
-        self._channel = Channel(device.host, device.port, device.timeout_s, turns, any_port=True)
-        self._turns = turns
+        self._channel = Channel(device.host, device.port, device.timeout_s, pacer, any_port=True)
+        self._pacer = pacer
         self._client: Client | None = None
 
     async def get(self, oids: Sequence[str]) -> list[Value | str]:
@@ -68,7 +68,7 @@ class Agent:
                 reply, self._client = await client.get(oids, following), client
                 return reply
         tables = await load_tables(self._device)
-        await self._turns.take()
+        await self._pacer.wait()
         client = Client(tables, self._channel)
         reply, self._client = await client.get(oids, following), client
         return reply

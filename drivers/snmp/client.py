@@ -94,6 +94,8 @@ class Client:
     def _dropped(self) -> tuple[int, int]:
         """Counts of the replies that pysnmp drops in silence: undecodable, and from an engine id that has no keys."""
         find = self._engine.get_mib_builder().import_symbols
-        [clear] = find("__SNMPv2-MIB", "snmpInASNParseErrs")
-        secret, strange = find("__SNMP-USER-BASED-SM-MIB", "usmStatsDecryptionErrors", "usmStatsUnknownUserNames")
-        return int(clear.syntax) + int(secret.syntax), int(strange.syntax)
+        [unparsed] = find("__SNMPv2-MIB", "snmpInASNParseErrs")
+        undecrypted, unknown_user = find(
+            "__SNMP-USER-BASED-SM-MIB", "usmStatsDecryptionErrors", "usmStatsUnknownUserNames"
+        )
+        return int(unparsed.syntax) + int(undecrypted.syntax), int(unknown_user.syntax)

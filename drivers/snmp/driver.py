@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from coolward.drivers.common.batches import Batches
-from coolward.drivers.common.datagrams import Turns
+from coolward.drivers.common.datagrams import Pacer
 from coolward.drivers.common.scales import rescaled
 from coolward.drivers.snmp import listing
 from coolward.drivers.snmp.agent import Agent, Value
@@ -29,7 +29,7 @@ class SnmpLink:
 
     async def read(self) -> Reading:
         values = dict(zip(self._oids, await self._batches.read(self._oids), strict=True))
-        found = [_judged(point, values) for point in self._points]
+        found = [_value_or_fault(point, values) for point in self._points]
         faults = {index: fault for index, fault in enumerate(found) if isinstance(fault, str)}
         return Reading(np.array([np.nan if isinstance(value, str) else value for value in found], float), faults)
 
@@ -48,7 +48,7 @@ class SnmpLink:
         await self._agent.close()
 
 
-def _judged(point: SnmpPoint, values: Mapping[str, Value | str]) -> float | str:
+def _value_or_fault(point: SnmpPoint, values: Mapping[str, Value | str]) -> float | str:
     reading = _number(values[point.oid], [point.unit] if point.unit else ["C", "kW", "%"])
     if not isinstance(reading, str):
         for oid, good in point.only_if.items():
@@ -82,7 +82,7 @@ class SnmpDriver:
     Point = SnmpPoint
 
     def __init__(self) -> None:
-        self._turns = Turns()
+        self._pacer = Pacer()
 
     def link(self, device: SnmpDevice, points: Sequence[SnmpPoint]) -> SnmpLink:
-        return SnmpLink(Agent(device, self._turns), points)
+        return SnmpLink(Agent(device, self._pacer), points)

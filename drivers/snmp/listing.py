@@ -12,7 +12,7 @@ from coolward.plugins.tables.cells import split_quantity, unit_named
 
 Oid = tuple[int, ...]
 
-_MAKERS = "1.3.6.1.4.1"  # where makers put their sensors; the rest is about the network card
+_ENTERPRISES = "1.3.6.1.4.1"  # where makers put their sensors; the rest is about the network card
 _BATCH = 25
 _MOST_INDEX = 4  # arcs that number a row
 _LONGEST_LABEL = 80
@@ -20,9 +20,9 @@ _LONGEST_LABEL = 80
 
 async def browse(agent: Agent, start: str | None, progress: Progress) -> list[FoundPoint]:
     try:
-        top = _arcs(SnmpPoint(oid=start or _MAKERS).oid)
+        top = _arcs(SnmpPoint(oid=start or _ENTERPRISES).oid)
     except ValueError:
-        raise DeviceError(f"--start takes an OID in numbers, such as {_MAKERS}") from None
+        raise DeviceError(f"--start takes an OID in numbers, such as {_ENTERPRISES}") from None
     values = await _walk(agent, top, progress)
     readings = {oid: reading for oid, value in values.items() if (reading := _reading(value))}
     labels: dict[tuple[Oid, Oid], list[str]] = defaultdict(list)
@@ -93,7 +93,7 @@ def _found(oid: Oid, number: float, unit: str, labels: Mapping[tuple[Oid, Oid], 
         value=number,
         counts_from_one=True,
         writable=False,
-        doubt=f"only the maker's MIB says whether column {column} of this row is the reading" * bool(texts),
+        doubt=f"only the maker's MIB says whether column {column} of this row is the reading" if texts else "",
     )
 
 

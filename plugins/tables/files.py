@@ -4,14 +4,11 @@ import csv
 import io
 import math
 import re
-import subprocess
-import sys
-import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coolward.plugins.errors import CoolwardError
 
@@ -21,8 +18,6 @@ MAX_WORKBOOK_CELLS = 8_000_000  # the workbook's reader takes 32 bytes for each,
 MAX_ROWS = 3_000_000
 MAX_COLUMNS = 200_000
 
-_WORKBOOK_MEMORY = 768 * 2**20  # bytes of address space
-_MEASURE_WORKBOOK = str(Path(__file__).with_name("measure_workbook.py"))
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb"\s*<(\?xml|!doctype|html|table|meta|style|head)", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
@@ -58,7 +53,9 @@ def open_sheets(path: Path, name: str | None, smaller: int) -> list[Callable[[],
     except OSError as error:
         raise CoolwardError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
     if content.startswith(_WORKBOOK_STARTS):  # whatever its name: a BMS may call its text .xls
-        return _workbook_sheets(path, content, name, smaller)
+        from coolward.plugins.tables.workbooks import workbook_sheets
+
+        return workbook_sheets(path, content, name, smaller)
     return [partial(_text_sheet, path, as_utf8(path, content), smaller)]
 
 
@@ -134,57 +131,3 @@ def _separator(start: str) -> str:
 
     dialect = clevercsv.Detector().detect(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[-1]
-
-
-def _unreadable(path: Path, error: object) -> CoolwardError:
-    return CoolwardError(f"{path} is not a readable workbook ({error}). Save it again, with no password.")
-
-
-def _workbook_sheets(path: Path, content: bytes, name: str | None, smaller: int) -> list[Callable[[], Sheet]]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        _check_size(path, content, smaller)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
-        raise _unreadable(path, error) from error
-    if name is not None and name not in book.sheet_names:
-        raise CoolwardError(f"{path} has no sheet '{name}'. Its sheets are: {', '.join(book.sheet_names)}.")
-    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    return [partial(_workbook_sheet, path, book, each) for each in ([name] if name else visible)]
-
-
-def _workbook_sheet(path: Path, book: Any, name: str) -> Sheet:
-    from python_calamine import CalamineError
-
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    except CalamineError as error:
-        raise _unreadable(path, error) from error
-    rows = enumerate(sheet.iter_rows() if sheet.height else (), 1)
-    return Sheet(name, sheet.height, ((line, [_as_text(cell) for cell in cells]) for line, cells in rows))
-
-
-def _check_size(path: Path, content: bytes, smaller: int) -> None:
-    """The reader sets aside memory for a sheet's whole rectangle, and aborts the process if there is not enough.
-
-    One far-off cell would do that, in any format. So the workbook is first loaded by a process of limited memory.
-    """
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES // smaller:
-                raise too_large(path, smaller)
-    command = [sys.executable, "-P", _MEASURE_WORKBOOK, str(_WORKBOOK_MEMORY // smaller)]
-    measured = subprocess.run(command, input=content, capture_output=True)
-    if measured.returncode > 0:
-        raise _unreadable(path, measured.stderr.decode(errors="replace").strip().rpartition("\n")[2])
-    if measured.returncode or int(measured.stdout) > MAX_WORKBOOK_CELLS // smaller:
-        raise too_large(path, smaller)
-
-
-def _as_text(cell: object) -> str:
-    text = str(cell)
-    if isinstance(cell, float):
-        # A fourth decimal keeps a true number from being read as thousands.
-        return text.removesuffix(".0") + "0" * (text[-4:-3] == ".")
-    return text

@@ -146,27 +146,29 @@ class Table:
 
     def times(self, column: Column, clock: Column | None = None, *, order: DateOrder | None = None) -> Array:
         """Seconds since 1970; a time with no offset is taken as it reads. `clock` is a column with the time of day."""
-        seconds = self._only(self._readings(column, clock, order), column, "or give the date order, dmy or mdy")
+        candidates = self._candidate_times(column, clock, order)
+        seconds = self._unambiguous(candidates, column, "or give the date order, dmy or mdy")
         if (absurd := np.abs(seconds) > _YEAR_2100_S).any():
             raise self.error(int(absurd.argmax()), column, "is not a time before 2100. Write it like 2026-01-31 14:05")
         return seconds
 
     def elapsed_s(self, column: Column, clock: Column | None = None) -> Array:
         """Seconds since the first row, for which the order of day and month often does not matter."""
-        readings = [seconds - seconds[0] for seconds in self._readings(column, clock, None)]
-        return self._only(readings, column, "year first")
+        candidates = [seconds - seconds[0] for seconds in self._candidate_times(column, clock, None)]
+        return self._unambiguous(candidates, column, "year first")
 
-    def _only(self, readings: list[Array], column: Column, remedy: str) -> Array:
-        if len(differing := np.flatnonzero(readings[0] != readings[-1])):
+    def _unambiguous(self, candidates: list[Array], column: Column, remedy: str) -> Array:
+        if len(differing := np.flatnonzero(candidates[0] != candidates[-1])):
             complaint = f"may have the day or the month first. Save the dates like 2026-01-31, {remedy}"
             raise self.error(differing[0], column, complaint)
-        return readings[0]
+        return candidates[0]
 
-    def _readings(self, column: Column, clock: Column | None, order: DateOrder | None) -> list[Array]:
-        """The column's times in each order of day and month that fits all of it."""
+    def _candidate_times(self, column: Column, clock: Column | None, order: DateOrder | None) -> list[Array]:
+        """The column's times, in each order of day and month that fits all of it."""
         first = self.cells[0, self.index(column)]
         if not PACKED_STAMP.fullmatch(first) and re.fullmatch(r"[-+]?(\d*[.,])?\d+([eE][-+]?\d+)?", first):
-            return [self._counted_s(column) + (0 if clock is None else self._readings(clock, None, None)[0] % DAY_S)]
+            time_of_day_s = 0 if clock is None else self._candidate_times(clock, None, None)[0] % DAY_S
+            return [self._counted_s(column) + time_of_day_s]
         orders: tuple[DateOrder, DateOrder] = (order, order) if order else ("dmy", "mdy")
         parts = np.empty((len(self), 5))
         for start, texts in self.chunks(column):
@@ -187,10 +189,10 @@ class Table:
         seconds = seconds - 3600 * in_summer * (not in_summer.all())
         if dateless.all():
             return [seconds + DAY_S * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -DAY_S / 2)]
-        readings = [seconds + midnight for midnight in midnights_s]
-        if fitting := [reading for reading in readings if not np.isnan(reading).any()]:
+        candidates = [seconds + midnight for midnight in midnights_s]
+        if fitting := [candidate for candidate in candidates if not np.isnan(candidate).any()]:
             return fitting
-        raise self.error(max(int(np.isnan(reading).argmax()) for reading in readings), column, _NO_TIME)
+        raise self.error(max(int(np.isnan(candidate).argmax()) for candidate in candidates), column, _NO_TIME)
 
     def _counted_s(self, column: Column) -> Array:
         counts = self.column(column)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from coolward.plugins import Array, Options, PolicyContext, Setpoints, Site, SitePath, Snapshot, ThermalModel
 from coolward.policies.papers.agent_file import open_agent
-from coolward.policies.papers.watchful import Watchful, fans
+from coolward.policies.papers.paper_policy import PaperPolicy, fans
 
 
 class State(NamedTuple):
@@ -49,7 +49,7 @@ class AgentOptions(Options):
     fan_pct: float | None = Field(None, gt=0, le=100, description="every fan's speed; as in training unless given")
 
 
-class Agent(Watchful):
+class Agent(PaperPolicy):
     Options = AgentOptions
     name: ClassVar[str]
     needs_model = False

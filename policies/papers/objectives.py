@@ -10,7 +10,7 @@ from pydantic import Field
 from coolward.plugins import Array, CoolwardError, PolicyContext, Snapshot
 from coolward.plugins.loader import choices
 from coolward.plugins.physics import relative_humidity_pct
-from coolward.policies.papers.forecast import Outlook
+from coolward.policies.papers.forecast import Expected
 from coolward.policies.papers.planner import Planner, PlannerOptions, Space
 
 Fitness = Callable[[Array], Array]  # a row for each candidate in, a value for each out
@@ -24,9 +24,9 @@ _STANDARD_UNDER_REDLINE_K = 5.0
 
 # Fitness is in percent of the cooling power, or in points of score.
 _UNSAFE_PER_K = {"energy": 30.0, "standard": 200.0}  # a few times what a kelvin can gain
-_MOVING_ALL = 0.15  # so that setpoints do not hunt between equally good answers
+_COST_OF_MOVING_ALL = 0.15  # so that setpoints do not hunt between equally good answers
 # The model knows no humidifier's power. Steam costs more than condensing, and units that disagree cost most.
-_DAMP_PER_PCT, _DISAGREEING_PER_PCT = 0.02, 0.3
+_HUMIDITY_COST_PER_PCT, _DISAGREEMENT_COST_PER_PCT = 0.02, 0.3
 
 
 def hierarchical_score(distance_k: Array) -> Array:
@@ -77,29 +77,29 @@ class Optimiser(Planner):
     def search(self, snapshot: Snapshot, supply: Space, fan_pct: Array) -> tuple[Array, Array | None]:
         units, live_pct = len(supply.start), snapshot.setpoints.humidity_pct
         assert live_pct is not None
-        damp = np.flatnonzero(~np.isnan(live_pct) & snapshot.movable & self.forecast.knows_humidity)
-        space = Space(*np.hstack([supply, self._humidity_space(snapshot, live_pct)[:, damp]]))
+        humidified = np.flatnonzero(~np.isnan(live_pct) & snapshot.movable & self.forecast.knows_humidity)
+        space = Space(*np.hstack([supply, self._humidity_space(snapshot, live_pct)[:, humidified]]))
         live_kw = self.forecast.power_kw(supply.start[None], fan_pct)
 
         def humidity_of(candidates: Array) -> Array:
             humidity_pct = np.tile(live_pct, (len(candidates), 1))
-            humidity_pct[:, damp] = candidates[:, units:]
+            humidity_pct[:, humidified] = candidates[:, units:]
             return humidity_pct
 
         def fitness(candidates: Array) -> Array:
-            outlook = self.forecast.outlook(candidates[:, :units], fan_pct, humidity_of(candidates))
-            unsafe_k = np.maximum(self.options.margin_k - outlook.headroom_k, 0)
+            expected = self.forecast.expect(candidates[:, :units], fan_pct, humidity_of(candidates))
+            unsafe_k = np.maximum(self.options.margin_k - expected.headroom_k, 0)
             moved = np.mean(np.abs(candidates[:, :units] - supply.start) > supply.resolution / 2, axis=1)
-            penalty: Array = _UNSAFE_PER_K[self.options.objective] * unsafe_k + _MOVING_ALL * moved
+            penalty: Array = _UNSAFE_PER_K[self.options.objective] * unsafe_k + _COST_OF_MOVING_ALL * moved
             if self.options.objective == "standard":
-                return hierarchical_score(self._distance_k(outlook)) - penalty
+                return hierarchical_score(self._distance_k(expected)) - penalty
             power_pct = 100 * self.forecast.power_kw(candidates[:, :units], fan_pct) / live_kw
             return -power_pct - _moisture_cost(candidates[:, units:]) - penalty
 
         is_supply = np.arange(len(space.start)) < units
         kinds = np.array([is_supply * self.site.limits.supply_step_c, ~is_supply * self.site.limits.humidity_step_pct])
         best = self.maximise(fitness, space, kinds[kinds.any(axis=1)])
-        return best[:units], humidity_of(best[None])[0] if len(damp) else None
+        return best[:units], humidity_of(best[None])[0] if len(humidified) else None
 
     def _humidity_space(self, snapshot: Snapshot, live_pct: Array) -> Array:
         """A step either way, within each unit's range and the site's dew-point limits at the units' return air."""
@@ -111,10 +111,10 @@ class Optimiser(Planner):
         wanted = np.clip([[np.ceil(driest)], [np.floor(wettest)]], low, high)
         return np.array([live_pct, *np.clip(wanted, live_pct - step, live_pct + step), resolution])
 
-    def _distance_k(self, outlook: Outlook) -> Array:
-        distances = [outlook.inlet_c - self._standard_c]
-        if outlook.inlet_humidity_pct is not None:
-            distances.append((outlook.inlet_humidity_pct - self.options.standard_humidity_pct) / PCT_PER_K)
+    def _distance_k(self, expected: Expected) -> Array:
+        distances = [expected.inlet_c - self._standard_c]
+        if expected.inlet_humidity_pct is not None:
+            distances.append((expected.inlet_humidity_pct - self.options.standard_humidity_pct) / PCT_PER_K)
         distance_k: Array = np.abs(np.hstack(distances))
         return distance_k
 
@@ -122,5 +122,6 @@ class Optimiser(Planner):
 def _moisture_cost(humidity_pct: Array) -> Array | float:
     if not humidity_pct.size:
         return 0.0
-    cost: Array = _DAMP_PER_PCT * humidity_pct.mean(axis=1) + _DISAGREEING_PER_PCT * humidity_pct.std(axis=1)
+    level_pct, spread_pct = humidity_pct.mean(axis=1), humidity_pct.std(axis=1)
+    cost: Array = _HUMIDITY_COST_PER_PCT * level_pct + _DISAGREEMENT_COST_PER_PCT * spread_pct
     return cost

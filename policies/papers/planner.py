@@ -8,7 +8,7 @@ from pydantic import Field
 
 from coolward.plugins import Array, Options, PolicyContext, Setpoints, Snapshot
 from coolward.policies.papers.forecast import Forecast
-from coolward.policies.papers.watchful import PAPER_FAN_PCT, Watchful, fans
+from coolward.policies.papers.paper_policy import PAPER_FAN_PCT, PaperPolicy, fans
 
 _FAN_RESERVE_K = 1.0  # the coldest supply must leave this much beyond the margin, or the fans speed up
 
@@ -32,7 +32,7 @@ class Space(NamedTuple):
         return np.minimum(np.maximum(self.start + counts * self.resolution, self.low), self.high)
 
 
-class Planner(Watchful):
+class Planner(PaperPolicy):
     needs_model = True
 
     def __init__(self, context: PolicyContext[Any]) -> None:
@@ -53,7 +53,7 @@ class Planner(Watchful):
         space = Space(live_c, low_c, np.clip(live_c + self.step_c, low_c, high_c), self._resolution_k)
         fan_pct = self._fan_pct(snapshot, low_c)
         supply_c, humidity_pct = self.search(snapshot, space, fan_pct)
-        [headroom_k] = self.forecast.outlook(supply_c[None], fan_pct, humidity_pct).headroom_k
+        [headroom_k] = self.forecast.expect(supply_c[None], fan_pct, humidity_pct).headroom_k
         return Setpoints(supply_c, fan_pct, humidity_pct, f"the model expects {headroom_k:.1f} K of headroom")
 
     def _fan_pct(self, snapshot: Snapshot, coldest_c: Array) -> Array:
@@ -62,6 +62,6 @@ class Planner(Watchful):
         wanted_pct = np.maximum(self.options.fan_pct, live_pct - step_pct)
         for more_pct in np.arange(0, 100, max(step_pct, 5)):
             fan_pct = np.where(snapshot.movable, np.clip(wanted_pct + more_pct, *self.site.fan_range_pct), live_pct)
-            if self.forecast.outlook(coldest_c[None], fan_pct).headroom_k >= self.options.margin_k + _FAN_RESERVE_K:
+            if self.forecast.expect(coldest_c[None], fan_pct).headroom_k >= self.options.margin_k + _FAN_RESERVE_K:
                 break
         return fan_pct

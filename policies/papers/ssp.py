@@ -18,7 +18,7 @@ class SingleSetpoint(Planner):
         common_c = np.arange(supply.high.max(), supply.low.min(), -_GRAIN_K)
         for first in range(0, len(common_c), _AT_ONCE):
             candidates = supply.fit(common_c[first : first + _AT_ONCE, None])
-            safe = self.forecast.outlook(candidates, fan_pct).headroom_k >= self.options.margin_k
+            safe = self.forecast.expect(candidates, fan_pct).headroom_k >= self.options.margin_k
             if safe.any():
                 return candidates[safe.argmax()], None
         return supply.low, None

@@ -1,7 +1,6 @@
 """`coolward train`"""
 
 import argparse
-import os
 import shlex
 from pathlib import Path
 
@@ -9,9 +8,10 @@ from tqdm import tqdm
 
 from coolward.plugins import CoolwardError, Registry
 from coolward.plugins.extras import require
+from coolward.plugins.files import require_plot_file, require_writable
 from coolward.plugins.loader import choices
 from coolward.policies.papers.agent import Agent
-from coolward.policies.papers.watchful import PAPER_FAN_PCT
+from coolward.policies.papers.paper_policy import PAPER_FAN_PCT
 from coolward.sim.rooms import ROOM_HELP
 from coolward.sim.workload import open_trace
 
@@ -43,20 +43,20 @@ def run(args: argparse.Namespace) -> int:
     traces = [open_trace(source) for source in args.workload or [None]]
     require("train", *_NEEDS, needed_by="Training")
     from coolward.policies.papers.training.export import plot_curve, save_agent
-    from coolward.policies.papers.training.session import Session, simulated_grounds, site_grounds
+    from coolward.policies.papers.training.session import Session, simulated_setups, site_setups
 
     if args.site:
-        grounds = site_grounds(args.site, args.registry)
+        setups = site_setups(args.site, args.registry)
     else:
-        grounds = simulated_grounds(policy, args.room, args.seed, args.registry)
-    session = Session(policy, grounds, traces, args.fan_pct, args.seed)
+        setups = simulated_setups(policy, args.room, args.seed, args.registry)
+    session = Session(policy, setups, traces, args.fan_pct, args.seed)
     with tqdm(total=session.played(args.episodes), unit="episode", desc=args.policy, disable=None) as progress:
-        coach = session.train(args.episodes, progress.update)
+        trainer = session.train(args.episodes, progress.update)
     command = _command(args, [trace.name for trace in traces])
-    save_agent(coach.actor, session.card(command), output)
-    plot_curve(coach.episodes, f"{args.policy} on {grounds[0].site.name}, seed {args.seed}", plot)
-    print(f"{output}: the best of {len(coach.episodes)} episodes. Learning curve: {plot}")
-    print(f"In simulated trials it used {coach.best.cooling_kwh:,.0f} kWh an episode; {coach.best.verdict}.")
+    save_agent(trainer.actor, session.card(command), output)
+    plot_curve(trainer.episodes, f"{args.policy} on {setups[0].site.name}, seed {args.seed}", plot)
+    print(f"{output}: the best of {len(trainer.episodes)} episodes. Learning curve: {plot}")
+    print(f"In simulated trials it used {trainer.best.cooling_kwh:,.0f} kWh an episode; {trainer.best.verdict}.")
     print(f"In a site file: policy: {{name: {args.policy}, agent: {output}}}")
     print(f"In a dry run: --policy {shlex.quote(f'{args.policy}:agent={output}')}")
     return 0
@@ -70,7 +70,6 @@ def _trainable(name: str, registry: Registry) -> type[Agent]:
 
 
 def _check(args: argparse.Namespace, output: Path, plot: Path) -> None:
-    """Before the minutes of training, not after."""
     for flag, value, low, high in (
         ("--episodes", args.episodes, 1, _MOST_EPISODES),
         ("--fan-pct", args.fan_pct, 1, 100),
@@ -78,11 +77,10 @@ def _check(args: argparse.Namespace, output: Path, plot: Path) -> None:
     ):
         if not low <= value <= high:
             raise CoolwardError(f"{flag} {value} is out of range. Give {low} to {high:,}.")
-    if plot.suffix.lower() not in (".png", ".svg", ".pdf") or plot == output:
-        raise CoolwardError(f"The learning curve cannot go in {plot}. Give --plot a .png, .svg or .pdf of its own.")
-    for path in (output, plot):
-        if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise CoolwardError(f"{path} cannot be written. Name a file in a folder that exists and is yours.")
+    if plot == output:
+        raise CoolwardError(f"The agent and its learning curve cannot both go in {plot}. Give --plot another file.")
+    require_writable(output)
+    require_plot_file(plot)
 
 
 def _command(args: argparse.Namespace, workloads: list[str]) -> str:

@@ -53,7 +53,7 @@ def run_cases(cases: Sequence[Case], journal: Journal, processes: int) -> list[R
 
 
 def _check(cases: Sequence[Case]) -> None:
-    """A slip in any name is reported before the first run."""
+    """A mistake in any name is reported before the first run."""
     for case in {case.policy: case for case in cases}.values():
         choice = case.choice()
         try:

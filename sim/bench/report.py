@@ -91,12 +91,7 @@ def _day(panels: Sequence[Axes], runs: Runs, colours: dict[str, str]) -> None:
         load.fill_between(first["hour"], first["it_kw"], color="#e9edf2", label="IT load" if named else None)
         load.set(ylabel="IT load, kW", ylim=(0.95 * min(first["it_kw"]), 1.05 * max(first["it_kw"]) + 1))
         for policy, detail in details.items():
-            axes.plot(
-                detail["hour"],
-                detail[key],
-                color=colours[policy],
-                linewidth=1.2,
-                label=_label(policy) if named else None,
-            )
+            label = _label(policy) if named else None
+            axes.plot(detail["hour"], detail[key], color=colours[policy], linewidth=1.2, label=label)
         axes.set(title=f"{title}, against load, first seed", xlabel="hour", zorder=1, facecolor="none")
         axes.margins(x=0)

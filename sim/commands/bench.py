@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from coolward.plugins import CoolwardError
+from coolward.plugins.files import require_writable
 from coolward.sim.bench.case import Case
 from coolward.sim.bench.journal import Journal
 from coolward.sim.bench.matrix import run_cases
@@ -67,8 +68,8 @@ def run(args: Namespace) -> int:
     if args.jobs < 1:
         raise CoolwardError("--jobs must be at least 1.")
     report = args.html or (None if args.json else _REPORT)
-    if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
-        raise CoolwardError(f"The report cannot be written to {report}. Name a file in a folder of yours with --html.")
+    if report:
+        require_writable(report)
     signal.signal(signal.SIGTERM, _interrupt)
     with redirect_stdout(sys.stderr):  # a plugin's prints must not spoil the JSON
         results = compared(run_cases(_cases(args), Journal(args.resume), args.jobs))

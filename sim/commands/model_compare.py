@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from coolward.plugins import CoolwardError
+from coolward.plugins.files import require_plot_file
 from coolward.sim.commands import model_data
 from coolward.sim.models.comparison import TABLE_2, Trial, plot, splits, try_kind
 
-_PLOT_ENDINGS = (".png", ".svg", ".pdf")
 _MOST_FOLDS = 20
 
 
@@ -33,8 +32,8 @@ def run(args: argparse.Namespace) -> int:
     kinds = {name: args.registry.load("models", name) for name in names}
     if args.folds == 1 or not 0 <= args.folds <= _MOST_FOLDS:
         raise CoolwardError(f"--folds {args.folds} is out of range. Give 2 to {_MOST_FOLDS}, or 0 for none.")
-    if args.plot and not (args.plot.suffix.lower() in _PLOT_ENDINGS and os.access(args.plot.parent, os.W_OK)):
-        raise CoolwardError(f"Cannot plot to {args.plot}. Name a PNG, SVG or PDF in a folder that you may write to.")
+    if args.plot:
+        require_plot_file(args.plot)
     samples, in_time = model_data.read(args)
     parts = splits(len(samples.inlet_c), args.folds, args.seed, in_time)
 
@@ -43,9 +42,8 @@ def run(args: argparse.Namespace) -> int:
     answers = work(delayed(_attempt)(kinds[name], samples, *rows, args.seed) for name, rows in jobs)
     trials: dict[str, list[Trial]] = {name: [] for name in kinds}
     refusals = {}
-    for answer, (name, _) in zip(
-        tqdm(answers, total=len(jobs), unit="fit", disable=None, leave=False), jobs, strict=True
-    ):
+    shown = tqdm(answers, total=len(jobs), unit="fit", disable=None, leave=False)
+    for answer, (name, _) in zip(shown, jobs, strict=True):
         if isinstance(answer, Trial):
             trials[name].append(answer)
         else:

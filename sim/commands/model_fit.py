@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 
 from coolward.plugins import CoolwardError
+from coolward.plugins.files import require_writable
 from coolward.plugins.model_file import save_model
 from coolward.sim.commands import model_data
 from coolward.sim.models.envelope import take
@@ -23,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     kind = args.registry.load("models", args.kind)
-    if args.output.is_dir() or not os.access(args.output.parent, os.W_OK):
-        raise CoolwardError(f"Cannot write the model to {args.output}. Name a file in a folder that you may write to.")
+    require_writable(args.output)
     samples, _ = model_data.read(args)
     if args.output.exists() and args.output.samefile(args.data):
         raise CoolwardError(f"{args.output} is the data itself. Give the model a name of its own.")

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_inputs(model: ThermalModel, conditions: Conditions, path: Path) -> None:
-    """A file may lack all the fans or all the loads. One column that is missing among the rest is likelier a slip."""
+    """A file may lack all the fans or all the loads. One missing column among the rest is likelier a mistake."""
     first, columns = take_conditions(conditions, slice(1)), model.columns
     for field, what, owners in ("fan_pct", "fan speeds", columns.cracs), ("rack_kw", "rack power", columns.racks):
         values = getattr(conditions, field)

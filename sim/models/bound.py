@@ -17,37 +17,45 @@ class Bound(NamedTuple):
 
     inlet_k: Array
     powers: Array
-    low: Array  # the range of the signs that the powers were fitted on
+    low: Array  # the range of the predictors that the powers were fitted on
     high: Array
 
     @classmethod
     def fit(cls, flows: Flows, rise_k: Array, error_k: Array) -> Self:
         known = np.isfinite(error_k)
         size_k = np.nan_to_num(np.abs(error_k)) + LEAST_K
-        signs = np.stack(np.broadcast_arrays(*_signs(flows, rise_k)), axis=-1)
-        terms = signs[known] - signs[known].mean(axis=0)
+        predictors = np.stack(np.broadcast_arrays(*_error_predictors(flows, rise_k)), axis=-1)
+        terms = predictors[known] - predictors[known].mean(axis=0)
         # Errors within a case go together, so the ridge is worth a few whole cases.
         solver = np.linalg.inv(terms.T @ terms + 0.5 * known.shape[1] * np.eye(terms.shape[1]))
         powers, inlet_k = np.zeros(terms.shape[1]), np.ones(known.shape[1])
         for _ in range(8):  # Fisher scoring of a gamma regression
-            ratio = size_k / np.exp(signs @ powers) * known
+            ratio = size_k / np.exp(predictors @ powers) * known
             inlet_k = (ratio.sum(axis=0) + PRIOR_CASES * ratio[known].mean()) / (known.sum(axis=0) + PRIOR_CASES)
             ratio = (ratio / inlet_k)[known]
             powers += (
                 0.7 * solver @ (terms.T @ np.minimum(ratio / ratio.mean() - 1, 10) - 0.5 * known.shape[1] * powers)
             )
-        ratio = size_k / (np.exp(signs @ powers) * inlet_k)
+        ratio = size_k / (np.exp(predictors @ powers) * inlet_k)
         return cls(
-            inlet_k * np.quantile(ratio[known], COVERAGE), powers, signs.min(axis=(0, 1)), signs.max(axis=(0, 1))
+            inlet_k * np.quantile(ratio[known], COVERAGE),
+            powers,
+            predictors.min(axis=(0, 1)),
+            predictors.max(axis=(0, 1)),
         )
 
     def of(self, flows: Flows, rise_k: Array) -> Array:
-        terms = zip(_signs(flows, rise_k), self.powers, self.low, self.high, strict=True)
+        terms = zip(_error_predictors(flows, rise_k), self.powers, self.low, self.high, strict=True)
         factor: Array = np.exp(sum(power * sign.clip(low, high) for sign, power, low, high in terms))
         return self.inlet_k * factor
 
 
-def _signs(flows: Flows, rise_k: Array) -> tuple[Array, ...]:
+def _error_predictors(flows: Flows, rise_k: Array) -> tuple[Array, ...]:
     unlike_supplies_k = np.sqrt((flows.share * flows.offset_k**2).sum(axis=1, keepdims=True))
     unlike_fans = (flows.share**2).sum(axis=1, keepdims=True) * flows.share.shape[1] - 1
-    return np.log(flows.strain), np.log(unlike_supplies_k + 1), np.log(unlike_fans + 0.03), np.log(np.abs(rise_k) + 0.3)
+    return (
+        np.log(flows.load_per_flow),
+        np.log(unlike_supplies_k + 1),
+        np.log(unlike_fans + 0.03),
+        np.log(np.abs(rise_k) + 0.3),
+    )

@@ -69,23 +69,16 @@ def is_data_set(table: Table) -> bool:
     return any(_stem(name).endswith(_SUPPLY.word) for name in table.names)
 
 
-def input_table(columns: Columns, conditions: Conditions) -> dict[str, Array]:
-    return (
-        _named(columns.cracs, _SUPPLY, conditions.supply_c)
-        | _named(columns.cracs, _FAN, conditions.fan_pct)
-        | _named(columns.cracs, _HUMIDITY, conditions.humidity_pct)
-        | _named(columns.racks, _POWER, conditions.rack_kw)
-    )
-
-
 def inlet_table(columns: Columns, inlet_c: Array, humidity_pct: Array | None) -> dict[str, Array]:
     return _named(columns.inlets, _INLET, inlet_c) | _named(columns.inlets, _HUMIDITY, humidity_pct)
 
 
 def write_samples(samples: Samples, file: TextIO, extra: Mapping[str, Any] | None = None, header: bool = True) -> None:
     """`extra` holds further columns, by name, which fitting ignores."""
-    inputs = input_table(samples.columns, samples.conditions)
-    inlets = inlet_table(samples.columns, samples.inlet_c, samples.inlet_humidity_pct)
+    columns, given = samples.columns, samples.conditions
+    inputs = _named(columns.cracs, _SUPPLY, given.supply_c) | _named(columns.cracs, _FAN, given.fan_pct)
+    inputs |= _named(columns.cracs, _HUMIDITY, given.humidity_pct) | _named(columns.racks, _POWER, given.rack_kw)
+    inlets = inlet_table(columns, samples.inlet_c, samples.inlet_humidity_pct)
     write_table({name: values.round(3) for name, values in (inputs | inlets).items()} | dict(extra or {}), file, header)
 
 

@@ -28,12 +28,8 @@ def flatten(columns: Columns, conditions: Conditions) -> Array:
 
 def parts(columns: Columns, inputs: Array) -> tuple[Array, Array, Array, Array]:
     units = len(columns.cracs)
-    return (
-        inputs[..., :units],
-        inputs[..., units : 2 * units],
-        inputs[..., 2 * units : 3 * units],
-        inputs[..., 3 * units :],
-    )
+    supplies, fans, humidities = (inputs[..., n * units : (n + 1) * units] for n in range(3))
+    return supplies, fans, humidities, inputs[..., 3 * units :]
 
 
 def take_conditions(conditions: Conditions, rows: Rows | Mask | slice) -> Conditions:

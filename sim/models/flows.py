@@ -14,8 +14,8 @@ NEAR_RACKS = 20  # around its own, in the order of the columns
 STILL_PCT = 1.0
 SCALE_RANGE = (0.1, 30)  # keeps a case with no load, or no air, from swamping a fit
 
-# How loudly the trunk hears the shares, load over flow, load, supply offsets and each rack's share of the load. Given
-# the first two, the flow's pattern is nearly fixed; the rest act on it only through buoyancy and the racks' own draw.
+# The trunk's weight on the shares, load over flow, load, supply offsets and each rack's share of the load. Given the
+# first two, the flow's pattern is nearly fixed; the rest act on it only through buoyancy and the racks' own draw.
 EMPHASIS = (1.0, 1.0, 0.1, 0.15, 0.05)
 FAN_EMPHASIS, LOAD_EMPHASIS = 0.3, 0.1  # on a nearby inlet's rise
 
@@ -24,7 +24,7 @@ class Flows(NamedTuple):
     """A row for each case."""
 
     mixed_c: Array  # the flow-weighted supply
-    strain: Array  # load over flow
+    load_per_flow: Array
     share: Array
     offset_k: Array
     load_kw: Array
@@ -45,7 +45,7 @@ class Flows(NamedTuple):
         """The trunk's features, then the fans and loads that act locally."""
         trunk = (
             np.log(self.share),
-            np.log(self.strain),
+            np.log(self.load_per_flow),
             np.log(self.load_kw),
             self.offset_k,
             self.rack_kw / self.load_kw,
@@ -70,7 +70,7 @@ class Encoder(NamedTuple):
     gain: Array
     low: Array  # features stop here, so that outside its data the network gives its answer for the edge
     high: Array
-    usual_strain: Array
+    usual_strain: Array  # the median of `load_per_flow`, under the name that model files have for it
     near_units: NDArray[np.intp]  # near units × inlets
     near_features: NDArray[np.intp]  # inlets × near fans and racks
 
@@ -91,14 +91,14 @@ class Encoder(NamedTuple):
         window = min(NEAR_RACKS, racks)
         near_racks = np.clip(_own_racks(columns) - window // 2, 0, racks - window) + np.arange(window)[:, None]
         near = len(envelope.typical) - units - racks + np.vstack([near_units, units + near_racks]).T
-        usual_strain = np.array(np.median(flows.strain))
+        usual_strain = np.array(np.median(flows.load_per_flow))
         return cls(envelope.typical, np.concatenate(gains), envelope.low, envelope.high, usual_strain, near_units, near)
 
     def encode(self, flows: Flows) -> tuple[Encoded, Array]:
         """Also how far each case lies outside the data, in standard deviations."""
         raw = np.concatenate(flows.groups(), axis=1)
         inside = raw.clip(self.low, self.high)
-        scale = (flows.strain / self.usual_strain).clip(*SCALE_RANGE)
+        scale = (flows.load_per_flow / self.usual_strain).clip(*SCALE_RANGE)
         # Over the room's air as a whole, which the network gives a pull of 1, the units start well ahead.
         log_share = np.log(flows.share * (2 * flows.share.shape[1]))
         encoded = (inside - self.centre) * self.gain, log_share, flows.offset_k / scale, scale

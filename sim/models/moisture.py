@@ -33,4 +33,4 @@ def _terms(flows: Flows, setpoint_pct: Array) -> Array:
     water = np.fmax(setpoint_pct, 1)
     mixed = (flows.share * water).sum(axis=1, keepdims=True)
     uneven = flows.share * (water / mixed - 1) * flows.share.shape[1]
-    return np.hstack([10 * np.log(mixed), 10 * uneven, flows.mixed_c, np.log(flows.strain)])
+    return np.hstack([10 * np.log(mixed), 10 * uneven, flows.mixed_c, np.log(flows.load_per_flow)])

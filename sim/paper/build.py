@@ -12,6 +12,7 @@ from scipy.special import logsumexp, softmax
 
 from coolward.plugins import Array
 from coolward.plugins.model_file import save_model
+from coolward.sim.models.physical import PhysicalModel
 from coolward.sim.paper.cases import Cases
 from coolward.sim.paper.room import MODEL_PATH, SURROGATE_PATH
 from coolward.sim.paper.surrogate import INLETS, POINTS, RACKS, UNITS, Surrogate, inputs, respond
@@ -96,12 +97,7 @@ def _leaves(tree: dict[str, Any], node: int, turns: Turns) -> Iterator[Turns]:
 
 
 if __name__ == "__main__":
-    from coolward.sim.models.physical import PhysicalModel
-
     everything = Cases.read()
     fit_surrogate(everything.take(PLANT_ROWS).mirrored()).save(SURROGATE_PATH)
-    save_model(
-        PhysicalModel.fit(everything.take(POLICY_ROWS).mirrored().samples, seed=0, most_members=2),
-        "physical",
-        MODEL_PATH,
-    )
+    model = PhysicalModel.fit(everything.take(POLICY_ROWS).mirrored().samples, seed=0, most_members=2)
+    save_model(model, "physical", MODEL_PATH)

@@ -23,6 +23,7 @@ CASES = {  # how many die, how many seconds before the rack is hot, and the poll
     "none dead": (0, 0, 10),
     "one dies in that poll": (1, 0, 10),
     "three die in that poll": (3, 0, 10),
+    "ten die in that poll": (10, 0, 10),
     "one dead for a while": (1, 20, 10),
     "three dead for a while": (3, 20, 10),
     "three dead for a while, polled twice a second": (3, 10, 0.5),

@@ -21,7 +21,9 @@ def test_it_soon_shows_a_saving_and_no_alarm_and_runs_until_it_is_stopped(tmp_pa
         try:
             wait_until(lambda: "serving the page" in log.read_text(), 60)
             page = re.search(r"http://[\d.:]+", log.read_text())[0]
-            wait_until(lambda: ((httpx.get(f"{page}/api/live").json()["power"] or {}).get("saving_low_kw") or 0) > 20, 120)
+            wait_until(
+                lambda: ((httpx.get(f"{page}/api/live").json()["power"] or {}).get("saving_low_kw") or 0) > 20, 120
+            )
         finally:
             demo.terminate()
         summary = demo.communicate(timeout=60)[0].decode()

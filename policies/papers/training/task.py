@@ -45,7 +45,7 @@ class Task(VecEnvWrapper):
         gain = State(np.full(len(site.racks), 1 / 2), sees_load / np.maximum(peak_kw, 1), ones / 3, ones / 20)
         return Scaling(centre=np.concatenate(centre), gain=np.concatenate(gain))
 
-    def lessons(self, controls: Controls, was_c: Array, now_c: Array, info: dict[str, Any]) -> Array:
+    def shaped_rewards(self, controls: Controls, was_c: Array, now_c: Array, info: dict[str, Any]) -> Array:
         """Equation 17's reward, shaped by a potential: the worth of holding the supply where it is for ever.
 
         That leaves the best policy as it was, and spares the network from finding a gain of 0.5 in values of 250.
@@ -64,17 +64,17 @@ class Task(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, self.room_infos = self.venv.step_wait()
         assert isinstance(observations, np.ndarray)
-        lessons, infos = [], []
+        shaped_rewards, infos = [], []
         for room, (controls, info) in enumerate(zip(self.controls, self.room_infos, strict=True)):
             info["reward"] = rewards[room]
             after = _state_of(controls.site, info["terminal_observation"] if dones[room] else observations[room])
-            lessons.append(self.lessons(controls, self._states[room].supply_c, after.supply_c, info))
+            shaped_rewards.append(self.shaped_rewards(controls, self._states[room].supply_c, after.supply_c, info))
             if dones[room]:
                 last = self.scaling(controls.observe(after))
                 infos += [{"terminal_observation": row, "TimeLimit.truncated": True} for row in last]
             else:
                 infos += [{} for _ in range(self.agents)]
-        return self._observe(observations), np.concatenate(lessons), dones.repeat(self.agents), infos
+        return self._observe(observations), np.concatenate(shaped_rewards), dones.repeat(self.agents), infos
 
     def _observe(self, observations: Any) -> NDArray[Any]:
         self._states = [_state_of(each.site, row) for each, row in zip(self.controls, observations, strict=True)]
@@ -99,7 +99,7 @@ class UnitTask(Task):
     def scaling_for(controls: Controls, layout: PlantLayout, sees_load: bool) -> Scaling:
         return Scaling(centre=np.array([1, 1, 1, 1, 0, 0]), gain=np.ones(6))
 
-    def lessons(self, controls: Controls, was_c: Array, now_c: Array, info: dict[str, Any]) -> Array:
+    def shaped_rewards(self, controls: Controls, was_c: Array, now_c: Array, info: dict[str, Any]) -> Array:
         """The difference that each unit's own move made to the hall.
 
         Under a shared reward none of them would cool, since the others take up the headroom that it makes.

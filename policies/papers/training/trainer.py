@@ -38,7 +38,7 @@ class Trial(NamedTuple):
         return f"an inlet went {-self.headroom_k:.1f} K over its redline, so train for longer, or with faster fans"
 
 
-class Coach(BaseCallback):
+class Trainer(BaseCallback):
     def __init__(self, learner: Learner, task: Task, trial_task: Task, after_episode: Callable[[], object]) -> None:
         super().__init__()
         self._learner, self._task, self._trial_task, self._after_episode = learner, task, trial_task, after_episode

@@ -1,14 +1,14 @@
 import asyncio
 import socket
 
-from coolward.drivers.common.datagrams import Channel, Turns
+from coolward.drivers.common.datagrams import Channel, Pacer
 
 
 async def test_the_socket_cannot_broadcast_and_hears_only_its_device():
     with socket.socket(type=socket.SOCK_DGRAM) as device, socket.socket(type=socket.SOCK_DGRAM) as stranger:
         device.bind(("127.0.0.1", 0))
         device.setblocking(False)
-        channel = Channel(*device.getsockname(), 20, Turns())
+        channel = Channel(*device.getsockname(), 20, Pacer())
         asking = asyncio.create_task(channel.ask(lambda: b"request", bytes))
         _, ours = await asyncio.get_running_loop().sock_recvfrom(device, 100)
         stranger.sendto(b"from another", ours)

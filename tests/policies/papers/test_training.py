@@ -10,7 +10,7 @@ from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Registry
 from coolward.policies.papers.agent_file import AgentFile
 from coolward.policies.papers.training.export import save_agent
-from coolward.policies.papers.training.session import Session, simulated_grounds
+from coolward.policies.papers.training.session import Session, simulated_setups
 from coolward.policies.papers.training.task import Task
 from coolward.sim.hall.mirror import mirror
 from coolward.sim.simulation.models import fit_model
@@ -44,7 +44,7 @@ def elsewhere_and_with_few_trials(tmp_path, monkeypatch):
 def session_for(name):
     registry = Registry()
     policy = registry.load("policies", name)
-    return Session(policy, simulated_grounds(policy, "paper", 0, registry), [open_trace(None)], 60, seed=0)
+    return Session(policy, simulated_setups(policy, "paper", 0, registry), [open_trace(None)], 60, seed=0)
 
 
 def dry_run(capsys, *words):
@@ -57,12 +57,12 @@ def dry_run(capsys, *words):
 
 def test_dqn_msp_learns():
     """Holding 18 °C takes over 1,400 kWh in these trials."""
-    coach = session_for("dqn-msp").train(32, lambda: None)
-    first, last = np.mean(coach.episodes[:4], axis=0), np.mean(coach.episodes[-4:], axis=0)
+    trainer = session_for("dqn-msp").train(32, lambda: None)
+    first, last = np.mean(trainer.episodes[:4], axis=0), np.mean(trainer.episodes[-4:], axis=0)
     assert last[0] > first[0] + 144  # a kelvin warmer, net of hot spots
     assert last[1] < first[1]
-    assert coach.best.cooling_kwh < 1000
-    assert coach.best.headroom_k > 0
+    assert trainer.best.cooling_kwh < 1000
+    assert trainer.best.headroom_k > 0
 
 
 @pytest.mark.parametrize("name", ["dqn-ssp", "dqn-branch", "ppo-msp", "ddpg-msp"])

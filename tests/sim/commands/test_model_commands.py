@@ -64,12 +64,12 @@ def test_a_trend_is_fitted_on_its_steady_rows(model, tmp_path):
     ("words", "message"),
     [
         ("fit toy.csv -o toy.csv", "is the data itself"),
-        ("fit toy.csv -o absent/toy.model", "Cannot write"),
+        ("fit toy.csv -o absent/toy.model", "cannot be written"),
         ("fit toy.csv -o toy.model --kind laso", "Did you mean lasso"),
         ("fit toy.csv -o toy.model --seed -1", "out of range"),
         ("predict toy.csv toy.csv", "not a coolward model"),
         ("compare toy.csv --folds 1", "out of range"),
-        ("compare toy.csv --plot plot.doc", "PNG, SVG or PDF"),
+        ("compare toy.csv --plot plot.doc", ".png, .svg or .pdf"),
     ],
 )
 def test_a_slip_is_named(model, words, message):

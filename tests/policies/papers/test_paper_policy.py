@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from coolward.plugins import Setpoints
-from coolward.policies.papers.watchful import Watchful
+from coolward.policies.papers.paper_policy import PaperPolicy
 from support.papers import small_site, snapshot_of
 
 SITE = small_site()
 
 
-class Steady(Watchful):
+class Steady(PaperPolicy):
     decisions = 0
 
     def decide(self, snapshot):

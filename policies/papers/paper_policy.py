@@ -17,11 +17,11 @@ _LOAD_JUMP = 1.04  # well above a steady day's ripple
 _LOAD_MEMORY_S = 600.0  # a slower rise is left to the decisions
 _NUDGE_K, _NUDGE_PCT = 0.5, 5.0
 _FORESIGHT_S = 480.0  # the lags of the inlets and of the supply air, and the wait for a nudge
-_QUIET_K_PER_S = 0.1 / 30  # a warming step makes the racks rise this fast
+_USUAL_RISE_K_PER_S = 0.1 / 30  # a warming step makes the racks rise this fast
 _NUDGE_EVERY_S = 60.0  # supply air takes about this long to answer
 
 
-class Watchful(ABC):
+class PaperPolicy(ABC):
     in_process = True
 
     def __init__(self, site: Site) -> None:
@@ -29,7 +29,7 @@ class Watchful(ABC):
         # A register that is coarser than the guard's step could never warm by less than one count.
         self.step_c = np.array([max(site.limits.supply_step_c, crac.temperature.resolution) for crac in site.cracs])
         self._proposal: Setpoints | None = None
-        self._calm_kw = self._nudged_s = self._called_s = np.nan
+        self._baseline_kw = self._nudged_s = self._called_s = np.nan
         self._last_rack_c = np.full(len(site.racks), np.nan)
 
     @abstractmethod
@@ -56,21 +56,21 @@ class Watchful(ABC):
 
     def _follow_load(self, proposal: Setpoints, snapshot: Snapshot) -> Setpoints:
         """Recirculation goes with load over airflow, so fans keep pace with a jump, and supply covers what is left."""
-        load_kw, calm_kw = snapshot.it_kw, self._calm_kw
-        if not load_kw > calm_kw * _LOAD_JUMP > 0:
+        load_kw, baseline_kw = snapshot.it_kw, self._baseline_kw
+        if not load_kw > baseline_kw * _LOAD_JUMP > 0:
             forgotten = min((snapshot.time_s - self._called_s) / _LOAD_MEMORY_S, 1)
-            self._calm_kw = np.fmin(load_kw, calm_kw + (load_kw - calm_kw) * forgotten)
+            self._baseline_kw = np.fmin(load_kw, baseline_kw + (load_kw - baseline_kw) * forgotten)
             return proposal
-        self._calm_kw = load_kw
+        self._baseline_kw = load_kw
         live = snapshot.setpoints
-        wanted_pct = fans(live) * load_kw / calm_kw
+        wanted_pct = fans(live) * load_kw / baseline_kw
         shortfall = wanted_pct.sum() / np.minimum(wanted_pct, self.site.fan_range_pct[1]).sum() - 1
         rise_k = np.fmax(np.fmax.reduce(snapshot.rack_c) - live.supply_c.mean(), 0)
-        reason = f"the load jumped by {load_kw / calm_kw - 1:.0%}"
+        reason = f"the load jumped by {load_kw / baseline_kw - 1:.0%}"
         return self._cool(proposal, snapshot, live.supply_c - shortfall * rise_k, wanted_pct, reason)
 
     def _keep_off_redline(self, proposal: Setpoints, snapshot: Snapshot) -> Setpoints:
-        near = snapshot.rack_c + self._coming_k(snapshot) > self.site.redline_c - self.site.limits.margin_c
+        near = snapshot.rack_c + self._expected_rise_k(snapshot) > self.site.redline_c - self.site.limits.margin_c
         if not near.any() or (snapshot.early and snapshot.time_s - self._nudged_s < _NUDGE_EVERY_S):
             return proposal
         self._nudged_s = snapshot.time_s
@@ -78,13 +78,13 @@ class Watchful(ABC):
         reason = f"{self.site.racks[near.argmax()].name} is near its redline"
         return self._cool(proposal, snapshot, live.supply_c - _NUDGE_K, fans(live) + _NUDGE_PCT, reason)
 
-    def _coming_k(self, snapshot: Snapshot) -> float:
+    def _expected_rise_k(self, snapshot: Snapshot) -> float:
         """With no meter, a jump in load shows only in how fast the racks warm."""
         seconds = snapshot.time_s - self._called_s
         if snapshot.it_kw > 0 or not seconds >= _RECHECK_S / 2:
             return 0
         rise_k = np.nan_to_num(snapshot.rack_c - self._last_rack_c).mean()
-        return float(max(rise_k / seconds - _QUIET_K_PER_S, 0) * _FORESIGHT_S)
+        return float(max(rise_k / seconds - _USUAL_RISE_K_PER_S, 0) * _FORESIGHT_S)
 
     def _cool(self, proposal: Setpoints, snapshot: Snapshot, supply_c: Array, fan_pct: Array, reason: str) -> Setpoints:
         supply_c = np.clip(np.minimum(proposal.supply_c, supply_c), *self.site.supply_range_c(snapshot.return_offset_k))
