@@ -98,6 +98,12 @@ class PointConfig(Options):
         """The parts of the device that a write changes. No two setpoints may share one."""
         return [self.location]
 
+    def as_meter(self) -> Self:
+        """Any power is plausible, so the usual codes for no reading, a full register, are `invalid` unasked."""
+        low, high = self.raw_range
+        codes = (high, high // 2 if low == 0 else low) if self.whole and 0x7FFF <= high < math.inf else ()
+        return self.model_copy(update={"invalid": (*self.invalid, *codes)}) if codes else self
+
     def as_state(self) -> Self:
         """The point as a setpoint or a status, which may rightly stand unchanged for months."""
         return self

@@ -9,14 +9,15 @@ class Identity(NamedTuple):
     fingerprint: str = ""  # of its addresses; empty where they are not known
 
 
-def earlier_places(earlier: Sequence[Identity], present: Sequence[Identity]) -> list[int | None]:
+def earlier_places(earlier: Sequence[Identity], present: Sequence[Identity], by_name: bool = True) -> list[int | None]:
     """Where each of `present` stood in `earlier`, or None for a newcomer.
 
-    The addresses decide, so that a rename changes nothing. What has moved to other addresses is known by its name.
+    The addresses decide, so that a rename changes nothing. What has moved to other addresses is known `by_name`.
     """
     places: list[int | None] = [None] * len(present)
     backwards = list(enumerate(earlier))[::-1]  # of two that are alike, the first is taken
-    for fields in (slice(2), slice(1, 2), slice(1)):  # by both, then by the fingerprint, then by the name
+    both, addresses, name = slice(2), slice(1, 2), slice(1)
+    for fields in (both, addresses, name) if by_name else (both, addresses):
         taken = set(places)
         free = {old[fields]: place for place, old in backwards if place not in taken and all(old[fields])}
         places = [free.pop(new[fields], None) if at is None else at for new, at in zip(present, places, strict=True)]

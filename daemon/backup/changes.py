@@ -38,12 +38,16 @@ class Changes:
             file.flush()
             os.fsync(file.fileno())
 
-    def set_aside(self, path: Path) -> None:
-        """So that whatever is written to `path` from now on is undone too."""
+    def set_aside(self, path: Path, companions: tuple[str, ...] = ()) -> None:
+        """So that whatever is written to `path` from now on is undone too. Its name plus a companion goes with it."""
+        kept = f"{path}{self._suffix}"
+        while any(os.path.lexists(kept + ending) for ending in ("", *companions)):
+            kept += "+"
+        for ending in ("", *companions):
+            self._rename(Path(f"{path}{ending}"), Path(kept + ending))
+
+    def _rename(self, path: Path, kept: Path) -> None:
         if os.path.lexists(path):
-            kept = path.with_name(path.name + self._suffix)
-            while os.path.lexists(kept):
-                kept = kept.with_name(f"{kept.name}+")
             path.rename(kept)
             self.kept.append(kept)
             self._undo.callback(kept.replace, path)

@@ -16,12 +16,15 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation, Mode
 from coolward.daemon.config.site_file import document
 from coolward.daemon.config.site_file.load import load_site
+from coolward.daemon.field.bus import Drivers
+from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.history import store
-from coolward.daemon.state.folder import HELD_FILE, BusyError, find_state_dir, locked, state_dir_in
+from coolward.daemon.state.folder import HELD_FILE, RELEASED_FILE, BusyError, find_state_dir, locked, state_dir_in
 from coolward.daemon.state.orders import Orders
-from coolward.daemon.state.record import RELEASED_FILE, write_record
+from coolward.daemon.state.record import write_record
 from coolward.plugins import CoolwardError, Registry
 
+_OURS = (Owner.OURS, Owner.RETURNING)
 _SPARE_BYTES = 16 * 2**20  # a restore that fills the disk would leave no room for the record of held units
 
 
@@ -58,11 +61,14 @@ def restore(backup: Backup, site_file: Path, registry: Registry) -> Restored:
         orders.follow(installation, list)
         if own_record:  # it is newer than the backup's
             held_file.write_bytes(own_record)
-        record = record_after_restore(installation, orders, clock)
+        record = record_after_restore(installation, orders, Drivers(registry), clock)
         if record:
             write_record(state_dir, record, clock)
         changes.keep()
-    held = list(dict.fromkeys(unit.name for unit in (record.units if record else ()) if unit.held))
+    ours = (
+        unit for unit in (record.units if record else ()) if any(each.track.owner in _OURS for each in unit.setpoints)
+    )
+    held = list(dict.fromkeys(unit.name for unit in ours))
     written = [path for path, entry in places.items() if entry.role != "state"]
     on_hold, notes = sorted(orders.holds.names), list(dict.fromkeys(notes))
     return Restored(state_dir, orders.mode(installation), on_hold, held, written, changes.kept, notes)
@@ -145,8 +151,7 @@ def _write(backup: Backup, places: dict[Path, Entry], state_dir: Path, changes: 
                 for each in (*made, file.name):
                     os.chown(each, owner.st_uid, owner.st_gid)
     if state_dir / store.FILE_NAME in places:  # the log of the old history would corrupt the new one
-        for suffix in ("-wal", "-shm"):
-            changes.set_aside(state_dir / f"{store.FILE_NAME}{suffix}")
+        changes.set_aside(state_dir / store.FILE_NAME, companions=("-wal", "-shm"))
 
 
 def _give(path: Path, user: str, group: str, notes: list[str]) -> None:

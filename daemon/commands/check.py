@@ -49,12 +49,18 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _advice(installation: Installation) -> list[str]:
-    unstated = [crac.name for crac in installation.site.cracs if crac.cooling is None]
-    words = (
-        f"The site does not say how {listed(unstated)} make cold air, so only slower fans count as a saving. "
-        "Add `cooling: dx` or `cooling: chilled-water`."
-    )
-    return [words] if unstated else []
+    cracs, advice = installation.site.cracs, []
+    if unstated := [crac.name for crac in cracs if crac.cooling is None]:
+        advice.append(
+            f"The site does not say how {listed(unstated)} make cold air, so only slower fans count as a saving. "
+            "Add `cooling: dx` or `cooling: chilled-water`."
+        )
+    if unrated := [crac.name for crac in cracs if not {"fan_kw", "airflow_m3s"} <= crac.model_fields_set]:
+        advice.append(
+            f"The size of {listed(unrated)} is a guess, and so is any saving that no meter shows. "
+            "Add `fan_kw` and `airflow_m3s` from the data sheet."
+        )
+    return advice
 
 
 def _policy_problems(installation: Installation, registry: Registry) -> list[str]:

@@ -23,7 +23,7 @@ from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import DamagedRecordError, Record, read_record
 from coolward.daemon.subscribers import Subscribers
-from coolward.plugins import CoolwardError, Registry
+from coolward.plugins import CoolwardError, Kind, Registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> int:
                 return print_outcomes({})
             released = asyncio.run(_release(record, state_dir, args.registry))
             status = print_outcomes(released.faults)
+            _print_starts(record)
             _print_others_values(released)
             if not status:
                 remove_signpost(args.site)
@@ -89,6 +90,13 @@ def _record(args: argparse.Namespace, state_dir: Path) -> Record | None:
 async def _release(record: Record, state_dir: Path, registry: Registry) -> Released:
     async with History(Recorder(state_dir)) as audit:
         return await release_record(record, state_dir, Drivers(registry), Auditor(Subscribers([audit]), Clock()))
+
+
+def _print_starts(record: Record) -> None:
+    for unit in record.units:
+        commands = (each.track for each in unit.setpoints if each.kind is Kind.RUN and each.track.held)
+        if any(0 in (track.value, *track.late) for track in commands):
+            print(f"{unit.name}: coolward had stopped it. Only its run command is read, so check that it has started.")
 
 
 def _print_others_values(released: Released) -> None:

@@ -22,13 +22,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    state_dir, answers = find_state_dir(args.site), None
+    state_dir, status = find_state_dir(args.site), None
     with suppress(control_socket.NotRunningError):
-        answers = what_if.live(status_of(state_dir))
-    if answers is None:
+        status = status_of(state_dir)
+    if (answers := what_if.live(status) if status else None) is None:
         from coolward.daemon.config.site_file.load import load_site
 
-        answers = what_if.stored(load_site(args.site, args.registry).site, state_dir)
+        answers = what_if.stored(load_site(args.site, args.registry).site, state_dir, status)
     print(answers.model_dump_json(indent=2) if args.json else "\n".join(_lines(answers, args.all)))
 
 

@@ -55,6 +55,14 @@ class Gateways:
             lively = self._tally(read & (quiet_s <= (self._still_s + too_long_s / 2)[self._of_inlet]))
             self._stopped = (self._still_s > too_long_s) & (self._flicker > _FLICKERING) & (lively >= MANY_INLETS)
 
+    def habits(self) -> Array:
+        """For each inlet, its gateway's longest usual pause, and how much that flickers."""
+        return np.column_stack([self._pause_s, self._flicker])[self._of_inlet]
+
+    def recall(self, habits: Array) -> None:
+        np.maximum.at(self._pause_s, self._of_inlet, habits[:, 0])
+        np.maximum.at(self._flicker, self._of_inlet, habits[:, 1])
+
     @property
     def unseen_k(self) -> float:
         return max(float(self._most_k.max()), 0)

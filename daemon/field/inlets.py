@@ -36,7 +36,8 @@ class Screened(NamedTuple):
 
 
 class InletWatch:
-    MEMORY = ("last_c", "count_k", "period_s", "shift_k", "lost_s", "share", "frozen", "fallen")  # outlasts a restart
+    # What outlasts a restart.
+    MEMORY = ("last_c", "count_k", "period_s", "shift_k", "lost_s", "share", "frozen", "fallen", "gateway_habits")
 
     def __init__(self, site: Site, stated_period_s: Array, gateways: NDArray[np.intp]) -> None:
         size, self._interval_s = site.has_inlet.size, site.control_interval_s
@@ -56,6 +57,14 @@ class InletWatch:
         self.frozen, self.fallen, self._peers = np.zeros((3, size), bool)
         self._read_c, self._last_step_k, self._unchanged_s, self._before_jump_c = np.full((4, size), np.nan)
         self._quiet_s, self._overdue_s = np.zeros((2, size))
+
+    @property
+    def gateway_habits(self) -> Array:
+        return self._gateways.habits()
+
+    @gateway_habits.setter
+    def gateway_habits(self, habits: Array) -> None:
+        self._gateways.recall(habits)
 
     @property
     def distrusted(self) -> int:

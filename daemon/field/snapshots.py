@@ -47,10 +47,10 @@ class Snapshots:
         wired, slices, units = self._layout.wired, self._layout.slices, len(self._site.cracs)
         quality: dict[str, Any] = {point: readings.quality[slices[point]] for point in (*_NEEDED, *wired)}
         offset_k, dew_points_c = self._offset_k(part), [math.nan, math.nan, *readings.dew_points_c[-2:].tolist()]
-        known = np.where(quality[Signal.RUNNING] == Quality.MUTED, True, self.running)
+        known = np.where(quality[Signal.RUNNING] == Quality.MUTED.value, True, self.running)
         self.running = np.where(np.isnan(part[Signal.RUNNING]), known, part[Signal.RUNNING] != 0)
         interlock_unread = self._read_interlocks(readings)
-        late = (quality[Signal.INLET] == Quality.LATE).any()
+        late = (quality[Signal.INLET] == Quality.LATE.value).any()
         rack_c, muted_racks = self._rack_c(readings.estimate_c.reshape(shape), watched)
         setpoints = {kind: part[kind] for kind in self._kinds} | {
             Kind.TEMPERATURE: part[Kind.TEMPERATURE] - offset_k,
@@ -105,16 +105,18 @@ class Snapshots:
     def _silent_units(self, quality: dict[str, Any]) -> tuple[int, ...]:
         """Its device has missed a poll, or it gives no reading at all, or none of whether it runs."""
         air = np.minimum(quality[Signal.SUPPLY], quality[Signal.RETURN])
-        setpoint = np.where(self._known_by_air & (air != Quality.MUTED), air, quality[Kind.TEMPERATURE])
-        silent = (setpoint == Quality.LATE) | (np.minimum(setpoint, air) > Quality.GOOD)
+        setpoint = np.where(self._known_by_air & (air != Quality.MUTED.value), air, quality[Kind.TEMPERATURE])
+        silent = (setpoint == Quality.LATE.value) | (np.minimum(setpoint, air) > Quality.GOOD.value)
         running = quality[Signal.RUNNING]
-        silent |= self._has_running & (running != Quality.GOOD) & (running != Quality.MUTED)
+        silent |= self._has_running & (running != Quality.GOOD.value) & (running != Quality.MUTED.value)
         return tuple(np.flatnonzero(silent).tolist())
 
     def _unread_valves(self, quality: dict[str, Any]) -> tuple[int, ...]:
         if (valve := quality.get(Signal.VALVE)) is None:
             return ()
-        return tuple(np.flatnonzero(self._has_valve & (valve != Quality.GOOD) & (valve != Quality.MUTED)).tolist())
+        return tuple(
+            np.flatnonzero(self._has_valve & (valve != Quality.GOOD.value) & (valve != Quality.MUTED.value)).tolist()
+        )
 
     def _it_kw(self, part: dict[Point, Array]) -> float:
         total_kw, wired = self._total_kw(part, Signal.IT_POWER, Signal.RACK_POWER), self._layout.wired

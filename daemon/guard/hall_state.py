@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.guard import duty, unit_air
+from coolward.daemon.guard import duty, unit_air, water
 from coolward.daemon.guard.duty import Duty
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.unit_air import UnitAir
+from coolward.daemon.guard.water import Water
 from coolward.plugins import Site, Snapshot
 from coolward.plugins.physics import DEW_CLEARANCE_K
 
@@ -39,11 +40,13 @@ class HallState(NamedTuple):
     dew_floors_c: tuple[float, float] = (-math.inf, -math.inf)  # the coldest supply by one sensor, and by two
     air: UnitAir = UnitAir()
     warm_since: Mapping[int, float] = {}  # by unit
+    water: Water = Water()
+    water_warm_since: Mapping[int, float] = {}
     silent_since: Mapping[int, float] = {}  # units that are not known to be running…
     unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
     stopped: frozenset[int] = frozenset()
     duty: Duty = Duty()  # why they are
-    failing: frozenset[int] = frozenset()  # units that do not follow their setpoint
+    failing: frozenset[int] = frozenset()  # the owners that do not follow their setpoint
     headroom_k: float = 0.0
     warming_blocked_by: Reason | None = None
     response: Response | None = None
@@ -73,10 +76,14 @@ def assess(
     hot_since = _since(over_k >= 0 or (before.hot_since is not None and not (seen or blind)), before.hot_since, now)
     stopped = frozenset(np.nonzero(~snapshot.running)[0].tolist())
     on_duty = duty.follow(site, before.duty, stopped, before.stopped if before.seen else stopped, told_to_stop, now)
-    air = unit_air.follow(site, before.air, snapshot, 0 if math.isnan(before.at) else now - before.at)
+    seconds = 0 if math.isnan(before.at) else now - before.at
+    air = unit_air.follow(site, before.air, snapshot, seconds)
     warm_since = _each_since(np.flatnonzero(air.too_warm).tolist(), before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
-    failing = (deaf - stopped) | _lasting(warm_since, min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s), now)
+    chilled = water.follow(site, before.water, snapshot, seconds)
+    water_warm_since = _each_since(chilled.too_warm, before.water_warm_since, now)
+    lagging_s = min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s)
+    failing = (deaf - stopped) | _lasting(warm_since | water_warm_since, lagging_s, now)
     emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
     emergency = hot_since is not None and (
         over_k >= emergency_k or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
@@ -104,6 +111,8 @@ def assess(
         dew_floors_c=(_dew_floor_c(one_c, snapshot.dew_point_c), _dew_floor_c(two_c, snapshot.agreed_dew_point_c)),
         air=air,
         warm_since=warm_since,
+        water=chilled,
+        water_warm_since=water_warm_since,
         silent_since=silent_since,
         unreachable=_lasting(silent_since, limits.stale_after_s, now),
         stopped=stopped,

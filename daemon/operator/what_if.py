@@ -6,9 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from coolward.daemon.guard.moves import warming
+from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.status import Status
-from coolward.plugins import Site
-from coolward.plugins.outlook import FILE_NAME, WHAT_IF, Outlook, WhatIf, digest, not_known
+from coolward.plugins import Kind, Site
+from coolward.plugins.outlook import FILE_NAME, WHAT_IF, Loss, Outlook, WhatIf, digest, not_known
 
 STORED_HOLDS_S = 24 * 3600
 _UNLEARNED = "mpc has not learned this hall; `coolward learn` teaches it"
@@ -22,8 +24,8 @@ def live(status: Status) -> WhatIf | None:
     return None
 
 
-def stored(site: Site, state_dir: Path | None) -> WhatIf:
-    """With no policy that answers, the units are taken to be at their fallbacks."""
+def stored(site: Site, state_dir: Path | None, status: Status | None) -> WhatIf:
+    """With no policy that answers, the units are taken to be at their fallbacks. `status` is a running daemon's."""
     if state_dir is None:
         return not_known(site, _UNLEARNED)
     try:
@@ -40,11 +42,23 @@ def stored(site: Site, state_dir: Path | None) -> WhatIf:
         return not_known(site, "mpc last ran more than a day ago, and the load may have changed")
     if outlook.others is None:
         return WhatIf(at=outlook.at, unit_lost=outlook.unit_lost, spare_kw=outlook.spare_kw)
+    losses = outlook.unit_lost_at_fallbacks
+    if status and _is_off_its_fallbacks(status):
+        unknown = Loss(verdict="not known", why=f"it is safe at the fallbacks, but {status.policy} has moved from them")
+        losses = {unit: unknown if loss.verdict == "safe" else loss for unit, loss in losses.items()}
     return WhatIf(
         at=outlook.at,
         others="are at their fallbacks",
         load_kw=outlook.busiest_kw,
         busiest_kw=outlook.busiest_kw,
-        unit_lost=outlook.unit_lost_at_fallbacks,
+        unit_lost=losses,
         spare_kw=outlook.spare_kw,
+    )
+
+
+def _is_off_its_fallbacks(status: Status) -> bool:
+    return any(
+        each.owner is Owner.OURS and each.live is not None and warming(Kind(kind), each.fallback, each.live) > 0
+        for crac in status.cracs
+        for kind, each in crac.setpoints.items()
     )

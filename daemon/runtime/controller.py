@@ -180,7 +180,7 @@ class Controller:
         await self._ledger.keeper.flush(self._keep_record)
 
     async def save_sensors(self) -> None:
-        await self._sensor_keeper.flush(partial(self._keep_sensors, "now"))
+        await self._sensor_keeper.flush(partial(self._keep_sensors, self._clock.now()))
 
     def successor(self, installation: Installation, failover: Failover) -> "Controller":
         """The controller for a site file that has been reloaded. This one must not cycle again."""

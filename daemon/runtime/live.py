@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AsyncExitStack
 
 import structlog
@@ -19,7 +19,7 @@ from coolward.daemon.runtime import systemd
 from coolward.daemon.runtime.services import serving
 from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.daemon.runtime.timers import Schedule
-from coolward.plugins import CoolwardError, Registry
+from coolward.plugins import CoolwardError, Kind, Registry
 
 IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
 READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
@@ -63,8 +63,17 @@ class LiveDaemon:
             outcomes = await supervisor.stop()
             held = ", ".join(name for name, fault in outcomes.items() if fault)
             self._audit(f"stopped, and could not hand back {held}" if held else "stopped, with no unit left held")
+            self._warn_of_starts(outcomes)
             await asyncio.gather(self._services.aclose(), self._dispatch.close())
         return outcomes
+
+    def _warn_of_starts(self, handed_back: Collection[str]) -> None:
+        """A unit takes longer to start than a stop may wait, so its run command is all that was confirmed."""
+        now = self._supervisor.situation()
+        for crac in (now.site.cracs[unit] for unit in sorted(now.guard.room.stopped)):
+            if crac.name in handed_back and getattr(crac, Kind.RUN, None):
+                self._audit(words := f"told {crac.name} to run, and stopped before it was seen running")
+                log.warning(words, to_do="Check that it has started.")
 
     def _audit(self, what: str) -> None:
         self._supervisor.subscribers.tell(Steered(Clock().wall(), "coolward", what))

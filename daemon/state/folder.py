@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from coolward.daemon.config.installation import DEFAULT_STATE_DIR
 from coolward.daemon.config.site_file.document import Block, read_document
 from coolward.plugins import CoolwardError
 
-HELD_FILE = "held.json"
+HELD_FILE, RELEASED_FILE, ORDERS_FILE = "held.json", "released.json", "orders.json"
 
 
 class BusyError(CoolwardError):
@@ -75,7 +76,8 @@ def leave_signpost(site_file: Path, state_dir: Path) -> None:
                 raise CoolwardError(
                     f"Units are still held from the state folder {former}. Run `coolward release` first."
                 )
-    remove_signpost(site_file)
+            _bring_orders(former, state_dir)
+    _unlink_signposts(site_file)
     for link in _signposts(site_file):
         with suppress(OSError):
             link.symlink_to(state_dir)
@@ -83,7 +85,23 @@ def leave_signpost(site_file: Path, state_dir: Path) -> None:
     structlog.get_logger().warning(f"If {site_file} is damaged, `release` will need --state-dir {state_dir}.")
 
 
+def _bring_orders(former: Path, state_dir: Path) -> None:
+    """Holds and overrides follow the site to its new state folder."""
+    for name in (ORDERS_FILE, RELEASED_FILE):
+        try:
+            if (former / name).exists() and not (state_dir / name).exists():
+                shutil.copyfile(former / name, state_dir / name)
+        except OSError as error:
+            raise CoolwardError(f"{former / name} cannot be copied to the new state folder: {error}.") from error
+
+
 def remove_signpost(site_file: Path) -> None:
+    """For when nothing is held. It stays while it leads to orders, in case `state_dir` is changed."""
+    if not (state_dir := _signposted(site_file)) or not (state_dir / ORDERS_FILE).exists():
+        _unlink_signposts(site_file)
+
+
+def _unlink_signposts(site_file: Path) -> None:
     for link in _signposts(site_file):
         with suppress(OSError):
             link.unlink()

@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation, Mode, PolicyChoice
 from coolward.daemon.operator.status import Order
+from coolward.daemon.state.folder import ORDERS_FILE
 from coolward.daemon.state.stored import Keeper, keep_damaged, store
 from coolward.plugins.renames import Identity, earlier_places
 
-FILE_NAME = "orders.json"
 UNSAVED_FILE = "orders.unsaved"  # empty, so that a full disk takes it: the orders beside it are not the latest
 
 
@@ -65,15 +65,15 @@ class TimedOrders:
         self._clock = clock
         self.names: frozenset[str] = frozenset()  # of those that apply to the site
 
-    def follow(self, present: Callable[[], Sequence[Identity]]) -> None:
+    def follow(self, present: Callable[[], Sequence[Identity]], by_name: bool = True) -> None:
         """Takes each order to its equipment's present name. One whose equipment is gone waits for its return."""
         earlier = [Identity(name, each.order.fingerprint) for name, each in self._standing.items()]
         identities = present() if earlier else ()
-        pairs = zip(identities, earlier_places(earlier, identities), strict=True)
+        pairs = zip(identities, earlier_places(earlier, identities, by_name), strict=True)
         found = {new: self._standing.pop(earlier[place].name) for new, place in pairs if place is not None}
         for (name, fingerprint), (order, ends_at) in found.items():
             self._standing[name] = _Standing(order.model_copy(update={"fingerprint": fingerprint}), ends_at)
-        self.names = frozenset(identity.name for identity in found)
+        self.names = frozenset(identity.name for identity, each in found.items() if self._clock.now() < each.ends_at)
 
     def give(self, identity: Identity, reason: str, who: str, hours: float | None) -> None:
         order = StoredOrder(reason=reason, who=who, until=None, fingerprint=identity.fingerprint)
@@ -112,13 +112,13 @@ class Orders:
         self.holds, self.mutes = (TimedOrders(each, stored.saved_at, clock) for each in (stored.holds, stored.mutes))
         self.keeper = Keeper[int]()
         self.keeper.saved = self._edition = 0
-        self._given = False  # an operator's order is yet to be saved
+        self._given_edition = 0  # the one with an operator's last order
 
     def follow(self, installation: Installation, sensors: Callable[[], Sequence[Identity]]) -> None:
         """The site file has the last word on a key that has changed since the order."""
         units = [Identity(crac.name, crac.fingerprint) for crac in installation.site.owners]
         self.holds.follow(lambda: units)
-        self.mutes.follow(sensors)
+        self.mutes.follow(sensors, by_name=False)  # `a01/1` names another inlet once the first is deleted
         before = self._mode, self._policy
         if self._mode and self._mode.filed != installation.mode:
             self._mode = None
@@ -154,7 +154,7 @@ class Orders:
     async def save(self) -> str | None:
         """For an operator's order. Returns why it is not saved."""
         self.changed()
-        self._given = True
+        self._given_edition = self._edition
         return await self.keeper.flush(self.keep)
 
     def keep(self) -> None:
@@ -170,7 +170,7 @@ class Orders:
             mutes=self.mutes.stored(),
             lost=self.lost,
         )
-        given, self._given = self._given, False
+        given = self._given_edition > (self.keeper.saved or 0)
         return partial(_write, self._state_dir, stored, given) if self._state_dir else None
 
 
@@ -180,18 +180,18 @@ def _as_text(choice: PolicyChoice) -> str:
 
 def _load(state_dir: Path) -> StoredOrders:
     try:
-        stored = StoredOrders.model_validate_json((state_dir / FILE_NAME).read_bytes())
+        stored = StoredOrders.model_validate_json((state_dir / ORDERS_FILE).read_bytes())
     except FileNotFoundError:
         stored = StoredOrders(version=2)
     except (OSError, ValidationError):
-        keep_damaged(state_dir / FILE_NAME)
+        keep_damaged(state_dir / ORDERS_FILE)
         return StoredOrders(version=2, lost=True)
     return stored.model_copy(update={"lost": stored.lost or (state_dir / UNSAVED_FILE).exists()})
 
 
 def _write(state_dir: Path, stored: StoredOrders, given: bool) -> None:
     try:
-        store(state_dir / FILE_NAME, stored.model_dump_json(indent=1, exclude={"shadow", "overridden"}))
+        store(state_dir / ORDERS_FILE, stored.model_dump_json(indent=1, exclude={"shadow", "overridden"}))
     except OSError:
         with suppress(OSError):
             if given:

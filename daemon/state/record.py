@@ -16,12 +16,11 @@ from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.wiring import Address
 from coolward.daemon.guard.decide import setpoints_of
 from coolward.daemon.guard.ownership import Owner, Slot, Track
-from coolward.daemon.state.folder import HELD_FILE
+from coolward.daemon.state.folder import HELD_FILE, RELEASED_FILE
 from coolward.daemon.state.stored import store
 from coolward.plugins import CoolwardError, Kind, Knob, Signal
 from coolward.plugins.renames import Identity
 
-RELEASED_FILE = "released.json"
 # For a setpoint that may be ours, at a value that is not known.
 PRESUMED_OURS = Track(Owner.OURS, Slot.COMMANDED, restored=True)
 

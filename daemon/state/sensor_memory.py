@@ -40,6 +40,7 @@ def recall(health: Health, memory: SensorMemory) -> None:
         array = getattr(health.inlets, name)
         stored = np.array(memory.columns[name], float).reshape(len(memory.inlets), *array.shape[1:])
         array[list(places)] = stored[list(places.values())]
+        setattr(health.inlets, name, array)
 
 
 def recall_stored(health: Health, state_dir: Path) -> None:

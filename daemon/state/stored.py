@@ -52,7 +52,7 @@ class Keeper(Generic[Edition]):
             if write:
                 await asyncio.to_thread(write)
         except OSError as error:
-            self.error = error.strerror
+            self.error = error.strerror or str(error)
         else:
             self.saved, self.error = edition, None
             self._on_saved()

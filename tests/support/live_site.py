@@ -17,10 +17,11 @@ import yaml
 from coolward.daemon.operator import control_socket
 from support.live_hall import FALLBACK, Hall
 from support.modbus_server import ModbusServer, wait_until
-from support.shared import missing_peer
+from support.shared import ROOT, missing_peer
 
 COOLWARD = str(Path(sys.executable).with_name("coolward"))
 PLUGIN_PATH = str(Path(__file__).with_name("faulty_plugin"))
+SOURCE_PATH = str(ROOT / "src")  # this checkout's, whichever one is installed
 FIRE, RUNNING = 9, 10  # input registers; the second unit's status follows the first's
 WARM = [210, 60, 210, 60]  # where the racks' tops are at 24 °C
 TO_WARM = {"name": "reckless", "supply_c": 21, "fan_pct": 60}
@@ -43,7 +44,7 @@ class LiveSite(ExitStack):
         self.units.set("input", FIRE, 0)
         self.hall = Hall(self.units, self.racks, racks)
         self.path, self.state_dir = folder / "site.yaml", folder / "state"
-        self.env = os.environ | {"PYTHONPATH": PLUGIN_PATH}
+        self.env = os.environ | {"PYTHONPATH": os.pathsep.join([PLUGIN_PATH, SOURCE_PATH])}
         self.process, self.log, self.notices = None, [], []
         self.site = {
             "name": "rig",

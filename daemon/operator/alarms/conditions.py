@@ -21,7 +21,6 @@ LOW_BATTERY_PCT = 15.0
 RESET_SHOWN_INTERVALS = 12
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
 NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
-_IGNORES_WRITES = "has not applied a write for more cooling"
 _OF_QUALITY = {
     Quality.SUSPECT: "sensor-suspect",
     Quality.FROZEN: "sensor-frozen",
@@ -125,8 +124,9 @@ def _of_sensors(situation: Situation, readings: Readings, silent: set[int]) -> I
 
 def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
     site, room, racks_of = situation.site, situation.guard.room, situation.policy.racks_of
-    needed = {unit for unit in room.duty.lost if getattr(site.cracs[unit], Kind.RUN, None)}
-    needed |= room.duty.lost & short_groups(site, room.stopped).keys() if room.duty.lost else set()
+    # One that is on hold may be switched off for work, as long as its group can spare it.
+    needed = {unit for unit in room.duty.lost - situation.permits.on_hold if getattr(site.cracs[unit], Kind.RUN, None)}
+    needed |= {unit for unit in room.duty.lost if short_groups(site, room.stopped).get(unit)}
     for code, units in (
         ("unit-needed", needed),
         ("unit-stopped", room.duty.lost - needed),
@@ -140,20 +140,27 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
         if abs(alarm) > 0:
             yield Condition("unit-alarm", watched.name)
     for unit in room.failing:
-        if unit >= len(site.cracs):
-            yield Condition("not-following", site.owners[unit].name, {"how": _IGNORES_WRITES})
-            continue
-        air = site.cracs[unit].controls_on
-        air_c = (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
-        setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
-        how = f"has lost cooling: its {air} air is at {air_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
-        how = how if unit in room.warm_since else _IGNORES_WRITES
-        yield Condition("not-following", site.cracs[unit].name, {"how": how}, racks_of.get(site.cracs[unit].name, ()))
+        name, how = site.owners[unit].name, _how_it_fails(situation, snapshot, unit)
+        yield Condition("not-following", name, {"how": how}, racks_of.get(name, ()))
     worn = situation.policy.answer.details.get(WORN_UNITS) if situation.policy.answer else None
     for name, seen in worn.items() if isinstance(worn, dict) else ():
         yield Condition("unit-worn", name, {"seen": seen}, racks_of.get(name, ()))
     if situation.in_control and not snapshot.fire and not steerable_units(situation):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
+
+
+def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
+    room = situation.guard.room
+    if unit in room.water.too_warm:
+        what, read_c = "supply", snapshot.others[Signal.WATER_SUPPLY][0]
+        setpoint_c = snapshot.setpoints.others[Kind.WATER][0]
+    elif unit in room.warm_since:
+        air = situation.site.cracs[unit].controls_on
+        what, read_c = f"{air} air", (snapshot.return_c if air == "return" else snapshot.supply_c)[unit]
+        setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
+    else:
+        return "has not applied a write for more cooling"
+    return f"has lost cooling: its {what} is at {read_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
 
 
 def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterator[Condition]:

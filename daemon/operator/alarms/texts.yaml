@@ -71,7 +71,7 @@ override:
   to_do: Run `coolward resume {subject}` to give the unit back to coolward.
 unit-reset:
   severity: warning
-  happened: "{subject} came back with other setpoints, as after a power cycle. It now has {setpoints}."
+  happened: "{subject} came back with other setpoints than those on record, as after a power cycle. It now has {setpoints}."
   did: It takes that for a reset and not for a person's choice. A unit that it steers is sent its fallbacks.
   to_do: Find out why the unit restarted. If someone did set it, they should set it again.
 unit-stopped:

@@ -13,6 +13,7 @@ import yaml
 from coolward.daemon.backup import archive, restore
 from coolward.daemon.cli import main
 from coolward.daemon.clock import Clock
+from coolward.daemon.guard.ownership import Owner, Slot
 from coolward.daemon.history.views import read_trail
 from coolward.daemon.state.folder import locked
 from coolward.daemon.state.record import read_record
@@ -184,6 +185,33 @@ def test_the_state_of_the_first_release_comes_back_whole_with_its_hold_and_overr
     assert dumps[0] == dumps[1]
     held = [[unit.name for unit in read_record(state, Clock()).units if unit.held] for state in states]
     assert held[0] == held[1] and "crac-1" in held[0]
+
+
+def test_the_history_that_is_replaced_keeps_its_log(tmp_path):
+    site = released_site(tmp_path)
+    assert back_up(site, tmp_path / "hall.zip") == 0
+    with closing(sqlite3.connect(tmp_path / "state/history.sqlite")) as db:
+        db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE since_the_backup (one)")
+        as_at_a_crash = {path: path.read_bytes() for path in tmp_path.glob("state/history.sqlite*")}
+    for path, content in as_at_a_crash.items():
+        path.write_bytes(content)
+    assert main(["restore", str(tmp_path / "hall.zip"), "-c", str(site)]) == 0
+    with closing(sqlite3.connect(min(tmp_path.glob("state/history.sqlite.before-restore-*")))) as db:
+        assert db.execute("SELECT * FROM since_the_backup").fetchall() == []
+
+
+def test_after_a_backup_from_shadow_mode_our_bacnet_commands_are_on_record(tmp_path):
+    site = """state_dir: ../state
+devices: {bms: {driver: bacnet, host: 127.0.0.1}}
+cracs: {c1: {supply_setpoint: {object: AV1, min_c: 16, max_c: 25, fallback_c: 18}}}
+racks: {a: {inlets: [{object: AI1}]}}
+"""
+    old = fill(tmp_path / "old", {"site/site.yaml": site, "state/token": FILES["state/token"]})
+    assert (
+        back_up(old / "site/site.yaml", tmp_path / "hall.zip") == put_back(tmp_path / "hall.zip", tmp_path / "new") == 0
+    )
+    [unit] = read_record(tmp_path / "new/state", Clock()).units
+    assert {(each.track.owner, each.track.slot) for each in unit.setpoints} == {(Owner.LOCAL, Slot.COMMANDED)}
 
 
 def test_every_file_that_a_real_daemon_keeps_comes_back(tmp_path):

@@ -109,3 +109,14 @@ def test_a_site_that_is_too_large_for_its_policy_is_refused_and_no_state_is_made
 def test_it_says_what_to_add_where_the_kind_of_cooling_is_unstated(check):
     assert "Add `cooling: dx` or `cooling: chilled-water`" in check(GOOD)[1]
     assert "cooling:" not in check(GOOD, more="cooling: dx")[1]
+
+
+def test_it_says_what_to_add_where_a_units_size_is_unstated(check):
+    assert "The size of c1 is a guess" in check(GOOD)[1]
+
+
+@pytest.mark.parametrize(("raw", "kw"), [(32767, None), (65535, None), (32766, 32.766)])
+def test_a_meters_full_register_is_no_reading(check, server, raw, kw):
+    server.set("input", 130, raw)
+    _, out, _ = check("{inlets: [{input: 100, scale: 0.1}], power: {input: 130, unit: W}}", "--json")
+    assert json.loads(out)["rack_kw"] == {"a01": kw}

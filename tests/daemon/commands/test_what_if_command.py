@@ -8,7 +8,7 @@ from coolward.daemon.config.site_file.load import load_site
 from coolward.plugins import Registry
 from coolward.plugins.outlook import FILE_NAME
 from coolward.policies.mpc.outlook.blocks import Record
-from support.live_site import LiveSite
+from support.live_site import TO_WARM, WARM, LiveSite
 from support.outlook import make_outlook
 
 
@@ -55,6 +55,14 @@ def test_an_answer_that_may_no_longer_hold_is_not_given(site, capsys, change, wh
     answers = json.loads(what_if(site, capsys, "--json"))
     assert [loss["verdict"] for loss in answers["unit_lost"].values()] == ["not known"] * 2
     assert answers["spare_kw"]["b01"]["why"] == "it has no inlet sensor"
+
+
+def test_no_loss_is_called_safe_while_another_policy_runs_the_hall_warmer(site, capsys):
+    (site.state_dir / FILE_NAME).write_text(make_outlook(site.loaded).model_dump_json())
+    site.start(policy=TO_WARM | {"name": "fixed"}).reach(WARM).wait_polls(2)
+    assert re.search("crac-2 +unsafe.*\n +crac-1 +not known +it is safe at the fallbacks", what_if(site, capsys))
+    site.stop()
+    assert re.search("crac-1 +safe", what_if(site, capsys))
 
 
 def test_a_daemon_answers_leaves_its_answer_behind_and_recalls_a_worn_unit(site, capsys):

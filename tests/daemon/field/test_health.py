@@ -149,6 +149,14 @@ class TestFrozen:
         bench.flicker([22] * 8, 100, still=range(4))
         assert bench.quality() == "frozen frozen frozen frozen good good good good"
 
+    def test_it_is_known_to_have_flickered_after_a_restart(self):
+        before, after = (Bench(site(racks=4), devices=["left", "left", "right", "right"]) for _ in range(2))
+        before.flicker([22] * 8, 600)
+        stored = sensor_memory.memory_of(before.health)().model_dump_json()
+        sensor_memory.recall(after.health, sensor_memory.SensorMemory.model_validate_json(stored))
+        after.flicker([22] * 8, 150, still=range(4))
+        assert after.quality() == "frozen frozen frozen frozen good good good good"
+
     def test_sensors_that_report_each_quarter_of_an_hour_are_not(self):
         bench = Bench()
         for report in range(40):

@@ -279,6 +279,32 @@ class TestWater:
         rig.readings["supply_c"] = np.array([20, 22, 20.0])
         assert rig.polls(3)[-1][SHARED, WATER] == 7
 
+    def water_at(self, rig, water_c, polls=1, after_s=10):
+        rig.readings["others"] = {Signal.WATER_SUPPLY: np.array([water_c], float)}
+        return rig.polls(polls, after_s)[-1]
+
+    @pytest.mark.parametrize(("rise_k", "lost"), [(2.9, False), (3.1, True)])
+    def test_water_that_warms_by_itself_brings_the_fallback_before_any_air_does(self, rise_k, lost):
+        rig = self.rig()
+        rig.propose(water=10)
+        self.water_at(rig, 7, 12, 300)
+        assert not self.water_at(rig, 10 + rise_k, 2)
+        assert (self.water_at(rig, 10 + rise_k).get((SHARED, WATER)) == 7) == lost
+        for water_c, still in ((12.1, lost), (11.9, False), (np.nan, False), (20, True)):
+            self.water_at(rig, water_c, 3)
+            assert (SHARED in rig.state.room.failing) == still
+
+    def test_neither_a_sensors_offset_nor_a_slow_chiller_is_a_loss(self):
+        rig = self.rig()
+        for _ in range(30):
+            self.water_at(rig, rig.live[WATER][0] + 4, 10, 30)
+            assert not rig.state.room.failing
+        assert rig.live[WATER][0] == 15
+        rig.propose(water=7)
+        for water_c in np.linspace(19, 11, 30):
+            self.water_at(rig, water_c, 3, 30)
+            assert not rig.state.room.failing
+
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(

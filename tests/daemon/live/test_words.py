@@ -101,3 +101,30 @@ def test_with_no_unit_to_write_to_it_says_so_and_claims_no_cooling(live):
     for code, extra_k in (("hot", 8), ("emergency", 12)):
         live.hall.extra_k["a01"] = extra_k
         assert not re.search("adding cooling|sending|full cooling", live.alarm(code, "a01")["did"])
+
+
+def with_run_commands(live):
+    live.sense_running()
+    for place, crac in enumerate(live.site["cracs"].values()):
+        live.units.set("holding", 20 + place, 1)
+        crac["run_command"] = {"holding": 20 + place}
+    return live
+
+
+def test_a_unit_that_is_switched_off_while_on_hold_is_no_critical_alarm(live):
+    live.site["limits"]["settle_s"] = 0.2
+    with_run_commands(live).start(policy="fixed").wait_polls()
+    live.ask("hold", crac="crac-1", reason="belts", hours=None)
+    live.hall.stopped.add("crac-1")
+    live.alarm("unit-stopped", "crac-1")
+    assert "unit-needed" not in live.alarms()
+    live.ask("resume", crac="crac-1")
+    live.alarm("unit-needed", "crac-1")
+
+
+def test_a_stop_says_that_a_unit_was_told_to_run_and_not_seen_to(live):
+    with_run_commands(live).start().warm_up()
+    live.hall.stopped.add("crac-1")
+    live.alarm("unit-needed", "crac-1")
+    live.stop()
+    assert live.logged(event="told crac-1 to run, and stopped before it was seen running")

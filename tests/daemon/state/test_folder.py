@@ -84,6 +84,16 @@ def test_the_folder_cannot_change_while_units_are_held(site):
         leave_signpost(site, site.parent)
 
 
+def test_orders_follow_a_change_of_the_folder(site):
+    old, new = site.with_name("kept here"), site.with_name("new")
+    new.mkdir()
+    leave_signpost(site, old)
+    (old / "orders.json").write_text("a hold")
+    remove_signpost(site)
+    leave_signpost(site, new)
+    assert ((new / "orders.json").read_text(), find_state_dir(site)) == ("a hold", new)
+
+
 def test_with_no_signpost_a_lost_file_means_the_services_folder_if_there_is_one(site):
     site.unlink()
     with pytest.raises(CoolwardError, match="cannot be read"):

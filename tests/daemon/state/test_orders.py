@@ -66,6 +66,21 @@ async def test_holds_and_mutes_follow_a_rename_and_wait_for_what_is_gone(filed):
         await orders.save()
 
 
+async def test_a_mute_does_not_pass_to_the_inlet_that_takes_a_deleted_ones_name(filed):
+    orders = started(filed)
+    orders.mutes.give(Identity("a01/1", "broken"), "reads 85", "me", None)
+    await orders.save()
+    assert not started(filed, [Identity("a01/1", "healthy")]).mutes.names
+
+
+async def test_a_hold_that_ran_out_while_no_daemon_ran_does_not_count(filed):
+    orders, crac = started(filed, wall=2e9), filed.site.cracs[0]
+    orders.holds.give(Identity(crac.name, crac.fingerprint), "filters", "me", 1)
+    await orders.save()
+    assert crac.name in started(filed, wall=2e9 + 3500).holds.names
+    assert crac.name not in started(filed, wall=2e9 + 3700).holds.names
+
+
 @pytest.mark.parametrize("text", ["", "{}", '{"version": 3}', "\x00" * 99])
 async def test_orders_that_cannot_be_read_mean_shadow_mode_until_the_mode_is_set(filed, text):
     (filed.state_dir / "orders.json").write_text(text)

@@ -75,7 +75,7 @@ def routes(feed: Feed) -> APIRouter:
     async def answers() -> WhatIf:
         """The worst rack if each unit is lost, and how many more kW each rack can take."""
         view = await feed.view()
-        return what_if.live(view.status) or what_if.stored(installation.site, installation.state_dir)
+        return what_if.live(view.status) or what_if.stored(installation.site, installation.state_dir, view.status)
 
     return router
 
