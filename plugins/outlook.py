@@ -57,6 +57,7 @@ class Outlook(WhatIf):
     version: Literal[1] = 1
     site_digest: str = ""
     unit_lost_at_fallbacks: dict[str, Loss] = {}
+    busiest_rack_kw: dict[str, float] = {}
 
 
 def digest(site: Site) -> str:

@@ -245,6 +245,12 @@ class Site(Options):
         return np.array([crac.controls_on == "return" for crac in self.cracs])
 
     @cached_property
+    def on_pressure(self) -> Mask:
+        """The units whose fans follow a floor-pressure loop."""
+        looped = {name for group in self.groups if group.pressure for name in group.units}
+        return np.array([crac.name in looped for crac in self.cracs])
+
+    @cached_property
     def fan_range_pct(self) -> Array:
         """The slowest and fastest speed of each unit, 2 × units. A fixed-speed fan runs at 100."""
         return np.array([(crac.fan.low, crac.fan.high) if crac.fan else (100, 100) for crac in self.cracs], float).T

@@ -170,7 +170,7 @@ class _Controller:
         state, units, actuators, power = self._state, self._state.units, self._actuators, self._power
         limit_c = self._limits.limit_c - self.excitation.margin_k * bool(pace)
         if self._staging and pace:
-            limit_c = np.minimum(limit_c, self._limits.limit_c - self._staging.margin_k)
+            limit_c = np.minimum(limit_c, np.fmin(self._limits.limit_c - self._staging.margin_k, self._staging.limit_c))
         steady_c = np.maximum(state.steady_c, state.steady_after_c(state.no_move, state.load.expected_logs))
         steady_c += state.above_steady_k()
         # A rack that is over its limit is aimed as far under it, so that it comes back sooner.
@@ -181,10 +181,8 @@ class _Controller:
             move, doing = actuators.full_cooling(snapshot), "the supply air is warming by itself, so all cooling is on"
         elif self._rotation.begun:
             colder = units.variables.vector(temperature=-TUNING.rotation_k, fan=0)
-            move, doing = (
-                np.maximum(colder, actuators.full_cooling(snapshot)) * (colder < 0),
-                "a standby unit has started",
-            )
+            move = np.maximum(colder, actuators.full_cooling(snapshot)) * (colder < 0)
+            doing = "the units are changing over"
         else:
             bounds = actuators.bounds(snapshot, pace)
             offset, reserved = self.excitation.offset * bool(pace), (self._limits.reserved & (slack_k < 1)).any()

@@ -102,6 +102,8 @@ class Tuning:
     drift_gain: float = 1.5  # times this, because the fit absorbs part of a drift
     unsensed_rise: float = 0.55  # more rise above the supply air, as a share of a rack's own, if few have sensors
     least_unsensed_rise: float = 0.1  # the same for a rack that is already as hot as the return air
+    usual_load_change: float = 0.04  # a larger rise in a rack's share of the load adds margin until its sensors report,
+    unreported_load_gain: float = 1.5  # by this times that rise, times the rack's rise above the supply air
     touch_k: float = 0.25  # more margin each time that a rack is the first to reach its redline
     max_touch_k: float = 1.5
     touch_memory_s: float = 86_400.0
@@ -142,6 +144,7 @@ class Tuning:
     staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
     floor_spare: float = 0.15  # the same for the floor's pressure, as a share of `min_pa`
     loss_clearance_k: float = 0.5  # under the allowable limit, after the loss of any running unit
+    unanswered_clearance_k: float = 1.0  # the same, if nothing is then done, by the likely estimate
     stops_tried: int = 3  # at each decision
     stop_margin: float = 1.2  # times the predicted rise
     stop_clearance_k: float = 0.2

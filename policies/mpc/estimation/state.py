@@ -32,6 +32,7 @@ class State:
         self._filter = LowPass(**of_units, load=racks + 1, inlet=racks)
         self._by_unmetered_load_k, self._last_bias_k = np.zeros((2, racks))
         self._unsampled_s = 0.0
+        self._reported_share = np.full(racks, np.nan)  # the log share of the load that each rack's sensors have seen
         self._last_steady_c, self._last_settings = self.steady_c, units.settings
 
     def update(self, snapshot: Snapshot, seconds: float) -> None:
@@ -44,6 +45,8 @@ class State:
         at_present_supply_c, at_steady_supply_c = model.steady_c(inputs).T
         self.observer.update(snapshot, at_present_supply_c, self._by_unmetered_load_k, model.lag_s, seconds)
         self.steady_c = at_steady_supply_c + self.observer.bias_k
+        kept = np.exp(-seconds / np.maximum(self.observer.report_every_s, 1e-9))
+        self._reported_share = self.load.logs[1:] + kept * np.nan_to_num(self._reported_share - self.load.logs[1:])
         signals = {"supply": units.supply_c, "returned": snapshot.return_c, "load": self.load.logs}
         self._filter.add(seconds, flow=flow, setpoint=setpoint, inlet=self._sampled_inlet_c(snapshot), **signals)
         if not snapshot.early or self._unsampled_s >= TUNING.sample_s - seconds / 2:
@@ -75,8 +78,12 @@ class State:
         return self.steady_c + np.exp(-seconds / self.identifier.model.lag_s) * (self.observer.inlet_c - self.steady_c)
 
     def above_steady_k(self) -> Array:
-        """How much hotter than each rack's steady state it gets as valves hunt, or an unsensed rack near it may be."""
-        return np.asarray(TUNING.swing_sds * self.identifier.model.mixture @ self.units.swing_k + self.unsensed_k())
+        """How much hotter than its steady state each rack, or an unsensed one near it, may get."""
+        mixture = self.identifier.model.mixture
+        # The model knows a rack's own load least well, and a slow sensor takes minutes to put it right.
+        unreported = np.fmax(self.load.logs[1:] - self._reported_share - TUNING.usual_load_change, 0)
+        by_load_k = TUNING.unreported_load_gain * unreported * np.fmax(self.steady_c - mixture @ self.units.steady_c, 0)
+        return np.asarray(TUNING.swing_sds * mixture @ self.units.swing_k + by_load_k + self.unsensed_k())
 
     def unsensed_k(self) -> Array | float:
         if not (unsensed := len(self._site.unsensed_racks)):

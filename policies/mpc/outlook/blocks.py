@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins import Array, Signal, Site, Snapshot
 from coolward.plugins.files import replacing
 from coolward.plugins.renames import Identity, earlier_places
 from coolward.policies.mpc.estimation.low_pass import LowPass
+from coolward.policies.mpc.estimation.units import finite_or
 from coolward.policies.mpc.tuning import TUNING
 
 FILE_NAME, VERSION = "wear.npz", 1
@@ -43,6 +44,7 @@ class Blocks(NamedTuple):
 
 class Record:
     def __init__(self, site: Site) -> None:
+        self._site = site
         self._units = [Identity(crac.name, crac.fingerprint) for crac in site.cracs]
         units = len(site.cracs)
         self._rows = np.empty((0, _OF_HALL + _OF_UNIT * units))
@@ -56,7 +58,9 @@ class Record:
         """Whether a block has been completed. One with a gap in it is given up."""
         running, setpoints = snapshot.running, snapshot.setpoints
         assert setpoints.fan_pct is not None
-        fan = np.where(running, setpoints.fan_pct / 100, 0)
+        # A floor pressure does not say how fast each fan runs, which depends on how many do.
+        set_pct = np.where(self._site.on_pressure, np.nan, setpoints.fan_pct)
+        fan = np.where(running, finite_or(snapshot.others.get(Signal.FAN_SPEED, set_pct), set_pct) / 100, 0)
         taken = np.where(running, fan * (snapshot.return_c - snapshot.supply_c), 0)
         air_c = {"supply": snapshot.supply_c, "returned": snapshot.return_c, "inlet": snapshot.hottest_inlet_c}
         self._filter.add(seconds, it=np.array([snapshot.it_kw]), taken=taken, **air_c)

@@ -1,6 +1,7 @@
 """How much more load each rack can take, on its own, before some rack reaches its limit."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,17 +10,24 @@ from coolward.policies.mpc.outlook.balance import COIL_NTU, Air, Assumptions, Ba
 
 MOST_KW = 200.0  # no answer is larger
 _HALVINGS = 11
-_IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
+IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
 _OWN_TILE = 0.5  # of a rack's cold air; it shares the rest with its neighbours
 
 
-def spare_kw(balance: Balance, air: Air, limit_c: Array, rack_kw: Array, hall_kw: float, assumed: Assumptions) -> Array:
-    """Each rack is taken in the worst of the cases in `air`, which is at the load of `hall_kw`.
+class Loads(NamedTuple):
+    hall_kw: float  # in its busiest half hour
+    rack_kw: Array  # each rack's present share of that
+    busier: Array  # each rack's own busiest half hour, as a multiple of that share; at least 1
+
+
+def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: Assumptions) -> Array:
+    """Each rack is taken in the worst of the cases in `air`, which is at the load of `loads.rack_kw`.
 
     Three racks are watched as load is added to one: itself, the tightest of those that share its main unit, which is
     taken to stand beside it, and the tightest of the hall. They are the columns of the arrays below.
     """
     site, mixture = balance.site, balance.state.identifier.model.mixture
+    hall_kw, rack_kw, busier = loads
     racks, everywhere = np.arange(len(site.racks)), np.ones(len(site.racks))
     over_k = np.where(balance.known[:, None], air.inlet_c - limit_c[:, None], -np.inf)
     case, over_k = over_k.argmax(axis=1), over_k.max(axis=1)
@@ -33,17 +41,22 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, rack_kw: Array, hall_kw
     sharing_kw = mean_kw * np.minimum(assumed.sharing_racks, [in_row[rack.row] for rack in site.racks])
     units_kw = hall_kw / balance.state.units.running.sum() / (mixture**2).sum(axis=1)
     shared = (1 - _OWN_TILE) / sharing_kw
-    drawn = np.column_stack([shared + _OWN_TILE / (rack_kw + _IDLE_SHARE * mean_kw), shared, everywhere / hall_kw])
+    drawn = np.column_stack([shared + _OWN_TILE / (rack_kw + IDLE_SHARE * mean_kw), shared, everywhere / hall_kw])
     heated = 1 / np.column_stack([sharing_kw, sharing_kw, everywhere * hall_kw])
     returned = 1 / np.column_stack([units_kw, units_kw, everywhere * hall_kw]).clip(max=hall_kw)
+
+    # A row's jobs need not be running now.
+    rows = np.unique([str(rack.row) for rack in site.racks], return_inverse=True)[1]
+    row_busier = (np.bincount(rows, busier) / np.bincount(rows))[rows][watched]
+    drawing = _OWN_TILE * busier[watched] + (1 - _OWN_TILE) * row_busier
 
     low, high = np.zeros((len(racks), 1)), np.full((len(racks), 1), MOST_KW)
     for _ in range(_HALVINGS):
         kw = (low + high) / 2
         after = before._replace(
             cold_c=before.cold_c + np.maximum(before.rise_k * kw * returned / np.expm1(COIL_NTU) - before.coil_k, 0),
-            rise_k=before.rise_k * (1 + kw * heated),
-            odds=balance.odds(before.odds, 1 + kw * drawn, assumed, watched),
+            rise_k=before.rise_k * (row_busier + kw * heated),
+            odds=balance.odds(before.odds, drawing + kw * drawn, assumed, watched),
         )
         hot = (after.inlet_c > limit_c[watched]).any(axis=1, keepdims=True)
         low, high = np.where(hot, low, kw), np.where(hot, kw, high)

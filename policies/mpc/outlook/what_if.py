@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from coolward.plugins import Array, Site, Snapshot
 from coolward.plugins.files import replacing
 from coolward.plugins.outlook import FILE_NAME, NO_SENSOR, Loss, Outlook, Spare, digest, not_known
+from coolward.policies.mpc.estimation.units import finite_or
 from coolward.policies.mpc.outlook.balance import ADVERSE, CAUTIOUS, FAVOURABLE, LIKELY, Air, Assumptions, Balance
 from coolward.policies.mpc.outlook.loss import Course, course, each_lost
-from coolward.policies.mpc.outlook.spare import spare_kw
+from coolward.policies.mpc.outlook.spare import IDLE_SHARE, Loads, spare_kw
 from coolward.policies.mpc.tuning import TUNING
 
 _ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
@@ -35,14 +36,20 @@ class WhatIfs:
         self._outlook: Outlook | None = None
         self._lasting: tuple[dict[str, Loss], dict[str, Spare]] = {}, {}
         self._lasting_for: object = None
-        self._load_kw = self._busiest_kw = math.nan
+        self._load_kw, self._peak_kw = np.full((2, 1 + len(site.racks)), np.nan)  # the hall's, then each rack's
         # A rack without sensors may stand beside any other, so the lowest of their limits holds everywhere.
         unsensed = Site(name="", cracs=(), racks=site.unsensed_racks, limits=site.limits)
         self._allowable_c = np.minimum(site.allowable_c, unsensed.allowable_c.min(initial=np.inf))
         self._redline_c = np.minimum(site.redline_c, unsensed.redline_c.min(initial=np.inf))
         if folder:
             with suppress(OSError, ValidationError):
-                self._busiest_kw = Outlook.model_validate_json((folder / FILE_NAME).read_bytes()).busiest_kw or math.nan
+                stored = Outlook.model_validate_json((folder / FILE_NAME).read_bytes())
+                racks_kw = (stored.busiest_rack_kw.get(rack.name) for rack in site.racks)
+                self._peak_kw = np.array([stored.busiest_kw, *racks_kw], float)
+
+    @property
+    def _busiest_kw(self) -> float:
+        return float(self._peak_kw[0])
 
     def update(
         self, balance: Balance, snapshot: Snapshot, full_cooling: Array, likely: Course, seconds: float
@@ -50,7 +57,7 @@ class WhatIfs:
         """An `Outlook`, as JSON values. `likely` is each loss's course if the others answer with `full_cooling`."""
         state = balance.state
         if load_known := state.load.metered or bool(np.isfinite(snapshot.return_c).any()):
-            self._follow_load(balance.hall_kw, seconds)
+            self._follow_load(np.append(balance.hall_kw, snapshot.rack_kw), seconds)
         if not load_known or 2 * balance.known.sum() <= len(balance.known) or not state.units.running.any():
             why = "no unit is running" if not state.units.running.any() else _STILL_LEARNING if load_known else _NO_LOAD
             outlook = Outlook(**dict(not_known(self._site, why)))
@@ -65,16 +72,18 @@ class WhatIfs:
     def save(self, folder: Path) -> None:
         try:
             if self._outlook:
+                peaks = zip(self._site.racks, self._peak_kw[1:].round(2).tolist(), strict=True)
+                self._outlook.busiest_rack_kw = {rack.name: kw for rack, kw in peaks if kw > 0}
                 with replacing(folder / FILE_NAME) as file:
                     file.write(self._outlook.model_dump_json(exclude_none=True).encode())
         except OSError as error:
             log.warning("mpc could not save its answers for what-if: %s", error)
 
-    def _follow_load(self, hall_kw: float, seconds: float) -> None:
-        before_kw = hall_kw if math.isnan(self._load_kw) else self._load_kw
-        self._load_kw = hall_kw + (before_kw - hall_kw) * math.exp(-seconds / _LOAD_MEMORY_S)
-        above_kw = float(np.fmax(self._busiest_kw - self._load_kw, 0))
-        self._busiest_kw = self._load_kw + above_kw * math.exp(-seconds / _PEAK_MEMORY_S)
+    def _follow_load(self, now_kw: Array, seconds: float) -> None:
+        now_kw = finite_or(now_kw, self._load_kw)
+        self._load_kw = now_kw + np.nan_to_num(self._load_kw - now_kw) * math.exp(-seconds / _LOAD_MEMORY_S)
+        above_kw = np.fmax(self._peak_kw - self._load_kw, 0)
+        self._peak_kw = finite_or(self._load_kw + above_kw * math.exp(-seconds / _PEAK_MEMORY_S), self._peak_kw)
 
     def _answers(self, balance: Balance, snapshot: Snapshot, move: Array, likely: Course) -> Outlook:
         state = balance.state
@@ -152,13 +161,13 @@ class WhatIfs:
         site, state = self._site, balance.state
         hall_kw, all_running = balance.hall_kw, np.ones((state.units.count, 1))
         rack_kw = load * np.nan_to_num(snapshot.rack_kw, nan=hall_kw / balance.racks).clip(0)
+        idle_kw = IDLE_SHARE * hall_kw / balance.racks
+        loads = Loads(load * hall_kw, rack_kw, np.fmax((self._peak_kw[1:] + idle_kw) / (rack_kw + idle_kw), 1))
         cautious_c = self._redline_c - site.limits.margin_c - _CLEARANCE_K - _SENSOR_ERRORS * _sensor_error_k(balance)
         ends_kw = []
         for assumed, limit_c in ((CAUTIOUS, cautious_c), (FAVOURABLE, site.redline_c)):
             whole = balance.settle(state.units.variables.fallback, all_running, assumed, load)
-            whole_kw, lost_kw = (
-                spare_kw(balance, air, limit_c, rack_kw, load * hall_kw, assumed) for air in (whole, lost[assumed])
-            )
+            whole_kw, lost_kw = (spare_kw(balance, air, limit_c, loads, assumed) for air in (whole, lost[assumed]))
             ends_kw.append([whole_kw, np.minimum(lost_kw, whole_kw)])
         # Racks × (all running, a unit lost) × (low, high)
         ranges_kw = (np.floor(10 * np.maximum.accumulate(ends_kw)) / 10).T.tolist()

@@ -10,20 +10,20 @@ class Floor:
     def __init__(self, site: Site, units: Units) -> None:
         self._site, self._units = site, units
         self._loops = [(number, group.pressure) for number, group in enumerate(site.groups) if group.pressure]
-        looped = {name for group in site.groups if group.pressure for name in group.units}
-        self._on_pressure = np.array([crac.name in looped for crac in site.cracs])
 
     def fan_before_stop_pct(self, snapshot: Snapshot, may_stop: Mask) -> Array:
         """The setting from which the floor stays over `min_pa` if one of these stops, until the loop has answered."""
         air = self._air(snapshot)
         left = max(1 - air[may_stop].max(initial=0) / air.sum(), 0.1)
-        return np.asarray(np.minimum(self._site.fan_range_pct[0] / left + 1, 100) * self._on_pressure)
+        return np.asarray(np.minimum(self._site.fan_range_pct[0] / left + 1, 100) * self._site.on_pressure)
 
     def holds_with(self, snapshot: Snapshot, running: Mask, spare: float = 0) -> bool:
         """Whether these units could keep `min_pa` and a share to spare, with the loop's fans flat out."""
         if Signal.FAN_SPEED not in snapshot.others or Signal.FLOOR_PRESSURE not in snapshot.others:
             return True  # the guard's `min_running` is then all that is known
-        most = self._units.rated_flow_per_pct @ (np.where(self._on_pressure, 100, self._speed_pct(snapshot)) * running)
+        most = self._units.rated_flow_per_pct @ (
+            np.where(self._site.on_pressure, 100, self._speed_pct(snapshot)) * running
+        )
         most_pa = snapshot.others[Signal.FLOOR_PRESSURE] * (most / self._air(snapshot).sum()) ** 2
         return not any(most_pa[number] < knob.low * (1 + spare) for number, knob in self._loops)
 

@@ -1,4 +1,7 @@
-"""A standby unit that starts means that another is about to stop, and the racks that lean on that one will warm."""
+"""A standby unit that starts means that another is about to stop, and the racks that lean on that one will warm.
+
+A stop with no such warning may be a failure, and is met in the same way.
+"""
 
 import math
 
@@ -20,11 +23,12 @@ class Rotation:
 
     def follow(self, snapshot: Snapshot) -> None:
         switched = (snapshot.running != self._running) & self._rotates
-        self._running, self.begun = snapshot.running, bool((switched & snapshot.running).any())
+        self._running, started = snapshot.running, bool((switched & snapshot.running).any())
+        self.begun = bool(switched.any()) and not self.under_way
         if switched.any():
-            self._until_s = snapshot.time_s + (TUNING.longest_overlap_s if self.begun else TUNING.rotation_settles_s)
+            self._until_s = snapshot.time_s + (TUNING.longest_overlap_s if started else TUNING.rotation_settles_s)
         self.under_way = snapshot.time_s < self._until_s
-        if self.begun:
+        if started:
             self.least_fan_pct = self._floor.fan_before_stop_pct(snapshot, self._rotates)
         elif not self.under_way:
             self.least_fan_pct = 0.0

@@ -46,3 +46,15 @@ def test_cheap_cold_air_is_not_taken_past_the_humidity_limit(dew_point_c, coldes
     rig = rig_in("hall:12x3+chilled-water+server-fans")
     rig.spoil = lambda snapshot: replace(snapshot, dew_point_c=dew_point_c)
     assert coldest_c <= rig.run(4).supply_c.mean() < coldest_c + 1.5
+
+
+@pytest.mark.parametrize(("report_every_s", "more_margin"), [(0, False), (300, True)])
+def test_a_racks_jump_in_load_takes_more_margin_until_its_slow_sensors_have_reported(report_every_s, more_margin):
+    rig = rig_in("hall:12x3")
+    rig.spoil = lambda snapshot: replace(snapshot, report_every_s=np.full(12, report_every_s), count_k=np.full(12, 0.1))
+    state, hottest = rig.run(1.5).policy._controller._state, rig.state.inlet_c.max(axis=1).argmax()
+    rig.rack_kw = rig.rack_kw * np.where(np.arange(12) == hottest, 1.25, 1)
+    rig.poll()
+    assert (state.above_steady_k()[hottest] > 0.5) == more_margin
+    rig.run(0.25)
+    assert state.above_steady_k()[hottest] < 0.1

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from coolward.plugins import Setpoints
-from coolward.policies.mpc.outlook.blocks import FILE_NAME
+from coolward.plugins import Setpoints, Signal
+from coolward.policies.mpc.outlook.blocks import FILE_NAME, Record
 from coolward.policies.mpc.outlook.wear import Wear
 from coolward.sim.hall.room import Hall
 from coolward.sim.simulation import site_of
@@ -108,3 +108,12 @@ def test_mpc_moves_the_units_to_find_the_worn_one_and_keeps_the_racks_cool():
     assert list(rig.run(12).details["worn_units"]) == ["crac2"]
     assert "short of air" not in rig.answer.reason
     assert rig.hottest_c < 27
+
+
+@pytest.mark.parametrize(("measured", "fan"), [({Signal.FAN_SPEED: np.full(3, 90.0)}, 0.9), ({}, np.nan)])
+def test_under_floor_pressure_a_fan_counts_at_its_measured_speed_or_not_at_all(measured, fan):
+    site = site_of(Hall(5, "12x3+floor-pressure").layout, "hall")
+    record = Record(site)
+    while not record.add(make_snapshot(site, others=measured), POLL_S):
+        pass
+    assert record.reference.fan == pytest.approx(np.full((1, 3), fan), nan_ok=True)

@@ -1,13 +1,14 @@
 """The answers against true temperatures, in a hall with little to spare."""
 
 import copy
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from coolward.plugins import Rack, Site
-from coolward.plugins.outlook import Outlook
+from coolward.plugins.outlook import FILE_NAME, Outlook
 from coolward.sim.hall.room import Hall
 from support.mpc_rig import Rig, without
 
@@ -116,3 +117,19 @@ def test_a_hall_of_one_unit_and_one_rack_has_answers_even_with_it_stopped():
     assert outlook(rig).spare_kw["rack01"].unit_lost_kw == 0 < outlook(rig).spare_kw["rack01"].kw
     rig.running[:] = False
     assert outlook(rig.run(0.2)).unit_lost["crac1"].why == "no unit is running"
+
+
+def test_an_offer_allows_for_a_rows_job_that_is_not_running_now_also_after_a_restart(rig):
+    usual_kw, in_row = rig.rack_kw, np.array(rig.plant.layout.rows) == 0
+    restarted(rig)
+    rig.rack_kw = usual_kw * np.where(in_row, 1.25, 1 - 0.25 * usual_kw[in_row].sum() / usual_kw[~in_row].sum())
+    rig.run(1.5).rack_kw = usual_kw
+    rig.run(1)
+
+    def offered_kw():
+        spares = restarted(rig).spare_kw
+        return np.array([spares[rack.name].kw for rack in rig.site.racks])[in_row].sum()
+
+    remembering_kw, stored = offered_kw(), rig.state_dir / FILE_NAME
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"busiest_rack_kw": {}}))
+    assert remembering_kw < 0.9 * offered_kw()
