@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint test-slow clean
+.PHONY: demo test test-all test-guard lint test-slow clean
 
 # It runs until it is stopped.
 demo: .venv/runs
 	$(BIN)/coolward run --driver sim --room hall:40x4+field --workload synthetic-swing --policy mpc:learn_hours=2 \
 		--hours 1e9 --speed 600
 
-test: lint .venv/has-peers
+test: lint test-all test-guard
+
+test-all: .venv/tests .venv/has-peers
 	$(BIN)/pytest -n 4 --dist worksteal
+
+test-guard: .venv/tests
 	$(BIN)/pytest -q tests/daemon/guard/test_promises.py tests/daemon/guard/test_ownership.py tests/daemon/guard/test_levers.py --cov=coolward.daemon.guard --cov-branch --cov-fail-under=100
 
 lint: .venv/tests
