@@ -25,7 +25,7 @@ from .model import (
     Samples as Samples,
     ThermalModel as ThermalModel,
 )
-from .plant import Plant as Plant, PlantLayout as PlantLayout, PlantState as PlantState
+from .plant import Plant as Plant, PlantGroup as PlantGroup, PlantLayout as PlantLayout, PlantState as PlantState
 from .policy import Policy as Policy, PolicyContext as PolicyContext
 from .site import (
     Crac as Crac,

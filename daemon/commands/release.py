@@ -18,6 +18,7 @@ from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.writer import History
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.logs import logging_to_stderr
+from coolward.daemon.operator.words import left_cooler
 from coolward.daemon.state.folder import BusyError, find_state_dir, locked, remove_signpost
 from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
             released = asyncio.run(_release(record, state_dir, args.registry))
             status = print_outcomes(released.faults)
             _print_starts(record)
-            _print_others_values(released)
+            _print_what_stays(released)
             if not status:
                 remove_signpost(args.site)
             return status
@@ -99,10 +100,12 @@ def _print_starts(record: Record) -> None:
             print(f"{unit.name}: coolward had stopped it. Only its run command is read, so check that it has started.")
 
 
-def _print_others_values(released: Released) -> None:
+def _print_what_stays(released: Released) -> None:
     for unit in released.units:
         for setpoint in unit.setpoints:
             track = setpoint.track
             if track.owner is Owner.THEIRS:
                 value = "" if math.isnan(track.value) else f" at {track.value:g} {setpoint.kind.spec.quantity.symbol},"
                 print(f"{unit.name}: its {setpoint.kind} setpoint stays{value} as set at the panel or by the BMS")
+            elif unit.name in released.faults and (words := left_cooler(setpoint.kind, setpoint.knob, track)):
+                print(f"{unit.name}: it is left with {words}")

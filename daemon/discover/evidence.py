@@ -100,6 +100,7 @@ def _weigh_status(row: Row) -> None:
             row.doubts.append(f"check `on_when` against its states: {listed(found.states)}")
     elif not is_contact and (found.states or found.counts_from_one or found.value not in (0, 1)):
         states = f": {listed(found.states)}" if found.states else ""
+        row.keys["on_when"] = ""  # so that the list has the column
         row.doubts.append(f"fill in `on_when` with the states that mean on{states}")
         return
     is_on = found.value in row.keys["on_when"] if "on_when" in row.keys else found.value > 0

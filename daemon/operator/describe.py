@@ -1,6 +1,7 @@
 """The status of a running daemon, from what was read and what was written."""
 
 import math
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from coolward.daemon.events import Alarm
 from coolward.daemon.field.release import ON_FIRE, joined, why_held
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.status import CracStatus, Order, SetpointStatus, Status
-from coolward.daemon.operator.words import listed, setpoint_in_words
+from coolward.daemon.operator.words import left_cooler, listed, setpoint_in_words
 from coolward.daemon.runtime.situation import Situation
-from coolward.plugins import Array, Mask, Quality, Signal, Site
+from coolward.plugins import Array, Kind, Mask, Quality, Signal, Site
 from coolward.plugins.catalogue import Equipment
 
 _IN_FIELDS = (Signal.SUPPLY, Signal.RETURN, Signal.RUNNING, Signal.ALARM)  # of a unit's status, or its alarms
@@ -77,6 +78,17 @@ def hand_back_fault(situation: Situation, unit: int) -> str | None:
         return ON_FIRE
     outages = {knob: situation.outages.get(situation.read_from[knob]) for knob in held}
     return joined([why_held(site.knobs[k][1], track, outages[k], not math.isnan(live[k])) for k, track in held.items()])
+
+
+def left_to_check(situation: Situation, handed_back: Collection[str]) -> Iterator[str]:
+    """What a person should know after a stop. A unit takes longer to start than the stop may wait."""
+    site, guard = situation.site, situation.guard
+    for (unit, kind, knob), track in zip(site.knobs, guard.tracks, strict=True):
+        if (name := site.owners[unit].name) in handed_back:
+            if kind is Kind.RUN and unit in guard.room.stopped:
+                yield f"told {name} to run, and stopped before it was seen running"
+            elif words := left_cooler(kind, knob, track):
+                yield f"left {name} with {words}"
 
 
 def unit_in_words(situation: Situation, unit: int) -> str:

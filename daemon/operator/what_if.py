@@ -57,8 +57,8 @@ def stored(site: Site, state_dir: Path | None, status: Status | None) -> WhatIf:
 
 
 def _is_off_its_fallbacks(status: Status) -> bool:
+    setpoints = ((kind, crac.setpoints[kind]) for crac in status.cracs for kind in Kind if kind in crac.setpoints)
     return any(
-        each.owner is Owner.OURS and each.live is not None and warming(Kind(kind), each.fallback, each.live) > 0
-        for crac in status.cracs
-        for kind, each in crac.setpoints.items()
+        each.owner is Owner.OURS and each.live is not None and warming(kind, each.fallback, each.live) > 0
+        for kind, each in setpoints
     )

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from coolward.daemon.guard.moves import warming
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
-from coolward.plugins import Kind
+from coolward.plugins import Kind, Knob
 
 _WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "set at the panel or by the BMS"}
 
@@ -12,6 +13,14 @@ _WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.T
 def listed(names: Sequence[str], most: int = 5) -> str:
     more = len(names) - most
     return ", ".join(names[:most]) + (f" and {more} more" if more > 0 else "")
+
+
+def left_cooler(kind: Kind, knob: Knob, track: Track) -> str | None:
+    """A hand-back takes no cooling away, so what it leaves beyond the fallback costs energy until someone sets it."""
+    if track.owner is not Owner.LOCAL or not warming(kind, track.value, knob.fallback) > knob.resolution / 2:
+        return None
+    unit = kind.spec.quantity.symbol
+    return f"its {kind} setpoint at {track.value:.4g} {unit}, more cooling than its fallback of {knob.fallback:g}"
 
 
 def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -> str:
@@ -31,5 +40,7 @@ def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -
     elif not setpoint.is_safe(live):
         whose = "the site's own value"
     else:
-        whose = "the fallback" if setpoint.is_among(live, (setpoint.knob.fallback,)) else "the fallback or cooler"
+        whose = (
+            "the fallback" if setpoint.is_among(live, (setpoint.knob.fallback,)) else "more cooling than the fallback"
+        )
     return f"{name} {shown(live)} ({whose})"

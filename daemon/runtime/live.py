@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import signal
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 import structlog
@@ -13,13 +13,14 @@ from coolward.daemon.config.installation import Installation
 from coolward.daemon.events import Steered
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.delivery.dispatch import Dispatch
+from coolward.daemon.operator.describe import left_to_check
 from coolward.daemon.operator.logs import AlarmLog, DecisionLog
 from coolward.daemon.policy.failover import Failover
 from coolward.daemon.runtime import systemd
 from coolward.daemon.runtime.services import serving
 from coolward.daemon.runtime.supervisor import Supervisor
 from coolward.daemon.runtime.timers import Schedule
-from coolward.plugins import CoolwardError, Kind, Registry
+from coolward.plugins import CoolwardError, Registry
 
 IDLE_S = 5.0  # the longest between two cycles, whatever the poll interval
 READY_WITHIN_S = 5.0  # a policy that is slower to start does not hold up systemd
@@ -63,17 +64,11 @@ class LiveDaemon:
             outcomes = await supervisor.stop()
             held = ", ".join(name for name, fault in outcomes.items() if fault)
             self._audit(f"stopped, and could not hand back {held}" if held else "stopped, with no unit left held")
-            self._warn_of_starts(outcomes)
+            for words in left_to_check(supervisor.situation(), outcomes):
+                self._audit(words)
+                log.warning(words)
             await asyncio.gather(self._services.aclose(), self._dispatch.close())
         return outcomes
-
-    def _warn_of_starts(self, handed_back: Collection[str]) -> None:
-        """A unit takes longer to start than a stop may wait, so its run command is all that was confirmed."""
-        now = self._supervisor.situation()
-        for crac in (now.site.cracs[unit] for unit in sorted(now.guard.room.stopped)):
-            if crac.name in handed_back and getattr(crac, Kind.RUN, None):
-                self._audit(words := f"told {crac.name} to run, and stopped before it was seen running")
-                log.warning(words, to_do="Check that it has started.")
 
     def _audit(self, what: str) -> None:
         self._supervisor.subscribers.tell(Steered(Clock().wall(), "coolward", what))

@@ -53,6 +53,7 @@ class AlarmBoard:
             self.active[key] = _in_words(condition, before[key].since if key in before else at, cooling)
         cleared = [Alarmed(at, alarm, active=False) for key, alarm in before.items() if key not in self.active]
         raised = [Alarmed(at, alarm, active=True) for key, alarm in self.active.items() if key not in before]
+        raised.sort(key=lambda event: event.alarm.severity != "critical")  # a pager takes them one at a time
         for event in cleared + raised:
             self._subscribers.tell(event)
 

@@ -47,6 +47,8 @@ def conditions(situation: Situation, active: Collection[Alarm]) -> Iterator[Cond
     silent = _silent_units(situation, snapshot)
     yield from _of_racks(situation, snapshot, {rack for alarm in active if alarm.code == "hot" for rack in alarm.racks})
     yield from _of_hall(situation, snapshot)
+    for device, why in situation.outages.items():  # ahead of the alarms that it causes
+        yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
     yield from _of_sensors(situation, readings, silent)
     yield from _of_units(situation, snapshot)
     yield from _of_setpoints(situation, snapshot.time_s, silent)
@@ -177,13 +179,13 @@ def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterato
         elif track.owner is Owner.RETURNING and unit not in cooled:
             facts = {"why": hand_back_fault(situation, unit), "setpoints": unit_in_words(situation, unit)}
             yield Condition("still-held", name, facts, (), 0 if missed or track.fault or track.ignored else hand_back_s)
-        elif unit not in permits.control:
+        elif unit not in permits.control or missed:  # its device has the alarm
             continue
         elif track.ignored or track.failures:
             yield Condition(
                 "not-applied", name, {"kind": kind, "why": track.fault or f"it still shows {track.value:g}"}
             )
-        elif math.isnan(live) and not (missed or unit in silent or situation.read_from[knob] in situation.unpolled):
+        elif math.isnan(live) and not (unit in silent or situation.read_from[knob] in situation.unpolled):
             yield Condition("setpoint-unread", name, {"kind": kind})
 
 
@@ -195,8 +197,6 @@ def _is_reset_on_show(situation: Situation, knob: int, now: float) -> bool:
 
 
 def _of_daemon(situation: Situation) -> Iterator[Condition]:
-    for device, why in situation.outages.items():
-        yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
     if situation.policy.failure:
         yield Condition("policy-failed", situation.policy.chosen, {"why": situation.policy.failure})
     if situation.record_fault:

@@ -28,6 +28,8 @@ def _standing(situation: Situation, unit: int) -> str:
         return "On hold, so not written"
     if unit not in permits.control:
         return "Read only"
+    if unit in guard.room.stopped:
+        return "Not running"
     if guard.room.emergency_since is None and any(guard.tracks[knob].owner is Owner.THEIRS for knob in knobs):
         return "Overridden, so not written"
     cooling = [knob for knob in knobs if moves.cools(guard.setpoints[knob].kind)]

@@ -78,7 +78,7 @@ unit-stopped:
   severity: warning
   happened: "{subject} is not running."
   did: "{cooling}"
-  to_do: Check the unit. If it is on standby, put it in a group that has a `min_running`.
+  to_do: Check the unit, unless it was stopped for work. One that takes turns belongs in a group with a `min_running`.
 unit-needed:
   severity: critical
   happened: "{subject} is not running, though it was told to run or its group is short of units. It has {setpoints}."

@@ -128,3 +128,18 @@ def test_a_stop_says_that_a_unit_was_told_to_run_and_not_seen_to(live):
     live.alarm("unit-needed", "crac-1")
     live.stop()
     assert live.logged(event="told crac-1 to run, and stopped before it was seen running")
+
+
+def test_a_silent_device_is_named_first_and_its_units_are_not_said_to_ignore_writes(live):
+    live.start().warm_up(185)
+    live.units.stop()
+    live.hall.extra_k["a01"] = 12
+    live.alarm("unit-unreachable", "crac-1")
+    codes = [alarm["code"] for alarm in live.ask()["alarms"]]
+    assert "not-applied" not in codes and codes.index("device-unreachable") < codes.index("unit-unreachable")
+
+
+def test_a_stop_names_what_it_leaves_cooler_than_the_fallback(live):
+    live.start(policy={"name": "reckless", "supply_c": 16, "fan_pct": 90}).reach([160, 90, 160, 90]).stop()
+    words = "left crac-1 with its temperature setpoint at 16 °C, more cooling than its fallback of 18"
+    assert live.logged(event=words)
