@@ -1,11 +1,13 @@
 """Plays one night: the room with the daemon, and its twin without."""
 
 import asyncio
+import logging
 import math
 import tempfile
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -68,8 +70,7 @@ class Night:
     ) -> dict[str, Any]:
         """Returns the faults and the verdict."""
         room, wiring = self.room, self.plan.network.wiring(self.room, without)
-        # The daemon's log would bury the results of a thousand nights.
-        with tempfile.TemporaryDirectory(prefix="coolward-") as folder, capture_logs():
+        with tempfile.TemporaryDirectory(prefix="coolward-") as folder, _unlogged():
             installation = Installation(
                 fingerprinted(room.site, wiring), wiring, "control", policy, model, Path(folder)
             )
@@ -137,6 +138,18 @@ class _AtOnce(ThreadPoolExecutor):
         except Exception as error:
             future.set_exception(error)
         return future
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """What the daemon and its policy log would bury the results of a thousand nights."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with capture_logs():
+            yield
+    finally:
+        logging.disable(before)
 
 
 def _in_words(error: BaseException) -> str:

@@ -192,11 +192,10 @@ def test_a_unit_that_goes_silent_behind_a_gateway_that_still_answers_raises_one_
     def raised():
         return [line["alarm"] for line in live.logged() if "alarm" in line and "crac-2" in line.get("subject", "")]
 
-    live.start(policy="fixed", limits={"stale_after_s": 0.5}).wait_polls(4)
     live.hall.detach()
-    with live.units._lock:  # all in one poll
-        live.units.set("input", 2, 0x7FFF, 0x7FFF)
-        live.units.set("holding", 2, 0x7FFF, 0x7FFF)
+    live.units.set("input", 0, 180, 280, 0x7FFF, 0x7FFF)
+    live.units.set("holding", 2, 0x7FFF, 0x7FFF)
+    live.start(policy="fixed", limits={"stale_after_s": 0.5})
     live.wait(lambda: "unit-unreachable" in raised())
     assert raised() == ["unit-unreachable"]
     live.units.set("input", 2, 180)
