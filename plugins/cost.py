@@ -23,6 +23,7 @@ _RATINGS = {
     "compressors_at_fixed_cop": (0, 0),
     "gain_from_warm_air": (0, 0),
     "base_load": (0, 0),
+    "pumps": (0.15, 0.1),  # with every valve open, as a share of the chillers' power
     "gain_from_warm_water": (0.7, 0.35),
     "more_in_mild_weather": (0, 0),
     "more_in_cold_weather": (0, 0),
@@ -35,6 +36,7 @@ PLANT_COP = 4.5  # of a chiller with its tower and pumps: 0.78 kW a ton
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
 _WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
 _OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain
+APPROACH_BY_VALVE = 0.55  # the air's approach to the water falls with this power of the valve's opening
 _KNEE_K = 1.0  # a hall's servers do not all speed up at one temperature
 _SERVER_FAN_SD = 0.4  # as a share of their figure
 _RANGE_SDS = 1.645  # nine times in ten
@@ -53,6 +55,7 @@ class Operation(NamedTuple):
 class Water(NamedTuple):
     warmer_k: Array | float = 0.0  # than its fallback; an array follows the leading axes of the operation
     outdoor_c: float = math.nan
+    valve_at_1k: Array | float = 0.0  # how open each unit's would be with its air 1 K over the water; 0 if not wired
 
 
 _UNMOVED = Water()
@@ -77,6 +80,7 @@ class CostModel:
         self._fallback_pct = np.array([crac.fan.fallback if crac.fan else 100.0 for crac in cracs])
         self._on_water = np.array([bool(site.water and crac.name in site.water.units) for crac in cracs], float)
         self._water_setpoint: Knob | None = getattr(site.water, Kind.WATER, None)
+        self._water_c = self._water_setpoint.fallback if self._water_setpoint else 0.0
         self._liquid_share = np.array([rack.liquid_pct for rack in site.racks]) / 100
         self._usual_c = float(np.where(site.on_return, 18, self._fallback_c).mean())
 
@@ -91,10 +95,17 @@ class CostModel:
         gain = at_fixed_cop * np.expm1(_GAIN_PER_K * (self._usual_c - supply_c))
         terms = square_kw * speed, square_kw, heat_kw * per_cop, at_fixed_cop, gain, self._fan_kw
         chiller_kw = (heat_kw + self._fan_kw * speed**3) @ self._on_water / PLANT_COP
-        by_water_kw = chiller_kw * np.expm1(-_WATER_GAIN_PER_K * np.asarray(water.warmer_k))
-        mild, cold = (np.nan_to_num(np.interp(water.outdoor_c, _OUTDOOR_C, at)) for at in ((0, 1, 0), (1, 0, 0)))
-        sums = [term.sum(axis=-1) for term in terms] + [by_water_kw, by_water_kw * mild, by_water_kw * cold]
+        sums = [term.sum(axis=-1) for term in terms] + [chiller_kw * each for each in self._by_water(supply_c, water)]
         return np.stack(np.broadcast_arrays(*sums), axis=-1)
+
+    def _by_water(self, supply_c: Array, water: Water) -> tuple[Array, ...]:
+        """The terms that follow the water, each as a share of the chillers' power."""
+        water_c = np.add(self._water_c, water.warmer_k)
+        valve = water.valve_at_1k / _closing(supply_c - water_c[..., None])
+        pumps = (valve @ self._on_water / max(self._on_water.sum(), 1)) ** 2
+        gain = np.expm1(-_WATER_GAIN_PER_K * np.asarray(water.warmer_k))
+        mild, cold = (np.nan_to_num(np.interp(water.outdoor_c, _OUTDOOR_C, at)) for at in ((0, 1, 0), (1, 0, 0)))
+        return pumps, gain, gain * mild, gain * cold
 
     def cooling_kw(
         self, operation: Operation, calibration: Calibration | None = None, water: Water = _UNMOVED
@@ -134,7 +145,10 @@ class CostModel:
         setpoint_c = snapshot.of(Kind.WATER)
         if setpoint_c is None or not self._water_setpoint:
             return _UNMOVED
-        return Water(float(np.nan_to_num(setpoint_c[0] - self._water_setpoint.fallback)), snapshot.outdoor_c)
+        warmer_k = float(np.nan_to_num(setpoint_c[0] - self._water_c))
+        valve = snapshot.others.get(Signal.VALVE, 0) / 100 * snapshot.running
+        at_1k = valve * _closing(snapshot.supply_c - self._water_c - warmer_k)
+        return Water(warmer_k, snapshot.outdoor_c, np.nan_to_num(at_1k))
 
     def gain_from_warmer_air(self, snapshot: Snapshot) -> float:
         """What a kelvin more from every unit would save, as a share of the IT load; negative where it would cost."""
@@ -175,7 +189,7 @@ class CostModel:
         then = Operation(now.heat_kw * (1 - share), supply_c, fan_pct)
         water = self.water(snapshot)
         steered = len(self._site.cracs) + len(self._site.groups) not in snapshot.unsteered
-        saved_kw = self.terms_kw(then, _UNMOVED if steered else water) - self.terms_kw(now, water)
+        saved_kw = self.terms_kw(then, water._replace(warmer_k=0) if steered else water) - self.terms_kw(now, water)
         return estimate(saved_kw, servers_kw, snapshot.calibration)
 
     def _steered(self, snapshot: Snapshot, *kinds: Kind) -> Mask:
@@ -185,6 +199,11 @@ class CostModel:
             if any(getattr(group, kind, None) for kind in kinds):
                 steered[self._site.members[index]] = index not in snapshot.unsteered
         return steered
+
+
+def _closing(approach_k: Array) -> Array:
+    """By this factor a valve closes, as its air's approach to the water grows from 1 K."""
+    return np.asarray(np.maximum(approach_k, 1) ** (1 / APPROACH_BY_VALVE))
 
 
 def estimate(saved_kw: Array, servers_kw: float, calibration: Calibration | None = None) -> Saving:

@@ -121,8 +121,7 @@ class Tuning:
 
     # The chilled water
     valve_pct: float = 86.0  # the most open valve is kept here, under the guard's limit
-    approach_by_valve: float = 0.55  # the air's approach to the water falls with this power of the valve's opening
-    approach_by_flow: float = 0.4  # that approach falls with this power of the airflow
+    approach_by_flow: float = 0.4  # the air's approach to the water falls with this power of the airflow
     least_approach_k: float = 5.0  # for a unit whose valve is not wired
     supply_high_k: float = 0.4  # such a unit needs colder water once its air is this much too warm
     valve_memory_s: float = 600.0

@@ -1,13 +1,15 @@
-"""The chilled water's reset: as warm as the valves allow, for as long as the meter says that this pays."""
+"""The chilled water's reset: as warm as the valves allow, for as long as that saves more than it costs in pumping."""
 
 import math
 
 import numpy as np
 
 from coolward.plugins import Array, Knob, Signal, Site, Snapshot
-from coolward.plugins.cost import RATED, CostModel, Water
+from coolward.plugins.cost import APPROACH_BY_VALVE, RATED, CostModel, Water, known_mean
 from coolward.policies.mpc.estimation.units import Units
 from coolward.policies.mpc.tuning import TUNING
+
+_TRIED_K = np.arange(-2, 8, 0.1)  # from the present water
 
 
 class WaterReset:
@@ -19,6 +21,7 @@ class WaterReset:
         self._room_k: Array = np.zeros(units.count)  # how much warmer each unit could take it
         self._wanted_c, self._cooled_s = knob.fallback, -math.inf
         self._pays = self._steered = True
+        self._cheapest_approach_k = -math.inf  # of the mean supply air to the water
 
     def update(self, snapshot: Snapshot, seconds: float) -> None:
         """A unit's room is judged by its valve or, without one, by the least approach that a coil needs."""
@@ -26,12 +29,13 @@ class WaterReset:
         live_c = self._knob.fallback + float(self._now.warmer_k)
         approach_k = np.maximum(units.supply_c - live_c, 1)
         valve_pct = snapshot.others.get(Signal.VALVE, np.full(units.count, np.nan))
-        room_k = approach_k * (1 - (valve_pct.clip(1) / TUNING.valve_pct) ** TUNING.approach_by_valve)
+        room_k = approach_k * (1 - (valve_pct.clip(1) / TUNING.valve_pct) ** APPROACH_BY_VALVE)
         room_k = np.where(np.isnan(room_k), approach_k - TUNING.least_approach_k, room_k)
         high_k = (units.steady_c - units.settings[units.variables.temperature]) * ~units.on_return + units.saturated
         room_k = np.where(
             (high_k > TUNING.supply_high_k) & ~(valve_pct < TUNING.valve_pct), np.minimum(room_k, -high_k), room_k
         )
+        room_k = np.fmin(room_k, self._mean_supply_c - self._cheapest_approach_k - live_c)
         # It falls at once and recovers slowly, so that a hunting valve is judged at its most open.
         earlier_k = self._room_k - (live_c - self._live_c) * (live_c > self._live_c)
         self._room_k = room_k + np.minimum(earlier_k - room_k, 0) * math.exp(-seconds / TUNING.valve_memory_s)
@@ -51,6 +55,7 @@ class WaterReset:
         room_k = float(np.minimum(self._room_after_k(move), self._room_after_k(0 * move)))
         if not snapshot.early:
             self._pays, self._wanted_c = self._would_pay(snapshot), self._live_c
+            self._cheapest_approach_k = self._mean_supply_c - self._cheapest_c(snapshot) if self._pays else -math.inf
             if not self._pays and self._live_c > self._knob.fallback:
                 self._wanted_c = max(self._live_c - TUNING.water_retreat_k, self._knob.fallback)
             elif self._pays and room_k > TUNING.water_deadband_k:
@@ -72,9 +77,21 @@ class WaterReset:
         weight = np.exp((least_k - room_k) / TUNING.water_softness_k)
         return np.asarray((weight * room_k).sum(axis=-1) / weight.sum(axis=-1))
 
+    @property
+    def _mean_supply_c(self) -> float:
+        return known_mean(self._units.steady_c[self._served & self._units.running])
+
+    def _cheapest_c(self, snapshot: Snapshot) -> float:
+        """Warmer water opens the valves, and beyond this the pumps take more than the chillers save."""
+        tried = self._now._replace(warmer_k=self._now.warmer_k + _TRIED_K)
+        power_kw = self._cost.cooling_kw(self._cost.operation(snapshot), snapshot.calibration, tried)
+        return float(self._live_c + _TRIED_K[power_kw.argmin()]) if np.isfinite(power_kw).all() else math.inf
+
     def _would_pay(self, snapshot: Snapshot) -> bool:
         """What is unsure is hoped for, so that the meter gets to show it."""
         now, (scales, covariance) = self._cost.operation(snapshot), snapshot.calibration or RATED
-        warmer = self._now._replace(warmer_k=self._now.warmer_k + 1)
-        saved_kw = self._cost.terms_kw(now, self._now) - self._cost.terms_kw(now, warmer)
+        water = self._now._replace(valve_at_1k=0)
+        saved_kw = self._cost.terms_kw(now, water) - self._cost.terms_kw(
+            now, water._replace(warmer_k=water.warmer_k + 1)
+        )
         return not saved_kw @ scales + math.sqrt(abs(saved_kw @ covariance @ saved_kw)) < 0

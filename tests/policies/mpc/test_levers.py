@@ -54,3 +54,8 @@ def test_the_floor_keeps_its_pressure_through_stops_and_a_rotation():
     summary, simulation = played("hall:18x6+colocation", 8)
     assert summary["most_starts_a_day"] == 1 and not simulation.setpoints[Kind.RUN].all()
     assert summary["min_pressure_pa"] > 9.9
+
+
+def test_the_water_is_not_warmed_so_far_that_the_pumps_take_the_gain():
+    _, simulation = played("hall:12x3+water-reset+server-fans", 5)
+    assert simulation.state.water_c > 11 and simulation.state.valve_pct.mean() < 60
