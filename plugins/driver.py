@@ -61,6 +61,8 @@ class PointConfig(Options):
     invalid: tuple[float, ...] = Field((), description="raw values by which the device says that it has no reading")
     on_when: tuple[float, ...] = Field((), description="the raw values of a status that mean on; otherwise any but 0")
 
+    _is_interlock: bool = False
+
     @field_validator("scale")
     @classmethod
     def _not_zero(cls, scale: float) -> float:
@@ -103,6 +105,15 @@ class PointConfig(Options):
         low, high = self.raw_range
         codes = (high, high // 2 if low == 0 else low) if self.whole and 0x7FFF <= high < math.inf else ()
         return self.model_copy(update={"invalid": (*self.invalid, *codes)}) if codes else self
+
+    def as_interlock(self) -> Self:
+        point = self.as_state().model_copy()
+        point._is_interlock = True
+        return point
+
+    def counts_even_if_forced(self, raw: float) -> bool:
+        """A forced value no longer follows its source. But an interlock that someone has forced on is on."""
+        return self._is_interlock and (raw in self.on_when if self.on_when else abs(raw) > 0)
 
     def as_state(self) -> Self:
         """The point as a setpoint or a status, which may rightly stand unchanged for months."""

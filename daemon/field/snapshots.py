@@ -125,7 +125,8 @@ class Snapshots:
         return total_kw + float(part[Signal.UNSENSED_POWER].sum()) if wired[Signal.UNSENSED_POWER] else math.nan
 
     def _total_kw(self, part: dict[Point, Array], meter: Signal, otherwise: Signal) -> float:
-        return float(part[meter if self._layout.wired[meter] else otherwise].sum())
+        """No hall runs on nothing, so a total of 0 is a meter that has dropped out."""
+        return float(part[meter if self._layout.wired[meter] else otherwise].sum()) or math.nan
 
     def _offset_k(self, part: dict[Point, Array]) -> Array:
         if self._any_on_return:

@@ -1,6 +1,7 @@
 """The state folder: its lock, its files, and finding it when the site file is broken."""
 
 import fcntl
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -89,10 +90,14 @@ def _bring_orders(former: Path, state_dir: Path) -> None:
     """Holds and overrides follow the site to its new state folder."""
     for name in (ORDERS_FILE, RELEASED_FILE):
         try:
-            if (former / name).exists() and not (state_dir / name).exists():
+            if _changed_at(former / name) > _changed_at(state_dir / name):
                 shutil.copyfile(former / name, state_dir / name)
         except OSError as error:
             raise CoolwardError(f"{former / name} cannot be copied to the new state folder: {error}.") from error
+
+
+def _changed_at(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else -math.inf
 
 
 def remove_signpost(site_file: Path) -> None:

@@ -43,7 +43,9 @@ class BacnetLink:
         for start in range(0, len(self._points), _JUDGED_AT_ONCE):
             await self._pacer.wait()
             for index, state in enumerate(await self._states(self._points[start : start + _JUDGED_AT_ONCE]), start):
-                if fault := state.fault():
+                if state.is_forced_interlock:
+                    raw[index] = state.raw()
+                elif fault := state.fault():
                     faults[index] = fault
                 # A forced sensor no longer follows the air. A forced setpoint shows the guard the override.
                 elif state.overridden and state.point.object not in self._written:

@@ -75,6 +75,11 @@ class State(NamedTuple):
     def overridden(self) -> bool:
         return self._flag(_OVERRIDDEN)
 
+    @property
+    def is_forced_interlock(self) -> bool:
+        forced = self.overridden or self._flag(_OUT_OF_SERVICE)
+        return forced and self.point.counts_even_if_forced(number(self.value))
+
     def fault(self) -> str | None:
         if isinstance(self.value, str):
             return f"the device reports {self.value}"

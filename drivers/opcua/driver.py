@@ -161,7 +161,7 @@ class OpcUaLink:
         if isinstance(found := number(result), str):
             return found
         point = self._points[index]
-        forced = None if point.node in self._written else why_forced(result)
+        forced = None if point.node in self._written or point.counts_even_if_forced(found) else why_forced(result)
         return forced or (None if point.steady else why_old(result, self._server_now, self._oldest_s)) or found
 
     async def _resolve(self) -> None:

@@ -49,6 +49,9 @@ _CURES = {
     StatusCodes.BadIdentityTokenRejected: _NO_USER,
 }
 
+# By server and node. It is the process's, since a reload of the site file may open new sessions.
+_NODES_URIS: dict[tuple[str, Node], str] = {}
+
 
 class NoAnswerError(DeviceError):
     """A request of an open session timed out."""
@@ -143,7 +146,8 @@ class Session:
         """An index means the namespace that first had it, wherever a restart of the server has moved that since."""
         index, name = node
         if isinstance(index, str) or (index > 1 and index in self._first_uris):  # 0 and 1 never move
-            uri = index if isinstance(index, str) else self._first_uris[index]
+            key = self.device.url, node
+            uri = index if isinstance(index, str) else _NODES_URIS.setdefault(key, self._first_uris[index])
             if uri not in self.namespaces:
                 raise DeviceError(f"the server lacks the namespace {uri}; it has {', '.join(self.namespaces[1:])}")
             index = self.namespaces.index(uri)

@@ -170,7 +170,7 @@ class _Controller:
         state, units, actuators, power = self._state, self._state.units, self._actuators, self._power
         limit_c = self._limits.limit_c - self.excitation.margin_k * bool(pace)
         if self._staging and pace:
-            limit_c = np.minimum(limit_c, np.fmin(self._limits.limit_c - self._staging.margin_k, self._staging.limit_c))
+            limit_c = np.minimum(limit_c, self._limits.limit_c - self._staging.margin_k)
         steady_c = np.maximum(state.steady_c, state.steady_after_c(state.no_move, state.load.expected_logs))
         steady_c += state.above_steady_k()
         # A rack that is over its limit is aimed as far under it, so that it comes back sooner.

@@ -143,7 +143,6 @@ class Tuning:
     staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
     floor_spare: float = 0.15  # the same for the floor's pressure, as a share of `min_pa`
     loss_clearance_k: float = 0.5  # under the allowable limit, after the loss of any running unit
-    unanswered_clearance_k: float = 1.0  # the same, if nothing is then done, by the likely estimate
     stops_tried: int = 3  # at each decision
     stop_margin: float = 1.2  # times the predicted rise
     stop_clearance_k: float = 0.2

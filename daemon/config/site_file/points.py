@@ -11,7 +11,7 @@ from coolward.daemon.config.site_file.problems import Problems, keys_of
 from coolward.daemon.config.site_file.profiles import Profiles
 from coolward.daemon.config.wiring import Address, Heartbeat, Input, Wiring
 from coolward.plugins import Kind, Knob, PointConfig, Signal
-from coolward.plugins.catalogue import KILOWATTS, Point
+from coolward.plugins.catalogue import KILOWATTS, Equipment, Point
 
 
 class Typed(NamedTuple):
@@ -132,6 +132,8 @@ class Points:
             return None
         if point.on_when and (units or not isinstance(signal, Signal)):
             self._problems.add(block.at("on_when"), where, "on_when is only for a status or an interlock. Delete it.")
+        if signal and signal.spec.of is Equipment.INTERLOCK:
+            return Address(device, point.as_interlock())
         if signal and signal.spec.quantity is KILOWATTS:
             point = point.as_meter()
         return Address(device, point if units and not isinstance(signal, Kind) else point.as_state())

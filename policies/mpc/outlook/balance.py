@@ -26,12 +26,15 @@ class Assumptions:
     steeper: float  # scales the growth of recirculation with less air, and divides its fall with more
     sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
     unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
+    as_fitted: bool = False  # a rack bears the loss of a unit as the fitted model has it, if that is worse
 
 
 FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
 LIKELY = Assumptions(9, 12.5, approach_k=3.5, locality=0.4, steeper=1, sharing_racks=6, unseen=0)
 CAUTIOUS = Assumptions(11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1)
-ADVERSE = Assumptions(13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5)
+ADVERSE = Assumptions(
+    13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5, as_fitted=True
+)
 
 COIL_NTU = 1.05  # at full fan, where a coil then takes its air 65 % of the way to its coolant
 OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, for some comes straight from the servers
@@ -67,7 +70,7 @@ class Balance:
     def __init__(self, site: Site, state: State, snapshot: Snapshot) -> None:
         self.site, self.state = site, state
         units, model = state.units, state.identifier.model
-        self._flow, self._mixture = units.flow[:, None], model.mixture
+        self._flow, self._mixture, self._air = units.flow[:, None], model.mixture, model.air
         self._overlap = model.mixture.T @ model.mixture  # a unit takes back the air of the racks that it feeds
         kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs]) * self._flow.sum()
         self.racks = len(site.racks) + len(site.unsensed_racks)
@@ -105,6 +108,8 @@ class Balance:
         coil_k = self._mixture @ (flow * np.maximum(supply_c - coldest_c, 0)) / mixed_flow
         nearby = mixed_flow / (self._mixture @ self._flow)
         shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
+        if assumed.as_fitted:
+            shortage = np.maximum(shortage, load * (self._air @ self._flow) / (self._air @ flow))
         return Air(
             cold_c, self.now.rise_k * shortage, self.odds(self.now.odds, shortage, assumed), self.now.offset_k, coil_k
         )

@@ -19,7 +19,6 @@ class Staging:
         self._stopping: int | None = None
         self._stopping_s = 0.0
         self.margin_k: Array | float = 0.0  # for each rack, while a stop is being prepared
-        self.limit_c: Array | float = np.inf  # from here a rack stays allowable after a loss that nobody answers
         self.doing = ""
         self.least_fan_pct: Array | float = 0.0  # likewise, so that the floor keeps its pressure until the loop answers
 
@@ -48,11 +47,10 @@ class Staging:
         ):
             ready = ours & running & (self._unchanged_s >= TUNING.least_run_s) & (self._refused_s <= 0)
             each_stopped = running & ~np.eye(len(running), dtype=bool)
-            ready &= [self._floor.holds_with(snapshot, each, TUNING.floor_spare) for each in each_stopped]
+            ready &= [self._floor.holds_with(snapshot, left, TUNING.floor_spare) for left in each_stopped]
             self._stopping, self._stopping_s = self._to_stop(plan, np.flatnonzero(ready)), 0
         self.margin_k, self.doing = 0.0, "" if unit is None else f"starting {self._site.cracs[unit].name}"
-        self.least_fan_pct, left = 0.0, running & (np.arange(len(running)) != self._stopping)
-        self.limit_c = plan.bears_a_loss_c(left) if (self._switchable & ~left).any() else np.inf
+        self.least_fan_pct = 0.0
         if self._stopping is not None:
             units = balance.state.units
             self.least_fan_pct = self._floor.fan_before_stop_pct(snapshot, np.arange(units.count) == self._stopping)
@@ -131,22 +129,13 @@ class _Plan:
         cases = zip(running.T, warmer_k, rise_k.T, strict=True)
         return np.array([1 - self._power.staged_kw(*case) / now_kw for case in cases])
 
-    def bears_a_loss_c(self, running: Mask) -> Array:
-        """The warmest that each rack may be now, so that the set can lose any unit at the present settings."""
-        rise_k = self.rise_k(_each_lost(running)).max(axis=1, initial=0)
-        return np.asarray(self._site.allowable_c - TUNING.unanswered_clearance_k - rise_k)
-
     def is_safe(self, running: Mask, spare_k: float) -> bool:
         """With all its cooling, the set keeps the racks under their limits, and allowable after any one is lost."""
         if running.sum() < 2:
             return False
         whole_c = self._balance.settle(self._coldest, running[:, None], LIKELY, starts=True).inlet_c
-        lost = self._balance.settle(self._coldest, _each_lost(running), CAUTIOUS, starts=True)
-        lost = self._balance.unseen(lost, CAUTIOUS)
+        each_lost = running[:, None] & ~np.eye(len(running), dtype=bool)[:, running]
+        lost = self._balance.unseen(self._balance.settle(self._coldest, each_lost, CAUTIOUS, starts=True), CAUTIOUS)
         too_warm = whole_c + spare_k > self._limit_c + TUNING.deadband_k
         unprotected = lost.inlet_c + spare_k + TUNING.loss_clearance_k > self._site.allowable_c[:, None]
         return not (too_warm.any() or unprotected.any())
-
-
-def _each_lost(running: Mask) -> Mask:
-    return np.asarray(running[:, None] & ~np.eye(len(running), dtype=bool)[:, running])

@@ -355,3 +355,9 @@ class TestSnapshot:
     def test_the_halls_meter_outranks_the_racks(self):
         assert Bench().read(rack_power=[5, 6]).it_kw == 11
         assert Bench(it_power=2).read(rack_power=[5, 6], it_power=[7, 8]).it_kw == 15
+
+
+@pytest.mark.parametrize(("read_kw", "total_kw"), [([0, 0], NAN), ([0, 30], 30)])
+def test_meters_that_all_read_zero_give_no_total(read_kw, total_kw):
+    snapshot = Bench(cooling_power=2).read(inlet=22, cooling_power=read_kw)
+    assert snapshot.cooling_kw == near(total_kw)

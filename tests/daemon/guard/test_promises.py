@@ -579,6 +579,19 @@ class TestUnits:
         assert rig.poll(60) == both(18, 90)
         assert rig.state.room.failing == {0}
 
+    @pytest.mark.parametrize(
+        ("start_c", "asked_c", "inlet_c", "failing"),
+        [(20, 19.5, 22, False), (20, 19.4, 22, True), (18, 16, 22, False), (18, 16, 27, True)],
+    )
+    def test_a_unit_may_round_or_stop_beyond_its_fallback_while_no_rack_is_hot(
+        self, start_c, asked_c, inlet_c, failing
+    ):
+        rig = Rig(supply_c=start_c, fan_pct=100)
+        rig.obeys, rig.inlet_c[0] = False, inlet_c
+        rig.propose(asked_c)
+        rig.poll(), rig.poll(60)
+        assert bool(rig.state.room.failing) == failing
+
 
 class TestHumidity:
     def rig(self, return_c=24.0, **keys):

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,10 @@ def test_orders_follow_a_change_of_the_folder(site):
     remove_signpost(site)
     leave_signpost(site, new)
     assert ((new / "orders.json").read_text(), find_state_dir(site)) == ("a hold", new)
+    (new / "orders.json").write_text("a later hold")
+    os.utime(old / "orders.json", (0, 0))
+    leave_signpost(site, old)
+    assert (old / "orders.json").read_text() == "a later hold"
 
 
 def test_with_no_signpost_a_lost_file_means_the_services_folder_if_there_is_one(site):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from coolward.drivers.bacnet.config import BacnetPoint
+from coolward.drivers.bacnet.config import BacnetDevice, BacnetPoint
+from coolward.drivers.bacnet.driver import BacnetDriver
 from coolward.plugins import DeviceError
 from support.bacnet_peer import (
     AMPERES,
@@ -82,6 +83,16 @@ async def test_what_spoils_a_reading(peer, connect, keys, fault):
     raw, faults = await connect(peer.device(), *points).read()
     np.testing.assert_equal(raw, [np.nan, 0.25])
     assert fault in faults[0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "value", "read"), [(OVERRIDDEN, 1, 1), (OUT_OF_SERVICE, 1, 1), (OVERRIDDEN, 0, np.nan)]
+)
+async def test_an_interlock_counts_when_it_is_forced_on_but_not_when_it_is_forced_off(peer, flags, value, read):
+    peer.put("binary-input:1", type="ENUMERATED", value=value, flags=flags)
+    link = BacnetDriver().link(BacnetDevice(**peer.device()), [BacnetPoint(object="BI1").as_interlock()])
+    np.testing.assert_equal((await link.read()).raw, [read])
+    await link.close()
 
 
 async def test_an_inlet_in_alarm_is_still_read(peer, connect):

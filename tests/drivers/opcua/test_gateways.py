@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from coolward.daemon.config.site_file.load import load_site
-from coolward.drivers.opcua.config import OpcUaPoint
+from coolward.drivers.opcua.config import OpcUaDevice, OpcUaPoint
+from coolward.drivers.opcua.driver import OpcUaDriver
 from coolward.plugins import DeviceError, Registry
 
 DAYS_S = 3 * 86_400
@@ -108,6 +109,14 @@ async def test_a_setpoint_or_status_may_be_old_and_a_forced_setpoint_shows_its_o
     await link.write(setpoint, 20)
     peer.call("set", uri, "setpoint", {"value": 17, "status": "GoodLocalOverride"})
     assert (await link.read()).raw == [17]
+
+
+@pytest.mark.parametrize(("value", "read"), [(1, 1), (0, np.nan)])
+async def test_an_interlock_counts_when_it_is_forced_on_but_not_when_it_is_forced_off(peer, nodes, value, read):
+    [point] = nodes(fire={"value": value, "status": "GoodLocalOverride"})
+    link = OpcUaDriver().link(OpcUaDevice(**peer.device()), [OpcUaPoint(**point).as_interlock()])
+    np.testing.assert_equal((await link.read()).raw, [read])
+    await link.close()
 
 
 def test_the_site_file_exempts_setpoints_and_statuses_from_the_age_limit(tmp_path):

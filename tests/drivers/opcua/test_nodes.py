@@ -157,6 +157,7 @@ async def test_nodes_are_followed_when_a_restart_moves_their_namespace(peer, nod
     assert len((await link.read()).faults) == 2
     assert peer.call("add", uri, {"setpoint": {"value": 22}}) == index + 1
     assert (await link.read()).raw.tolist() == [22, 22]
+    assert (await connect(peer.device(timeout_s=9), by_index).read()).raw == [22]  # as after a reload
     await link.write(OpcUaPoint(**by_index), 23)
     assert [write["uri"] for write in peer.call("writes")] == [uri]
 
