@@ -84,6 +84,7 @@ class InletModel:
         self.lag_s: Array = np.exp(parameters[:, LOG_LAG])
         self.mean_lag_s = float(np.exp(parameters[:, LOG_LAG].mean()))
         self._scalars = parameters[:, :SCALARS].T[..., None].copy()
+        self.own_load_power: Array = parameters[:, OWN_LOAD]  # with which a rack's rise follows its share of the load
         self._steepness = np.exp(self._scalars[LOG_STEEPNESS])
 
     def near_load(self, own_load: Array) -> Array:

@@ -26,7 +26,7 @@ class Assumptions:
     steeper: float  # scales the growth of recirculation with less air, and divides its fall with more
     sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
     unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
-    as_fitted: bool = False  # a rack bears the loss of a unit as the fitted model has it, if that is worse
+    as_fitted: bool = False  # or a rack's rise grows as the fitted model's air to it shrinks, if that is worse
 
 
 FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
@@ -70,7 +70,7 @@ class Balance:
     def __init__(self, site: Site, state: State, snapshot: Snapshot) -> None:
         self.site, self.state = site, state
         units, model = state.units, state.identifier.model
-        self._flow, self._mixture, self._air = units.flow[:, None], model.mixture, model.air
+        self._flow, self._mixture = units.flow[:, None], model.mixture
         self._overlap = model.mixture.T @ model.mixture  # a unit takes back the air of the racks that it feeds
         kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs]) * self._flow.sum()
         self.racks = len(site.racks) + len(site.unsensed_racks)
@@ -85,6 +85,9 @@ class Balance:
         # How the fitted inlet warms with less air. Where the fans never move, only the load has shown that.
         _, by_flow, by_load = model.slopes(state.inputs(state.no_move))
         by_shortage_k = -by_flow @ self._flow if any(crac.fan for crac in site.cracs) else by_load[:, None]
+        # How much each unit's air does for each rack. Colder air from a unit is no part of that.
+        same_air = state.inputs(state.no_move)._replace(supply_c=np.full((1, units.count), cold_c.mean()))
+        self._air = np.maximum(-model.slopes(same_air)[1], 1e-6)
         # A hot rack that still warms steeply cannot be full of return air: it stands in a pocket of hotter air.
         most_share = (1 - (by_shortage_k / np.fmax(above_k, 1) - 1) / _POCKET_STEEPNESS).clip(*_MOST_WARM_SHARE)
         warm_k = np.fmax(self._rise_k + OWN_EXHAUST_K, above_k / most_share)
@@ -108,11 +111,14 @@ class Balance:
         coil_k = self._mixture @ (flow * np.maximum(supply_c - coldest_c, 0)) / mixed_flow
         nearby = mixed_flow / (self._mixture @ self._flow)
         shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
-        if assumed.as_fitted:
-            shortage = np.maximum(shortage, load * (self._air @ self._flow) / (self._air @ flow))
-        return Air(
-            cold_c, self.now.rise_k * shortage, self.odds(self.now.odds, shortage, assumed), self.now.offset_k, coil_k
-        )
+        odds = self.odds(self.now.odds, shortage, assumed)
+        air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k)
+        if not assumed.as_fitted:
+            return air
+        # A rack may also be taking in its own exhaust, which the return air sets no bound to.
+        fitted = load * (self._air @ self._flow) / (self._air @ flow)
+        fitted_c = cold_c + (self.now.inlet_c - self.now.cold_c) * fitted**assumed.steeper
+        return air._replace(offset_k=air.offset_k + np.fmax(fitted_c - air.inlet_c, 0))
 
     def odds(self, odds: Array, shortage: Array, assumed: Assumptions, racks: Array | None = None) -> Array:
         """After load over air has grown by the factor `shortage`. `racks` gives the rack of each element.

@@ -11,6 +11,7 @@ from coolward.policies.mpc.outlook.balance import COIL_NTU, Air, Assumptions, Ba
 MOST_KW = 200.0  # no answer is larger
 _HALVINGS = 11
 IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
+_STEEPEST = 1.5  # of the powers with which a rack's rise may follow its own load
 _OWN_TILE = 0.5  # of a rack's cold air; it shares the rest with its neighbours
 
 
@@ -26,7 +27,8 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
     Three racks are watched as load is added to one: itself, the tightest of those that share its main unit, which is
     taken to stand beside it, and the tightest of the hall. They are the columns of the arrays below.
     """
-    site, mixture = balance.site, balance.state.identifier.model.mixture
+    site, model = balance.site, balance.state.identifier.model
+    mixture = model.mixture
     hall_kw, rack_kw, busier = loads
     racks, everywhere = np.arange(len(site.racks)), np.ones(len(site.racks))
     over_k = np.where(balance.known[:, None], air.inlet_c - limit_c[:, None], -np.inf)
@@ -50,6 +52,10 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
     row_busier = (np.bincount(rows, busier) / np.bincount(rows))[rows][watched]
     drawing = _OWN_TILE * busier[watched] + (1 - _OWN_TILE) * row_busier
 
+    # Where the fit has seen a rack warm with its own load more steeply than these balances say, that holds.
+    own_rise_k, own_power = (before.inlet_c - before.cold_c)[:, :1], model.own_load_power[:, None].clip(0, _STEEPEST)
+    own_kw = rack_kw[:, None] * busier[:, None] + IDLE_SHARE * mean_kw
+
     low, high = np.zeros((len(racks), 1)), np.full((len(racks), 1), MOST_KW)
     for _ in range(_HALVINGS):
         kw = (low + high) / 2
@@ -59,6 +65,7 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
             odds=balance.odds(before.odds, drawing + kw * drawn, assumed, watched),
         )
         hot = (after.inlet_c > limit_c[watched]).any(axis=1, keepdims=True)
+        hot |= before.cold_c[:, :1] + own_rise_k * (1 + kw / own_kw) ** own_power > limit_c[:, None]
         low, high = np.where(hot, low, kw), np.where(hot, kw, high)
     return low[:, 0]
 

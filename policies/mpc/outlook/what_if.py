@@ -20,6 +20,7 @@ from coolward.policies.mpc.outlook.spare import IDLE_SHARE, Loads, spare_kw
 from coolward.policies.mpc.tuning import TUNING
 
 _ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
+_UNSURE_K = 6.0  # and so does this, for a rack that is wholly new: its units' shares come out too even at first
 _CLEARANCE_K = 0.2  # an offer leaves this beyond the site's margin
 _SENSOR_ERRORS = 2  # and so many times the rack's sensor error, which has also blurred what was learned of it
 _LOAD_MEMORY_S, _PEAK_MEMORY_S = 1800.0, 14 * 86_400.0
@@ -121,7 +122,7 @@ class WhatIfs:
 
     def _losses(self, balance: Balance, best: Course, likely: Course, worst: Course) -> dict[str, Loss]:
         site, running = self._site, balance.state.units.running
-        error_k = _ERROR_K + _sensor_error_k(balance)[:, None]
+        error_k = (_ERROR_K + _sensor_error_k(balance) + _UNSURE_K * balance.state.identifier.uncertainty)[:, None]
 
         def tightest(best_c: Array, likely_c: Array, worst_c: Array, own_c: Array, limit_c: Array) -> tuple[Array, ...]:
             """For each unit lost: the rack, and its range. The ends are of any rack, by how near its limit it comes."""

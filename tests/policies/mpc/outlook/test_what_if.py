@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from coolward.plugins import Rack, Site
+from coolward.plugins import PlantLayout, PlantState, Rack, Site
 from coolward.plugins.outlook import FILE_NAME, Outlook
 from coolward.sim.hall.room import Hall
 from support.mpc_rig import Rig, without
@@ -133,3 +133,35 @@ def test_an_offer_allows_for_a_rows_job_that_is_not_running_now_also_after_a_res
     remembering_kw, stored = offered_kw(), rig.state_dir / FILE_NAME
     stored.write_text(json.dumps(json.loads(stored.read_text()) | {"busiest_rack_kw": {}}))
     assert remembering_kw < 0.9 * offered_kw()
+
+
+class Pods:
+    """No plenum evens out the air: a rack's rise follows its own load over the air of the units beside it."""
+
+    layout = PlantLayout(4, 1, [17.0] * 8, [21.0] * 8, 27, (15, 24), (40, 100), fan_kw=3, airflow_m3s=5)
+    reach = np.exp(-np.abs(np.linspace(-0.25, 3.25, 8)[:, None] - np.arange(4)) * 1.1)
+
+    def __init__(self):
+        self.inlet_c = np.full(8, 20.0)
+
+    def settled_c(self, supply_c, fan_pct, rack_kw):
+        air = self.reach * fan_pct / 100
+        rise_k = np.linspace(0.12, 0.25, 8) * rack_kw * (self.reach.sum(axis=1) / air.sum(axis=1)) ** 1.3
+        return (air * supply_c).sum(axis=1) / air.sum(axis=1) + rise_k
+
+    def step(self, supply_c, fan_pct, rack_kw, seconds):
+        self.inlet_c += (self.settled_c(supply_c, fan_pct, rack_kw) - self.inlet_c) * -np.expm1(-seconds / 100)
+        return_c = supply_c + rack_kw.sum() / (0.06 * fan_pct.sum())
+        return PlantState(
+            self.inlet_c[:, None], supply_c, return_c, rack_kw.sum() / 3.5 + 3 * sum((fan_pct / 100) ** 3)
+        )
+
+
+def test_where_racks_lean_on_one_unit_its_loss_is_never_called_safe_and_offers_follow_their_own_load():
+    rig, random = Rig(Pods(), learn_hours=6), np.random.default_rng(0)
+    for step in range(32):
+        rig.rack_kw = random.uniform(17.5, 21, 8)
+        assert rig.plant.settled_c(15, np.array([100, 100, 100, 0]), rig.rack_kw).max() > 32
+        assert outlook(rig.run(0.25)).unit_lost["crac4"].verdict != "safe", step
+    added_kw = outlook(rig).spare_kw["rack08"].kw * (np.arange(8) == 7)
+    assert added_kw.any() and rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() < 28
