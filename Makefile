@@ -38,9 +38,9 @@ $(BIN)/pip:
 
 # PyTorch's ordinary build brings gigabytes of CUDA. Where pip knows of no CPU build, uv finds one.
 .venv/tests: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null \
+	$(BIN)/pip install -q --no-compile "$(TORCH)+cpu" 2>/dev/null \
 		|| ($(BIN)/pip install -q uv && $(BIN)/uv pip install -q --python $(BIN)/python --torch-backend cpu "$(TORCH)")
-	$(BIN)/pip install -q -e ".[dev,train,bacnet,energyplus,snmp]"
+	$(BIN)/pip install -q --no-compile -e ".[dev,train,bacnet,energyplus,snmp]"
 	touch $@ .venv/runs
 
 .venv/has-peers: $(wildcard tests/peers/*) | $(BIN)/pip

@@ -12,7 +12,7 @@ from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import DeviceError, Kind
 
 # How long a write waits for its row in the audit trail.
-_COOLING_WAITS_S = 0.03
+_COOLING_WAITS_S = 0.02
 _WARMING_WAITS_S = 1.0
 
 

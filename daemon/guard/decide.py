@@ -12,6 +12,7 @@ from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.ruling import Case, Context
 from coolward.plugins import Array, Kind, Site, Snapshot
 
+_ROUNDING_STEPS = 0.35  # of a cooling step: a unit that rounds to whole °F falls short by less
 _NO_CHANGE = (Reason.POLICY, Reason.WAITING, Reason.UNRECORDED)
 _UNSTEERED = (Reason.HAND_BACK, Reason.RELINQUISH, Reason.EMERGENCY)
 
@@ -68,7 +69,7 @@ def setpoints_of(site: Site, ranked: Collection[int] = ()) -> tuple[Setpoint, ..
 def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | None, permits: Permits) -> Verdict:
     now, live = snapshot.time_s, live_values(site, snapshot)
     tracks = _follow(site, state, snapshot, live, permits)
-    deaf = _deaf_units(site, state, tracks)
+    deaf = _deaf_units(site, tracks)
     room = assess(site, state.room, snapshot, deaf, permits.on_hold, _told_to_stop(site, tracks))
     standing = proposal if proposal and now < proposal.expires_at else None
     context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold)
@@ -164,17 +165,12 @@ def _was_turned_down(site: Site, state: State, live: list[float], index: int) ->
     return moves.warming(kind, state.tracks[index].value, live[index]) < 0 and any(intact)
 
 
-def _deaf_units(site: Site, state: State, tracks: Sequence[Track]) -> frozenset[int]:
-    """Those that have not applied a write towards more cooling.
-
-    A unit may round by half a cooling step. And unless a rack is hot, it may stop at a limit beyond its fallback.
-    """
+def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
+    """Those that have not applied a write towards more cooling."""
     return frozenset(
         unit
-        for (unit, kind, _), setpoint, track in zip(site.knobs, state.setpoints, tracks, strict=True)
-        if track.ignored
-        and moves.warming(kind, track.sent[-1], track.value) > kind.spec.hot_step / 2 + moves.SLACK
-        and (state.room.hot_since is not None or not setpoint.is_safe(track.value))
+        for (unit, kind, _), track in zip(site.knobs, tracks, strict=True)
+        if track.ignored and moves.warming(kind, track.sent[-1], track.value) > _ROUNDING_STEPS * kind.spec.hot_step
     )
 
 

@@ -28,7 +28,7 @@ from coolward.plugins.renames import Identity
 
 LONGEST_ORDER_HOURS = 24 * 366
 _QUIET_WITHIN_S = 5.0
-_GATHER_S = 0.02
+_GATHER_S = 0.01
 
 Faults = dict[str, str | None]  # by unit: None if its hand-back was confirmed, or else what went wrong
 

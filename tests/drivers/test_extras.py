@@ -73,6 +73,7 @@ def test_without_the_extras_a_site_gets_the_install_command(tmp_path):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_mpc_runs_one_site_over_all_four_protocols(tmp_path):
     ports = [f"--{name}-port=0" for name in PROTOCOLS]
     command = [COOLWARD, "sim", "serve", "--json", "--room", "hall:8x4", "--speed", "100", "-o", tmp_path, *ports]

@@ -85,6 +85,7 @@ def test_a_made_up_setpoint_is_guarded_recorded_exported_and_shown(live):
     assert live.stop() == 0 and live.written(BOOST)[6:] == [37, 44, 45]
 
     rows = list(csv.DictReader(live.command("export").stdout.splitlines()))
-    assert (rows[0]["crac-1 setpoint boost_bar"], rows[0]["crac-1 setpoint fan_pct"]) == ("", "90")
+    first = next(row for row in rows if row["crac-1 setpoint fan_pct"])  # the very first poll may be late
+    assert (first["crac-1 setpoint boost_bar"], first["crac-1 setpoint fan_pct"]) == ("", "90")
     assert "21" in {row["crac-1 setpoint boost_bar"] for row in rows}
     assert "boost" in live.command("export", "writes").stdout

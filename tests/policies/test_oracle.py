@@ -50,6 +50,7 @@ def test_it_refuses_a_real_site():
 @pytest.mark.parametrize(
     "name", ["10x2+chilled-water+server-fans+tight", "10x2+half-water+server-fans", "10x2+return+server-fans"]
 )
+@pytest.mark.slow
 def test_no_point_of_a_brute_force_search_is_cheaper(tmp_path, name):
     (load := tmp_path / "load.csv").write_text("cpu_pct\n75\n")
     hall = Hall(2, name)

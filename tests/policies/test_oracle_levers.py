@@ -27,6 +27,7 @@ def on_finer_grids(cost_kw, bounds):
 
 
 @pytest.mark.parametrize(("seed", "traits"), [(2, ""), (5, "+server-fans"), (1, "+server-fans+tight")])
+@pytest.mark.slow
 def test_no_supply_pressure_and_water_are_cheaper(load, seed, traits):
     name = f"10x2+team+floor-pressure+water-reset{traits}"
     hall = Hall(seed, name)

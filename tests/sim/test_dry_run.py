@@ -28,6 +28,7 @@ def dry_run(capsys):
     return called
 
 
+@pytest.mark.slow
 def test_the_rule_saves_two_fifths_on_a_real_day(dry_run):
     day = shared("data/planetlab/20110303.tar.gz")
     ruled, fixed = (

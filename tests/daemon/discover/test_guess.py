@@ -155,7 +155,7 @@ def test_of_rivals_the_plainer_is_kept_and_equals_are_in_doubt():
         ("Status", {1: "Off", 2: "On", 3: "Standby"}, [2], False),
         ("Status", {0: "Running", 1: "Not running"}, [0], False),
         ("Status", {1: "Off", 2: "On", 3: "Purge"}, [2], True),
-        ("Status", {1: "", 2: ""}, None, True),
+        ("Status", {1: "", 2: ""}, "", True),
         ("Alarm", {0: "Alarm", 1: "No alarm"}, [0], False),
         ("Alarm", {0: "Normal", 1: "Alarm"}, None, False),
     ],

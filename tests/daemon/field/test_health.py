@@ -209,6 +209,7 @@ class TestFrozen:
             snapshot = bench.read(100, inlet=26.1, inlet_age=100 * (poll % 3))
         assert list(snapshot.rack_c) == [26.1, 26.1]
 
+    @pytest.mark.slow
     def test_real_sensors_stuck_at_four_degrees_are_set_aside_and_healthy_ones_never(self):
         tables = [read_table(shared(f"data/sensors/server-{number}.csv")) for number in (121, 125, 133, 148, 166)]
         series = [

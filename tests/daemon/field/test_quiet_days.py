@@ -4,12 +4,15 @@ import pytest
 
 from support.instruments import KINDS, Instruments, flat_battery, play
 
+HARDEST = "whole-degree and 15-minute"
 MONTH = pytest.param(30 * 24, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])
 
 
 @pytest.mark.parametrize("hours", [4, MONTH])
 @pytest.mark.parametrize("policy", ["mpc", "trim-respond"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=[] if kind == HARDEST else pytest.mark.slow) for kind in KINDS]
+)
 def test_fault_free_days_raise_no_alarm(kind, policy, hours):
     summary, alarms = play(policy, hours, seed=7, spoil=Instruments(**KINDS[kind]))
     assert (alarms, summary["minutes_over_redline"]) == ([], 0)

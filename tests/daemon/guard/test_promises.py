@@ -579,15 +579,10 @@ class TestUnits:
         assert rig.poll(60) == both(18, 90)
         assert rig.state.room.failing == {0}
 
-    @pytest.mark.parametrize(
-        ("start_c", "asked_c", "inlet_c", "failing"),
-        [(20, 19.5, 22, False), (20, 19.4, 22, True), (18, 16, 22, False), (18, 16, 27, True)],
-    )
-    def test_a_unit_may_round_or_stop_beyond_its_fallback_while_no_rack_is_hot(
-        self, start_c, asked_c, inlet_c, failing
-    ):
-        rig = Rig(supply_c=start_c, fan_pct=100)
-        rig.obeys, rig.inlet_c[0] = False, inlet_c
+    @pytest.mark.parametrize(("asked_c", "failing"), [(19.7, False), (19.6, True)])
+    def test_a_unit_may_fall_short_by_as_much_as_rounding_explains(self, asked_c, failing):
+        rig = Rig(supply_c=20, fan_pct=100)
+        rig.obeys = False
         rig.propose(asked_c)
         rig.poll(), rig.poll(60)
         assert bool(rig.state.room.failing) == failing

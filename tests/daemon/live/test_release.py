@@ -88,6 +88,7 @@ def test_release_outlasts_a_lost_reply_and_reports_a_write_that_is_ignored(live)
 
 
 @pytest.mark.parametrize("well", [1, 6, 11])
+@pytest.mark.slow
 def test_release_hands_back_a_live_unit_among_dead_ones_that_outlast_its_time(live, well):
     gateway, units = live.enter_context(ModbusBus()), range(1, 12)
     for unit in units:

@@ -85,6 +85,7 @@ def test_short_intervals_do_not_outrun_the_room():
 
 
 @pytest.mark.parametrize("learn_hours", [pytest.param(0, marks=pytest.mark.slow), 1])
+@pytest.mark.slow
 def test_five_decisions_a_second_stay_under_the_redline(learn_hours):
     rig = Rig(PlenumRoom(1), learn_hours, poll_s=0.2, control_interval_s=0.2)
     rig.spoil = lambda snapshot: replace(snapshot, early=False)

@@ -26,6 +26,7 @@ def assert_all_save(kwh, share):
     assert {policy for policy in POLICIES if kwh[policy] > share * kwh["fixed"]} == set()
 
 
+@pytest.mark.slow
 def test_all_save_energy_and_stay_under_the_redline_when_load_jumps(bench):
     assert_all_save(bench(["fixed", *POLICIES], "--workload", "synthetic-steps", "--warm-up", 3, "--hours", 2), 0.8)
 

@@ -55,6 +55,7 @@ def dry_run(capsys, *words):
     return result
 
 
+@pytest.mark.slow
 def test_dqn_msp_learns():
     """Holding 18 °C takes over 1,400 kWh in these trials."""
     trainer = session_for("dqn-msp").train(32, lambda: None)
@@ -75,6 +76,7 @@ def test_the_file_gives_the_trained_networks_answers(name, tmp_path):
     assert AgentFile(tmp_path / "agent.onnx").run(observations) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_an_agent_trained_on_a_sites_model_runs_on_that_site(tmp_path, capsys):
     path = tmp_path / "site.yaml"
     path.write_text(SITE)

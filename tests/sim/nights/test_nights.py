@@ -302,6 +302,7 @@ def command(tmp_path, monkeypatch, capsys):
 BENCH = "bench --scenario random --jobs 1 --hours 0.25 --warm-up 0.25 --seeds 1-3 --policies fixed,trim-respond"
 
 
+@pytest.mark.slow
 def test_every_policy_meets_the_same_faults_and_a_night_plays_the_same_twice(command, monkeypatch):
     monkeypatch.delattr(matrix, "rehearsal")  # no tuning
     first, second = (
@@ -314,6 +315,7 @@ def test_every_policy_meets_the_same_faults_and_a_night_plays_the_same_twice(com
         assert fixed["twin_max_inlet_c"] == pytest.approx(rule["twin_max_inlet_c"], abs=0.1)
 
 
+@pytest.mark.slow
 def test_failed_nights_are_listed_with_their_faults_and_set_the_exit_status(command, monkeypatch):
     status, out, _ = command(BENCH.replace(",trim-respond", ""))
     assert (status, out.splitlines()[-1]) == (0, "0 of 3 nights failed")

@@ -178,6 +178,7 @@ def test_a_real_daemon_clears_an_alarm_whose_cause_ended_while_it_was_stopped(tm
 
 
 @pytest.mark.parametrize("upset", ["reload", "kill"])
+@pytest.mark.slow
 def test_a_real_daemons_emergency_is_delivered_in_order_once_the_webhook_is_back(tmp_path, upset):
     def emergencies(messages):
         return [message["active"] for message in messages if message["code"] == "emergency"]

@@ -153,6 +153,7 @@ def test_a_file_that_does_not_fit_is_passed_over(rig, caplog, harm, why):
 
 
 @pytest.mark.parametrize(("size", "saves"), [("24x4", 12), ("400x4", 2)])
+@pytest.mark.slow
 def test_only_a_small_halls_file_is_saved_at_every_decision(tmp_path, size, saves):
     rig, path = Rig(PlenumRoom(1, size), state_dir=tmp_path).run(6), tmp_path / FILE_NAME
     assert len({rig.run(1 / 12) and path.read_bytes() for _ in range(12)}) in (saves, saves + 1)
