@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
 
+# The tests start hundreds of processes, and without this each may compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-all test-guard lint test-slow clean
 
 # It runs until it is stopped.
