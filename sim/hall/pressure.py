@@ -43,7 +43,7 @@ class PressureLoops:
         pressure_pa = np.zeros(self._groups)
         shares = self._feeds_m3s @ fan_pct / 100 / self._design_m3s
         for number, design_pa, share in zip(self._loops, self._design_pa, shares, strict=True):
-            from scipy.optimize import brentq  # 0.3 s and 40 MiB, which a hall with no loop is spared
+            from scipy.optimize import brentq  # only here, since it costs 0.3 s and 40 MiB
 
             pressure_pa[number] = design_pa * brentq(lambda x, air: self._air(x) - air, 0, 1 + share**2, (share,))
         return pressure_pa

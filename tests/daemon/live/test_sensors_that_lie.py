@@ -74,9 +74,10 @@ def test_a_gateway_that_freezes_in_a_steady_hall_is_blind_and_one_quiet_sensor_i
 )
 def test_the_limiting_inlet_is_named_and_its_rack_kept_cool_when_it(live, code, lie):
     live.hall.load["a01"] = 3
-    live.start(policy="fixed").wait_polls()
+    live.start(mode="shadow").wait(lambda: live.logged(event="proposed"))  # a policy can be slow to start
+    live.wait_polls()
     lie(live.hall)
-    live.ask("set_policy", name="reckless", options={})
+    live.ask("set_mode", mode="control")
     assert live.alarm(code, "a01/1")["racks"] == ["a01"]
     live.wait_polls(50)
     assert live.hall.true_c("a01") < 27.5 and not live.hall.harm
