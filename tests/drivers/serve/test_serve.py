@@ -118,6 +118,7 @@ def test_the_sample_colocation_hall_runs_over_bacnet_from_check_to_a_hand_back(c
     sample, served = yaml.safe_load(capsys.readouterr().out), yaml.safe_load(colocation["bacnet"].read_text())
     sample["devices"]["bms"]["port"] = served["devices"]["bacnet"]["port"]
     sample |= {key: served[key] for key in ("mode", "state_dir", "poll_interval_s", "control_interval_s", "limits")}
+    sample["limits"]["settle_s"] = 10  # a hand-back waits this long, and takes several polls of the whole hall
     (site := colocation["bacnet"].with_name("sample.yaml")).write_text(yaml.dump(sample | {"poll_interval_s": 0.5}))
     steer_and_hand_back(site, capsys, monkeypatch)
 
