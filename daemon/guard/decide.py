@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from coolward.daemon.guard import moves, ownership, ruling
-from coolward.daemon.guard.hall_state import HallState, assess
+from coolward.daemon.guard.hall_state import Deaf, HallState, assess
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Stance, Track
 from coolward.daemon.guard.reasons import Reason
@@ -69,7 +69,7 @@ def setpoints_of(site: Site, ranked: Collection[int] = ()) -> tuple[Setpoint, ..
 def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | None, permits: Permits) -> Verdict:
     now, live = snapshot.time_s, live_values(site, snapshot)
     tracks = _follow(site, state, snapshot, live, permits)
-    deaf = _deaf_units(site, tracks)
+    deaf = _deaf_units(site, state.setpoints, tracks)
     room = assess(site, state.room, snapshot, deaf, permits.on_hold, _told_to_stop(site, tracks))
     standing = proposal if proposal and now < proposal.expires_at else None
     context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold)
@@ -165,13 +165,13 @@ def _was_turned_down(site: Site, state: State, live: list[float], index: int) ->
     return moves.warming(kind, state.tracks[index].value, live[index]) < 0 and any(intact)
 
 
-def _deaf_units(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
-    """Those that have not applied a write towards more cooling."""
-    return frozenset(
-        unit
-        for (unit, kind, _), track in zip(site.knobs, tracks, strict=True)
+def _deaf_units(site: Site, setpoints: Sequence[Setpoint], tracks: Sequence[Track]) -> Deaf:
+    short = [
+        (unit, setpoint.is_safe(track.value))
+        for (unit, kind, _), setpoint, track in zip(site.knobs, setpoints, tracks, strict=True)
         if track.ignored and moves.warming(kind, track.sent[-1], track.value) > _ROUNDING_STEPS * kind.spec.hot_step
-    )
+    ]
+    return Deaf(frozenset(unit for unit, safe in short if not safe), frozenset(unit for unit, safe in short if safe))
 
 
 def _told_to_stop(site: Site, tracks: Sequence[Track]) -> dict[int, bool]:

@@ -8,15 +8,18 @@ import numpy as np
 
 from coolward.daemon.guard import duty, unit_air, water
 from coolward.daemon.guard.duty import Duty
+from coolward.daemon.guard.ownership import DAY_S
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.guard.unit_air import UnitAir
 from coolward.daemon.guard.water import Water
 from coolward.plugins import Site, Snapshot
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.physics import DEW_CLEARANCE_K
 
 EMERGENCY_K = 2.0  # over the redline; half that in a hall that is short of a unit, which warms too fast to wait
 REPEAT_S, REPEAT_INTERVALS = 60.0, 0.2  # between cooling steps, the shorter: about as long as air takes to answer one
 LAGGING_S, LAGGING_POLLS = 20.0, 2  # a unit whose air is too warm for the shorter of these has lost cooling
+AT_LIMIT_INTERVALS = 12  # for which a unit that goes no colder counts as failing, once a day
 
 
 class Response(NamedTuple):
@@ -26,6 +29,13 @@ class Response(NamedTuple):
     step: bool = False  # the one that began at `HallState.stepped_at`: each setpoint takes it once, as soon as it can
     fall_back: bool = False
     full: bool = False
+
+
+class Deaf(NamedTuple):
+    """The owners that have not applied a write towards more cooling."""
+
+    warm: frozenset[int]
+    at_limit: frozenset[int]  # they stay at their fallback or cooler, as at a limit of their own
 
 
 class HallState(NamedTuple):
@@ -41,7 +51,8 @@ class HallState(NamedTuple):
     air: UnitAir = UnitAir()
     warm_since: Mapping[int, float] = {}  # by unit
     water: Water = Water()
-    water_warm_since: Mapping[int, float] = {}
+    water_warm_since: float | None = None
+    at_limit_since: Mapping[int, float] = {}  # when each first did so, within the last day: see `Deaf.at_limit`
     silent_since: Mapping[int, float] = {}  # units that are not known to be running…
     unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
     stopped: frozenset[int] = frozenset()
@@ -56,11 +67,11 @@ def assess(
     site: Site,
     before: HallState,
     snapshot: Snapshot,
-    deaf: frozenset[int],
+    deaf: Deaf,
     on_hold: frozenset[int],
     told_to_stop: Mapping[int, bool],
 ) -> HallState:
-    """`deaf` have not applied a write towards more cooling. `told_to_stop` has the units with a run command."""
+    """`told_to_stop` has the units with a run command."""
     now, limits = snapshot.time_s, site.limits
     hottest_c = snapshot.hottest_inlet_c
     over_k = float(np.fmax.reduce(hottest_c - site.redline_c))
@@ -81,9 +92,12 @@ def assess(
     warm_since = _each_since(np.flatnonzero(air.too_warm).tolist(), before.warm_since, now)
     silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
     chilled = water.follow(site, before.water, snapshot, seconds)
-    water_warm_since = _each_since(chilled.too_warm, before.water_warm_since, now)
+    water_warm_since = _since(chilled.too_warm, before.water_warm_since, now)
     lagging_s = min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s)
-    failing = (deaf - stopped) | _lasting(warm_since | water_warm_since, lagging_s, now)
+    at_limit_since, newly_at_limit = _follow_limits(site, before, deaf.at_limit, now)
+    failing = ((deaf.warm | newly_at_limit) - stopped) | _lasting(warm_since, lagging_s, now)
+    if water_warm_since is not None and now - water_warm_since >= lagging_s:
+        failing |= {site.equipment_of.index(Equipment.WATER)}
     emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
     emergency = hot_since is not None and (
         over_k >= emergency_k or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
@@ -113,6 +127,7 @@ def assess(
         warm_since=warm_since,
         water=chilled,
         water_warm_since=water_warm_since,
+        at_limit_since=at_limit_since,
         silent_since=silent_since,
         unreachable=_lasting(silent_since, limits.stale_after_s, now),
         stopped=stopped,
@@ -139,6 +154,15 @@ def _each_since(units: Iterable[int], since: Mapping[int, float], now: float) ->
 
 def _lasting(since: Mapping[int, float], seconds: float, now: float) -> frozenset[int]:
     return frozenset(unit for unit, at in since.items() if now - at >= seconds)
+
+
+def _follow_limits(
+    site: Site, before: HallState, at_limit: frozenset[int], now: float
+) -> tuple[dict[int, float], frozenset[int]]:
+    """A unit meets its own limit again and again. Only the first time counts, or each would cool the hall a step."""
+    known = {unit: at for unit, at in before.at_limit_since.items() if now - at < DAY_S}
+    answered = (known.keys() - before.failing) | _lasting(known, AT_LIMIT_INTERVALS * site.control_interval_s, now)
+    return dict.fromkeys(at_limit, now) | known, at_limit - answered
 
 
 def _dew_floor_c(floor_c: float, dew_point_c: float) -> float:

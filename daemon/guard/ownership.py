@@ -90,9 +90,14 @@ class Track(NamedTuple):
     stepped_at: float = -math.inf  # names the last cooling step that it took
 
     @property
+    def ours(self) -> bool:
+        """Steered, or on its way back."""
+        return self.owner is Owner.OURS or self.owner is Owner.RETURNING
+
+    @property
     def held(self) -> bool:
         """Whether the unit may have a value of ours, which has to be handed back."""
-        return self.owner is Owner.OURS or self.owner is Owner.RETURNING or self.slot is Slot.COMMANDED
+        return self.ours or self.slot is Slot.COMMANDED
 
     def writes_today(self, now: float) -> tuple[float, ...]:
         return tuple(at for at in self.written_at if now - at < DAY_S)
@@ -167,7 +172,7 @@ def _returned(track: Track) -> Track:
 
 def _overridden(setpoint: Setpoint, track: Track) -> Track:
     """Should our warm value come back, as after a long glitch or a passing override, it is ours again."""
-    ours = (track.value, *track.sent) if track.owner in (Owner.OURS, Owner.RETURNING) else ()
+    ours = (track.value, *track.sent) if track.ours else ()
     warm = tuple(value for value in _with(track.late, *ours) if not setpoint.is_safe(value))
     return _returned(track)._replace(owner=Owner.THEIRS, late=warm)
 

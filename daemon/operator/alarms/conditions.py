@@ -15,6 +15,7 @@ from coolward.daemon.operator.describe import hand_back_fault, steerable_units, 
 from coolward.daemon.operator.words import listed
 from coolward.daemon.runtime.situation import Situation
 from coolward.plugins import Kind, Quality, Signal, Snapshot
+from coolward.plugins.catalogue import Equipment
 from coolward.plugins.outlook import WORN_UNITS
 
 LOW_BATTERY_PCT = 15.0
@@ -153,7 +154,7 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
 
 def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
     room = situation.guard.room
-    if unit in room.water.too_warm:
+    if room.water.too_warm and situation.site.equipment_of[unit] is Equipment.WATER:
         what, read_c = "supply", snapshot.others[Signal.WATER_SUPPLY][0]
         setpoint_c = snapshot.setpoints.others[Kind.WATER][0]
     elif unit in room.warm_since:

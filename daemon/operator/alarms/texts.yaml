@@ -95,7 +95,7 @@ not-following:
   severity: critical
   happened: "{subject} {how}."
   did: "{cooling}"
-  to_do: Check its chilled water or compressors, its air sensor, and that it accepts remote control.
+  to_do: Check its chilled water or compressors, its temperature sensor, and that it accepts remote control.
 unit-worn:
   severity: warning
   happened: "{subject} {seen}."
@@ -115,7 +115,7 @@ not-applied:
   severity: warning
   happened: "A write was not applied to the {kind} setpoint of {subject}: {why}."
   did: It goes on from the live value, and tries again.
-  to_do: Check that the unit accepts remote writes, and the point's address and resolution.
+  to_do: Check that the unit accepts remote writes, and the point's address, range and resolution.
 setpoint-unread:
   severity: warning
   happened: The {kind} setpoint of {subject} has no good reading.

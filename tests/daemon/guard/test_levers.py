@@ -305,6 +305,14 @@ class TestWater:
             self.water_at(rig, water_c, 3, 30)
             assert not rig.state.room.failing
 
+    @pytest.mark.parametrize(("water_c", "minutes"), [(11.9, None), (12.5, 144), (15, 59)])
+    def test_water_that_stays_warm_is_a_loss_once_a_slow_chiller_would_have_cooled_it(self, water_c, minutes):
+        rig, failing = Rig(hall(water=True)), []
+        for _ in range(600):
+            self.water_at(rig, water_c, after_s=60)
+            failing.append(SHARED in rig.state.room.failing)
+        assert failing == [minutes is not None and minute > minutes for minute in range(600)]
+
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(

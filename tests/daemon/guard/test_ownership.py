@@ -264,6 +264,30 @@ class TestOurOwnWrites:
         rig.polls(3, 60)
         assert not rig.state.room.failing
 
+    def clamped_at_its_fallback(self, rig, asked_c, polls):
+        """The other unit's writes, and the polls on which the first was failing."""
+        rig.propose(asked_c)
+        written, failing = [], 0
+        for _ in range(polls):
+            written += [value for key, value in rig.poll(60).items() if key == (1, T)]
+            rig.live[T][0] = max(rig.live[T][0], 18)
+            failing += 0 in rig.state.room.failing
+        return written, failing
+
+    def test_a_unit_that_goes_no_colder_than_its_fallback_costs_the_others_one_step_a_day(self):
+        rig = Rig(supply_c=18, fan_pct=90)
+        assert self.clamped_at_its_fallback(rig, 17.5, 30) == ([17.5, 16.5], 29)
+        for _ in range(5):
+            assert self.clamped_at_its_fallback(rig, 18.5, 40)[0][-1] == 18.5
+            assert self.clamped_at_its_fallback(rig, 17.5, 30) == ([17.5], 0)
+            assert rig.state.tracks[0].ignored
+        rig.now += 86_400
+        assert self.clamped_at_its_fallback(rig, 17.5, 2) == ([16.5], 2)
+
+    def test_such_a_unit_keeps_the_others_from_warming_for_an_hour(self):
+        rig = Rig(supply_c=18, fan_pct=90)
+        assert self.clamped_at_its_fallback(rig, 17.5, 100) == ([17.5, 16.5, 17, 17.5], 60)
+
     def test_a_failed_write_that_nobody_wants_any_more_is_no_fault(self):
         rig = self.lagging(20.5)
         rig.fail_writes()
