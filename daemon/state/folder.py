@@ -3,7 +3,6 @@
 import fcntl
 import math
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,8 +13,10 @@ import structlog
 from coolward.daemon.config.installation import DEFAULT_STATE_DIR
 from coolward.daemon.config.site_file.document import Block, read_document
 from coolward.plugins import CoolwardError
+from coolward.plugins.files import replacing
 
 HELD_FILE, RELEASED_FILE, ORDERS_FILE = "held.json", "released.json", "orders.json"
+UNSAVED_FILE = "orders.unsaved"  # empty, so that a full disk takes it: the stored orders are not the latest
 
 
 class BusyError(CoolwardError):
@@ -88,10 +89,11 @@ def leave_signpost(site_file: Path, state_dir: Path) -> None:
 
 def _bring_orders(former: Path, state_dir: Path) -> None:
     """Holds and overrides follow the site to its new state folder."""
-    for name in (ORDERS_FILE, RELEASED_FILE):
+    for name in (UNSAVED_FILE, ORDERS_FILE, RELEASED_FILE):
         try:
             if _changed_at(former / name) > _changed_at(state_dir / name):
-                shutil.copyfile(former / name, state_dir / name)
+                with replacing(state_dir / name) as file:
+                    file.write((former / name).read_bytes())
         except OSError as error:
             raise CoolwardError(f"{former / name} cannot be copied to the new state folder: {error}.") from error
 
@@ -102,7 +104,7 @@ def _changed_at(path: Path) -> float:
 
 def remove_signpost(site_file: Path) -> None:
     """For when nothing is held. It stays while it leads to orders, in case `state_dir` is changed."""
-    if not (state_dir := _signposted(site_file)) or not (state_dir / ORDERS_FILE).exists():
+    if not (state_dir := _signposted(site_file)) or not any(state_dir.glob("orders.*")):
         _unlink_signposts(site_file)
 
 

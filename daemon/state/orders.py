@@ -1,6 +1,7 @@
 """What an operator has decided: the mode, the policy, holds and mutes. It outlasts a restart, and fails closed."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,11 +13,9 @@ from pydantic import BaseModel, ValidationError
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation, Mode, PolicyChoice
 from coolward.daemon.operator.status import Order
-from coolward.daemon.state.folder import ORDERS_FILE
+from coolward.daemon.state.folder import ORDERS_FILE, UNSAVED_FILE
 from coolward.daemon.state.stored import Keeper, keep_damaged, store
 from coolward.plugins.renames import Identity, earlier_places
-
-UNSAVED_FILE = "orders.unsaved"  # empty, so that a full disk takes it: the orders beside it are not the latest
 
 
 class StoredOrder(Order):
@@ -186,15 +185,21 @@ def _load(state_dir: Path) -> StoredOrders:
     except (OSError, ValidationError):
         keep_damaged(state_dir / ORDERS_FILE)
         return StoredOrders(version=2, lost=True)
-    return stored.model_copy(update={"lost": stored.lost or (state_dir / UNSAVED_FILE).exists()})
+    return stored.model_copy(update={"lost": stored.lost or any(mark.exists() for mark in _unsaved_marks(state_dir))})
 
 
 def _write(state_dir: Path, stored: StoredOrders, given: bool) -> None:
     try:
         store(state_dir / ORDERS_FILE, stored.model_dump_json(indent=1, exclude={"shadow", "overridden"}))
     except OSError:
-        with suppress(OSError):
-            if given:
-                (state_dir / UNSAVED_FILE).touch()
+        for mark in _unsaved_marks(state_dir) if given else ():
+            with suppress(OSError):
+                mark.touch()
         raise
-    (state_dir / UNSAVED_FILE).unlink(missing_ok=True)
+    for mark in _unsaved_marks(state_dir):
+        mark.unlink(missing_ok=True)
+
+
+def _unsaved_marks(state_dir: Path) -> list[Path]:
+    """A disk that has gone read-only takes no mark, and systemd's folder for the service is in memory."""
+    return [Path(folder, UNSAVED_FILE) for folder in (state_dir, os.environ.get("RUNTIME_DIRECTORY")) if folder]

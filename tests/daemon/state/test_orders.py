@@ -92,6 +92,18 @@ async def test_orders_that_cannot_be_read_mean_shadow_mode_until_the_mode_is_set
     assert started(filed).mode(filed) == "control"
 
 
+async def test_under_systemd_a_restart_fails_closed_on_a_disk_that_takes_nothing(filed, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path_factory.mktemp("run")))
+    orders, away = started(filed), filed.state_dir.with_name(f"{filed.state_dir.name}-away")
+    orders.holds.give(Identity("crac-1"), "belts", "me", None)
+    filed.state_dir.rename(away)
+    assert await orders.save()
+    away.rename(filed.state_dir)
+    assert started(filed).mode(filed) == "shadow"
+    assert await orders.keeper.flush(orders.keep) is None
+    assert started(filed).mode(filed) == "control"
+
+
 async def test_an_order_that_was_not_saved_says_so_and_a_restart_fails_closed(filed):
     (draft := filed.state_dir / ".orders.json.new").mkdir()
     orders = started(filed)
