@@ -23,13 +23,16 @@ def record_after_restore(installation: Installation, orders: Orders, drivers: Dr
         saved, steered = read_record(installation.state_dir, clock), orders.mode(installation) == "control"
     except DamagedRecordError:
         saved, steered = None, True
-    ranked = not steered and _has_ranked_setpoints(installation.wiring, drivers)
-    if not (saved or steered or ranked):
+    if steered or _has_ranked_setpoints(installation.wiring, drivers):
+        presumed_units = presumed_record(installation, orders, only_commands=not steered).units
+    elif saved:
+        presumed_units = []
+    else:
         return None
     units = [
         unit.with_tracks([_aged(each.track) for each in unit.setpoints]) for unit in (saved.units if saved else ())
     ]
-    for presumed in presumed_record(installation, orders, only_commands=ranked).units if steered or ranked else ():
+    for presumed in presumed_units:
         place = next((place for place, unit in enumerate(units) if _is_same(unit, presumed)), None)
         if place is None:
             units.append(presumed)

@@ -17,14 +17,12 @@ from coolward.daemon.config.installation import Installation, Mode
 from coolward.daemon.config.site_file import document
 from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.bus import Drivers
-from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.history import store
 from coolward.daemon.state.folder import HELD_FILE, RELEASED_FILE, BusyError, find_state_dir, locked, state_dir_in
 from coolward.daemon.state.orders import Orders
 from coolward.daemon.state.record import write_record
 from coolward.plugins import CoolwardError, Registry
 
-_OURS = (Owner.OURS, Owner.RETURNING)
 _SPARE_BYTES = 16 * 2**20  # a restore that fills the disk would leave no room for the record of held units
 
 
@@ -65,9 +63,7 @@ def restore(backup: Backup, site_file: Path, registry: Registry) -> Restored:
         if record:
             write_record(state_dir, record, clock)
         changes.keep()
-    ours = (
-        unit for unit in (record.units if record else ()) if any(each.track.owner in _OURS for each in unit.setpoints)
-    )
+    ours = (unit for unit in (record.units if record else ()) if any(each.track.ours for each in unit.setpoints))
     held = list(dict.fromkeys(unit.name for unit in ours))
     written = [path for path, entry in places.items() if entry.role != "state"]
     on_hold, notes = sorted(orders.holds.names), list(dict.fromkeys(notes))

@@ -40,11 +40,11 @@ class PressureLoops:
 
     def pressure_pa(self, fan_pct: Array) -> Array:
         """For each group. It is 0 for one that has no loop."""
+        from scipy.optimize import brentq  # only here, since it costs 0.3 s and 40 MiB
+
         pressure_pa = np.zeros(self._groups)
         shares = self._feeds_m3s @ fan_pct / 100 / self._design_m3s
         for number, design_pa, share in zip(self._loops, self._design_pa, shares, strict=True):
-            from scipy.optimize import brentq  # only here, since it costs 0.3 s and 40 MiB
-
             pressure_pa[number] = design_pa * brentq(lambda x, air: self._air(x) - air, 0, 1 + share**2, (share,))
         return pressure_pa
 
