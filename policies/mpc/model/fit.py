@@ -3,18 +3,26 @@
 A first-order lag settles at `inlet + lag × rate`, so the lag is one more parameter and no sample need be steady.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from coolward.plugins import Array
-from coolward.policies.mpc.model.inlets import GAIN, LOG_LAG, LOG_STEEPNESS, InletModel, Inputs, prior
+from coolward.policies.mpc.model.inlets import GAIN, LOG_LAG, LOG_STEEPNESS, OWN_LOAD, InletModel, Inputs, prior
 from coolward.policies.mpc.tuning import TUNING
 
 _LONGEST_STEP = 1.0  # in any parameter; most are logarithms
 _BOUNDS = {GAIN: (0.7, 1.3), LOG_STEEPNESS: (-1.0, 2.7), LOG_LAG: (np.log(10), np.log(900))}
 
 
-def improve(parameters: Array, inputs: Inputs, inlet_c: Array, rate: Array, weight: Array) -> tuple[Array, Array]:
-    """Better parameters, and each rack's rms residual before the step. `inlet_c` and its rate are racks × samples."""
+class Fitted(NamedTuple):
+    parameters: Array
+    residual_k: Array  # root mean square, before the step
+    own_load_sd: Array  # the standard deviation of that parameter
+
+
+def improve(parameters: Array, inputs: Inputs, inlet_c: Array, rate: Array, weight: Array) -> Fitted:
+    """`inlet_c` and its rate are racks × samples."""
     mean, precision = prior(inputs.flow.shape[1])
     weight = weight * np.isfinite(inlet_c)
     inlet_c, rate = np.nan_to_num(inlet_c), np.nan_to_num(rate)
@@ -38,7 +46,9 @@ def improve(parameters: Array, inputs: Inputs, inlet_c: Array, rate: Array, weig
     root = np.sqrt(weight)
     jacobian *= root[:, None]
     gradient = jacobian @ (root * residual_k)[..., None] + ((parameters - mean) @ precision)[..., None]
-    step = -np.linalg.solve(jacobian @ jacobian.transpose(0, 2, 1) + precision, gradient)[..., 0]
+    own_load = np.broadcast_to(np.eye(len(mean))[:, [OWN_LOAD]], gradient.shape)
+    solved = np.linalg.solve(jacobian @ jacobian.transpose(0, 2, 1) + precision, np.dstack([-gradient, own_load]))
+    step, own_load_variance = solved[..., 0], solved[:, OWN_LOAD, 1]
     step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
 
     best, least = parameters.copy(), cost(parameters, residual_k)
@@ -51,4 +61,4 @@ def improve(parameters: Array, inputs: Inputs, inlet_c: Array, rate: Array, weig
         best[better], least[better] = trial[better], trial_cost[better]
         if better.all():
             break
-    return best, np.sqrt(variance)
+    return Fitted(best, np.sqrt(variance), np.sqrt(own_load_variance))

@@ -25,6 +25,7 @@ class Identifier:
         self.model = InletModel(np.tile(prior(units)[0], (racks, 1)))
         self.reference_kw: Array = np.full(racks + 1, np.nan)  # the first load seen: the hall's, then each rack's
         self.residual_k: Array = np.full(racks, np.nan)  # root mean square, over the samples
+        self.own_load_sd: Array = np.full(racks, np.inf)  # of that parameter, until the rack is next fitted
         self.uncertainty: Array = np.ones(racks)  # 1 for a new rack and 0.5 for a changed one, falling to 0
         self._samples = np.empty((0, self._layout.sample_size), np.float32)
         self._age_s, self._span_s, self._novelty = np.empty((3, 0))  # of each sample
@@ -73,7 +74,7 @@ class Identifier:
         near_load = self.model.near_load(own_load)[racks]
         inputs = Inputs(supply_c, flow, imbalance(flow), load[:, 0], own_load[racks], near_load)
         fitted = improve(parameters[racks], inputs, inlet_c.T[racks], rate.T[racks], weight)
-        parameters[racks], self.residual_k[racks] = fitted
+        parameters[racks], self.residual_k[racks], self.own_load_sd[racks] = fitted
         self.model = InletModel(parameters)
 
     def save(self, folder: Path) -> None:

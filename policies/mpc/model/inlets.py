@@ -84,7 +84,6 @@ class InletModel:
         self.lag_s: Array = np.exp(parameters[:, LOG_LAG])
         self.mean_lag_s = float(np.exp(parameters[:, LOG_LAG].mean()))
         self._scalars = parameters[:, :SCALARS].T[..., None].copy()
-        self.own_load_power: Array = parameters[:, OWN_LOAD]  # with which a rack's rise follows its share of the load
         self._steepness = np.exp(self._scalars[LOG_STEEPNESS])
 
     def near_load(self, own_load: Array) -> Array:
@@ -101,6 +100,12 @@ class InletModel:
         by_flow = weight * (inputs.supply_c - terms.mixture_c) + terms.growth_k * self._exponent_by_flow(inputs, terms)
         by_load = terms.growth_k * np.maximum(self._steepness + self._scalars[HALL_LOAD], 0)
         return weight * inputs.flow, by_flow, by_load[:, 0]
+
+    def by_own_load_k(self, inputs: Inputs, share: Array) -> Array:
+        """The derivative by the log of a rack's own load, which is this `share` of the hall's."""
+        scalars, nearness = self._scalars[..., 0], (self.air**2 / self.air.sum(axis=0)).sum(axis=1)
+        by_share = scalars[OWN_LOAD] * (1 - share) + scalars[NEAR_LOAD] * (nearness - share)
+        return np.asarray(self._terms(inputs).growth_k[:, 0] * by_share + self.slopes(inputs)[2] * share)
 
     def jacobian(self, inputs: Inputs) -> Array:
         """Racks × parameters × samples. The lag does not move a steady state, so its row is zero."""

@@ -26,12 +26,15 @@ class Assumptions:
     steeper: float  # scales the growth of recirculation with less air, and divides its fall with more
     sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
     unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
+    own_load_sds: float = 0  # by which a rack may follow its own load more steeply than was fitted
     as_fitted: bool = False  # or a rack's rise grows as the fitted model's air to it shrinks, if that is worse
 
 
 FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
 LIKELY = Assumptions(9, 12.5, approach_k=3.5, locality=0.4, steeper=1, sharing_racks=6, unseen=0)
-CAUTIOUS = Assumptions(11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1)
+CAUTIOUS = Assumptions(
+    11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1, own_load_sds=1.5
+)
 ADVERSE = Assumptions(
     13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5, as_fitted=True
 )
@@ -41,6 +44,7 @@ OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, fo
 _STEEPNESS = 1.05, 4.0  # the bounds on the power of load over air with which recirculation grows
 _LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, (0.5, 0.9)  # of an inlet's air, at the present settings
 _POCKET_STEEPNESS = 2.0
+_LEAST_RISE_K = 0.5  # a smaller one says little of its slope
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
 _TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
 _ITERATIONS, _SETTLED_K = 25, 0.02  # of the air's way round the hall, from supply to return
@@ -81,10 +85,11 @@ class Balance:
         self._water_c = np.nan if water_c is None else water_c.max(initial=0)
 
         cold_c = _mixed(self._mixture, self._flow, units.steady_c[:, None])
-        above_k = state.steady_c[:, None] - cold_c
+        self.above_k = above_k = state.steady_c[:, None] - cold_c
         # How the fitted inlet warms with less air. Where the fans never move, only the load has shown that.
         _, by_flow, by_load = model.slopes(state.inputs(state.no_move))
         by_shortage_k = -by_flow @ self._flow if any(crac.fan for crac in site.cracs) else by_load[:, None]
+        self._fitted_power = (by_shortage_k / np.fmax(above_k, _LEAST_RISE_K)).clip(1, _STEEPNESS[1] + 1)
         # How much each unit's air does for each rack. Colder air from a unit is no part of that.
         same_air = state.inputs(state.no_move)._replace(supply_c=np.full((1, units.count), cold_c.mean()))
         self._air = np.maximum(-model.slopes(same_air)[1], 1e-6)
@@ -113,12 +118,13 @@ class Balance:
         shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
         odds = self.odds(self.now.odds, shortage, assumed)
         air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k)
-        if not assumed.as_fitted:
-            return air
-        # A rack may also be taking in its own exhaust, which the return air sets no bound to.
-        fitted = load * (self._air @ self._flow) / (self._air @ flow)
-        fitted_c = cold_c + (self.now.inlet_c - self.now.cold_c) * fitted**assumed.steeper
-        return air._replace(offset_k=air.offset_k + np.fmax(fitted_c - air.inlet_c, 0))
+        # More air does no more for a rack than the fit has shown, whatever the balances would make of it.
+        least_share = np.where(shortage < 1, shortage ** (self._fitted_power / assumed.steeper), 0)
+        if assumed.as_fitted:  # it may also be taking in its own exhaust, which the return air sets no bound to
+            fitted = load * (self._air @ self._flow) / (self._air @ flow)
+            least_share = np.maximum(least_share, fitted**assumed.steeper)
+        least_c = np.where(self.above_k > 0, cold_c + self.above_k * least_share, np.nan)
+        return air._replace(offset_k=air.offset_k + np.fmax(least_c - air.inlet_c, 0))
 
     def odds(self, odds: Array, shortage: Array, assumed: Assumptions, racks: Array | None = None) -> Array:
         """After load over air has grown by the factor `shortage`. `racks` gives the rack of each element.

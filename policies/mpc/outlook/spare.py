@@ -7,6 +7,7 @@ import numpy as np
 
 from coolward.plugins import Array
 from coolward.policies.mpc.outlook.balance import COIL_NTU, Air, Assumptions, Balance
+from coolward.policies.mpc.tuning import TUNING
 
 MOST_KW = 200.0  # no answer is larger
 _HALVINGS = 11
@@ -52,9 +53,9 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
     row_busier = (np.bincount(rows, busier) / np.bincount(rows))[rows][watched]
     drawing = _OWN_TILE * busier[watched] + (1 - _OWN_TILE) * row_busier
 
-    # Where the fit has seen a rack warm with its own load more steeply than these balances say, that holds.
-    own_rise_k, own_power = (before.inlet_c - before.cold_c)[:, :1], model.own_load_power[:, None].clip(0, _STEEPEST)
-    own_kw = rack_kw[:, None] * busier[:, None] + IDLE_SHARE * mean_kw
+    # A rack may warm with its own load more steeply than these balances say, and need never level off.
+    own_rise_k, own_power = (before.inlet_c - before.cold_c)[:, :1], _own_power(balance, loads, assumed)[:, None]
+    own_kw = np.maximum(rack_kw, IDLE_SHARE * mean_kw)[:, None]
 
     low, high = np.zeros((len(racks), 1)), np.full((len(racks), 1), MOST_KW)
     for _ in range(_HALVINGS):
@@ -65,9 +66,20 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
             odds=balance.odds(before.odds, drawing + kw * drawn, assumed, watched),
         )
         hot = (after.inlet_c > limit_c[watched]).any(axis=1, keepdims=True)
-        hot |= before.cold_c[:, :1] + own_rise_k * (1 + kw / own_kw) ** own_power > limit_c[:, None]
+        grown = busier[:, None] + kw / own_kw
+        by_own = np.maximum(grown**own_power, 1 + own_power * (grown - 1))
+        hot |= before.cold_c[:, :1] + own_rise_k * by_own > limit_c[:, None]
         low, high = np.where(hot, low, kw), np.where(hot, kw, high)
     return low[:, 0]
+
+
+def _own_power(balance: Balance, loads: Loads, assumed: Assumptions) -> Array:
+    """With which each rack's rise follows its own load. Until that load has varied, it may be in proportion."""
+    state = balance.state
+    by_own_k = state.identifier.model.by_own_load_k(state.inputs(state.no_move), loads.rack_kw / loads.hall_kw)
+    fitted = by_own_k / np.fmax(balance.above_k[:, 0], TUNING.min_rise_k)
+    highest = fitted + assumed.own_load_sds * np.minimum(state.identifier.own_load_sd, 1)
+    return np.asarray(np.maximum(fitted, np.minimum(highest, 1)).clip(0, _STEEPEST))
 
 
 def _tightest(group: Array, over_k: Array) -> Array:

@@ -48,7 +48,7 @@ def test_the_fit_finds_shares_and_lags_among_gaps_and_outliers():
     inlet_c[1, 7] += 8
     parameters = np.tile(prior(UNITS)[0], (RACKS, 1))
     for _ in range(20):
-        parameters, error_k = improve(parameters, inputs, inlet_c, rate, np.ones(150))
+        parameters, error_k, _ = improve(parameters, inputs, inlet_c, rate, np.ones(150))
     np.testing.assert_allclose(InletModel(parameters).mixture, truth.mixture, atol=0.04)
     np.testing.assert_allclose(parameters[:, LOG_LAG], np.log(truth.lag_s), atol=0.15)
     assert error_k[2:].max() < 0.07

@@ -28,6 +28,17 @@ def rig(taught, tmp_path):
     return rig
 
 
+@pytest.fixture
+def varied(rig):
+    """Until a rack's own load has varied, its offer allows for a rise in proportion to that load."""
+    usual_kw, random = rig.rack_kw, np.random.default_rng(0)
+    for _ in range(16):
+        rig.rack_kw = usual_kw * random.uniform(0.6, 1, 18)
+        rig.run(0.25)
+    rig.rack_kw = usual_kw
+    return rig.run(1)
+
+
 def outlook(rig):
     return Outlook.model_validate(rig.details["what_if"])
 
@@ -71,14 +82,16 @@ def test_the_verdict_follows_the_sites_own_limit(rig):
         assert {loss.verdict for loss in answers.unit_lost.values()} <= verdicts
 
 
-def test_the_load_that_is_offered_fits_and_three_times_it_does_not(rig):
+def test_the_load_that_is_offered_fits_and_three_times_it_does_not(varied):
+    rig = varied
     for rack, spare in enumerate(outlook(rig).spare_kw.values()):
         added_kw = spare.kw * (np.arange(18) == rack)
         assert hottest_c(rig, 18, 100, added_kw=added_kw) < 27 < hottest_c(rig, 18, 100, added_kw=3 * added_kw)
         assert spare.unit_lost_kw == 0  # a loss passes the redline already
 
 
-def test_the_offer_allows_for_a_peak_that_has_passed_also_after_a_restart(rig):
+def test_the_offer_allows_for_a_peak_that_has_passed_also_after_a_restart(varied):
+    rig = varied
     calm_kw, before = rig.rack_kw, outlook(rig)
     rig.restart()
     rig.rack_kw = 1.15 * calm_kw
@@ -136,17 +149,23 @@ def test_an_offer_allows_for_a_rows_job_that_is_not_running_now_also_after_a_res
 
 
 class Pods:
-    """No plenum evens out the air: a rack's rise follows its own load over the air of the units beside it."""
+    """No plenum evens out the air: a rack's rise follows the load over the air of the units beside it.
+
+    That load is `own` parts the rack's own, and the rest its neighbours'.
+    """
 
     layout = PlantLayout(4, 1, [17.0] * 8, [21.0] * 8, 27, (15, 24), (40, 100), fan_kw=3, airflow_m3s=5)
     reach = np.exp(-np.abs(np.linspace(-0.25, 3.25, 8)[:, None] - np.arange(4)) * 1.1)
 
-    def __init__(self):
+    def __init__(self, own=1):
         self.inlet_c = np.full(8, 20.0)
+        near = np.exp(-np.abs(np.arange(8)[:, None] - np.arange(8)) / 1.5) - np.eye(8)
+        self._warmed_by = own * np.eye(8) + (1 - own) * near / near.sum(axis=1, keepdims=True)
 
     def settled_c(self, supply_c, fan_pct, rack_kw):
         air = self.reach * fan_pct / 100
-        rise_k = np.linspace(0.12, 0.25, 8) * rack_kw * (self.reach.sum(axis=1) / air.sum(axis=1)) ** 1.3
+        rise_k = np.linspace(0.12, 0.25, 8) * (self._warmed_by @ rack_kw)
+        rise_k *= (self.reach.sum(axis=1) / air.sum(axis=1)) ** 1.3
         return (air * supply_c).sum(axis=1) / air.sum(axis=1) + rise_k
 
     def step(self, supply_c, fan_pct, rack_kw, seconds):
@@ -157,11 +176,19 @@ class Pods:
         )
 
 
-def test_where_racks_lean_on_one_unit_its_loss_is_never_called_safe_and_offers_follow_their_own_load():
+def test_where_racks_lean_on_one_unit_its_loss_is_never_called_safe():
     rig, random = Rig(Pods(), learn_hours=6), np.random.default_rng(0)
     for step in range(32):
         rig.rack_kw = random.uniform(17.5, 21, 8)
         assert rig.plant.settled_c(15, np.array([100, 100, 100, 0]), rig.rack_kw).max() > 32
         assert outlook(rig.run(0.25)).unit_lost["crac4"].verdict != "safe", step
-    added_kw = outlook(rig).spare_kw["rack08"].kw * (np.arange(8) == 7)
-    assert added_kw.any() and rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() < 28
+
+
+@pytest.mark.parametrize(("own", "swing_kw"), [(1, 0), (1, 1.75), (0.5, 1.75), (0.2, 1.75)])
+def test_with_no_plenum_every_offer_fits_from_the_first_whether_or_not_the_loads_have_varied(own, swing_kw):
+    rig, random = Rig(Pods(own), learn_hours=4), np.random.default_rng(0)
+    for step in range(20):
+        rig.rack_kw = 19.25 + random.uniform(-swing_kw, swing_kw, 8)
+        offers_kw = np.diag([spare.kw or 0 for spare in outlook(rig.run(0.25)).spare_kw.values()])
+        assert max(rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() for added_kw in offers_kw) < 27, step
+    assert offers_kw.diagonal().min() > 5
