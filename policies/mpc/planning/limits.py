@@ -41,7 +41,7 @@ class RackLimits:
         share = -math.expm1(-seconds / TUNING.reserve_memory_s)
         self._reserve_c = self._reserve_c + share * (wanted_c - self._reserve_c)
         self.normal_c = np.fmin(
-            self._site.redline_c - self._margin_k(), self._top_count_c(snapshot) + self._state.unsensed_k()
+            self._site.redline_c - self._margin_k(snapshot), self._top_count_c(snapshot) + self._state.unsensed_k()
         )
         self.limit_c, self.reserved = np.fmin(self.normal_c, self._reserve_c), self._reserve_c < self.normal_c
         return np.asarray(over_k.max(axis=1) > 0)
@@ -52,15 +52,18 @@ class RackLimits:
         counts = np.floor((self._site.redline_c - self._site.limits.margin_c - snapshot.rack_c) / count_k)
         return np.asarray(snapshot.rack_c + counts * count_k)
 
-    def _margin_k(self) -> Array:
+    def _margin_k(self, snapshot: Snapshot) -> Array:
         observer, identifier = self._state.observer, self._state.identifier
         base_k = np.maximum(self._site.limits.margin_c, TUNING.noise_margin_sds * observer.noise_k - TUNING.clearance_k)
         # Only part of a disturbance reaches the inlet within the dead time.
         dead_time_s = self._dead_time_s + TUNING.unmetered_delay_s * (not self._state.load.metered)
         reached = -np.expm1(-dead_time_s / identifier.model.lag_s)
         disturbance_k = np.hypot(TUNING.clearance_k, TUNING.disturbance_sds * observer.prediction_error_k * reached)
+        # The daemon has already added an allowance to a slow sensor's reading, for the same two risks.
+        allowance_k = np.nan_to_num(snapshot.rack_c - snapshot.hottest_inlet_c) * (observer.report_every_s > 0)
+        usual_k = np.maximum(base_k + disturbance_k - allowance_k, self._site.limits.margin_c + TUNING.clearance_k)
         # A rack that has cooled for no known reason may have a failing sensor.
         normal_drift_k = TUNING.drift_residuals * np.median(np.nan_to_num(identifier.residual_k)) + observer.coarse_k
         drift_k = TUNING.drift_gain * np.maximum(-observer.drift_k - normal_drift_k, 0)
         touched_k = np.minimum(self._touched_k, TUNING.max_touch_k)
-        return np.asarray(base_k + disturbance_k + TUNING.uncertainty_k * identifier.uncertainty + drift_k + touched_k)
+        return np.asarray(usual_k + TUNING.uncertainty_k * identifier.uncertainty + drift_k + touched_k)
