@@ -65,8 +65,13 @@ class Device:
         self._sentinels = _listed([point.invalid for point in points])
         self._on_values = _listed([point.on_when for point in points])
 
-    async def read(self) -> Array:
-        return self.scaled((await self.read_raw()).raw)
+    async def read(self, never_zero: bool = False) -> Array:
+        """`never_zero` says that one of its points cannot truly be 0."""
+        raw = (await self.read_raw()).raw
+        # A gateway that has lost its own bus, or is starting, gives zeros. They must not set or clear an interlock.
+        if never_zero and len(raw) > 1 and not raw.any():
+            raise DeviceError("it answers with nothing but zeros")
+        return self.scaled(raw)
 
     async def send(self, point: PointConfig, value: float) -> float:
         """Writes a value or, for NaN, withdraws ours: see `ownership.after_outcome`."""
@@ -142,7 +147,11 @@ class Bus:
         self.read_at = dict.fromkeys(self._places, -math.inf)
         self.polled_at = dict.fromkeys(self._places, 0)  # the `tick` at which its last finished read began
         self.tick = itertools.count(1).__next__  # puts reads and writes in order, even where the clock stands still
-        self._layout = layout
+        self._never_zero = {
+            name
+            for name, places in self._places.items()
+            if (self.devices[name].scaled(np.zeros(len(places))) < layout.low[places]).any()
+        }
         self._values = np.full(layout.size, np.nan)
         self._reads: dict[str, asyncio.Task[None]] = {}
         self._due_at: dict[str, float] = {}  # when the read that is under way will have taken twice its usual time
@@ -164,12 +173,8 @@ class Bus:
     async def _read(self, name: str) -> None:
         began, began_at, device, places = self.tick(), self._clock.now(), self.devices[name], self._places[name]
         try:
-            raw = (await device.read_raw()).raw
-            values = device.scaled(raw)
-            # A gateway that has lost its own bus, or is starting, gives zeros. They must not clear an interlock.
-            if len(raw) > 1 and not raw.any() and (values < self._layout.low[places]).any():
-                raise DeviceError("it answers with nothing but zeros")
-            self._values[places], self.read_at[name] = values, self._clock.now()
+            self._values[places] = await device.read(name in self._never_zero)
+            self.read_at[name] = self._clock.now()
             self._took_s[name] = self._clock.now() - began_at
             self.outages.pop(name, None)
         except DeviceError as error:

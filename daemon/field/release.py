@@ -144,9 +144,10 @@ class _Devices:
         self._drivers = drivers
         self._polled: dict[str, list[StoredAddress]] = defaultdict(list)
         for unit in units:
-            for address in (*unit.fire, *(setpoint.live for setpoint in unit.setpoints)):
+            for address in (*unit.fire, *unit.never_zero, *(setpoint.live for setpoint in unit.setpoints)):
                 if address not in self._polled[repr(address.device)]:
                     self._polled[repr(address.device)].append(address)
+        self._never_zero = {repr(address.device) for unit in units for address in unit.never_zero}
         self._open: dict[str, Device] = {}
         self._reads: dict[str, asyncio.Task[Array]] = {}
 
@@ -164,7 +165,7 @@ class _Devices:
         key = repr(address.device)
         try:
             if key not in self._reads or self._reads[key].done():
-                self._reads[key] = asyncio.create_task(self.device(address).read())
+                self._reads[key] = asyncio.create_task(self.device(address).read(key in self._never_zero))
             return float((await asyncio.shield(self._reads[key]))[self._polled[key].index(address)]), None
         except _FAULTS as error:
             return math.nan, str(error)

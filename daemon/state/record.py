@@ -3,8 +3,9 @@
 It is named held.json while anything is held, and released.json otherwise: a rename works on a full disk.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,7 +14,7 @@ from pydantic import BaseModel, PlainSerializer, PlainValidator, SerializationIn
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
-from coolward.daemon.config.wiring import Address
+from coolward.daemon.config.wiring import Address, Wiring
 from coolward.daemon.guard.decide import setpoints_of
 from coolward.daemon.guard.ownership import Owner, Slot, Track
 from coolward.daemon.state.folder import HELD_FILE, RELEASED_FILE
@@ -23,6 +24,7 @@ from coolward.plugins.renames import Identity
 
 # For a setpoint that may be ours, at a value that is not known.
 PRESUMED_OURS = Track(Owner.OURS, Slot.COMMANDED, restored=True)
+_NEVER_ZERO_POINTS = 3
 
 
 class StoredTrack(BaseModel):
@@ -94,6 +96,7 @@ class RecordedSetpoint(BaseModel):
     write: StoredAddress
     live: StoredAddress
     step: float = 0
+    unproven: bool = False  # held only for its former address's sake, and never read at this one
     track: Annotated[Track, PlainValidator(_restored), PlainSerializer(_stored)] = PRESUMED_OURS
 
 
@@ -102,6 +105,7 @@ class RecordedUnit(BaseModel):
     fingerprint: str = ""
     setpoints: list[RecordedSetpoint]
     fire: list[StoredAddress]
+    never_zero: list[StoredAddress] = []  # on the same devices, to tell a gateway's zeros from a fire point's
     settle_s: float
 
     @property
@@ -164,15 +168,23 @@ def site_units(installation: Installation) -> list[RecordedUnit]:
         device, point = (config.model_dump(mode="json", by_alias=True, exclude_unset=True) for config in configs)
         return StoredAddress(device=device, point=point)
 
-    fire = [stored(point.address) for point in wiring.inputs if point.signal is Signal.FIRE]
-    units = [
-        RecordedUnit(
-            name=crac.name, fingerprint=crac.fingerprint, setpoints=[], fire=fire, settle_s=site.limits.settle_s
-        )
-        for crac in site.owners
-    ]
+    fire = [point.address for point in wiring.inputs if point.signal is Signal.FIRE]
+    shared: dict[str, Any] = {
+        "fire": list(map(stored, fire)),
+        "never_zero": [stored(address) for address in _never_zero(wiring, {each.device for each in fire})],
+        "settle_s": site.limits.settle_s,
+    }
+    units = [RecordedUnit(name=crac.name, fingerprint=crac.fingerprint, setpoints=[], **shared) for crac in site.owners]
     for (unit, kind, knob), setpoint in zip(site.knobs, setpoints_of(site), strict=True):
         write, live = stored(wiring.outputs[unit, kind]), stored(wiring.live[unit, kind])
         recorded = RecordedSetpoint(kind=kind, knob=knob, write=write, live=live, step=setpoint.step, track=Track())
         units[unit].setpoints.append(recorded)
     return units
+
+
+def _never_zero(wiring: Wiring, devices: set[str]) -> Iterator[Address]:
+    """A few points of each device, since one may have a dead sensor."""
+    for device in sorted(devices):
+        points = (point for point in wiring.inputs if point.address.device == device)
+        found = (point.address for point in points if not point.signal.spec.is_plausible(point.address.point.zero))
+        yield from itertools.islice(found, _NEVER_ZERO_POINTS)

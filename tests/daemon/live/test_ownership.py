@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from support.live_site import FALLBACK, FIRE, TO_WARM, WARM, no_warmer
 from support.modbus_server import WRITES
 
@@ -169,6 +171,21 @@ def test_a_fire_that_was_last_read_on_stops_every_write_while_its_panel_is_offli
     live.units.set("input", FIRE, 0)
     panel.start()
     live.reach([160, 100, 160, 100])
+
+
+@pytest.mark.parametrize(("on_when", "burning"), [(0, False), (1, True)])
+def test_release_takes_a_gateways_zeros_neither_for_a_fire_nor_for_its_end(live, on_when, burning):
+    live.site["interlocks"] = {"device": "racks", "fire": [{"input": 20, "on_when": [on_when]}]}
+    live.racks.set("input", 20, 1 - on_when)
+    live.start_warm()
+    if burning:
+        live.racks.set("input", 20, on_when)
+        live.alarm("fire")
+        live.wait_polls()
+    live.kill()
+    live.racks.fail("constant", functions=(4,))
+    assert live.command("release", "--after-stop").returncode == burning
+    assert live.setpoints() == (WARM if burning else FALLBACK)
 
 
 def test_a_setpoint_that_never_read_validly_is_not_written_by_a_release_or_a_stop(live):
