@@ -111,11 +111,13 @@ class InletWatch:
         return np.maximum(self.shift_k[:, _MEAN], self.shift_k[:, _WARMEST])
 
     def _note_falls(self, read_c: Array, step_k: Array) -> None:
-        """A quick sensor that drops alone has failed low. It stays suspect until it comes back."""
+        """A quick sensor that drops alone, also across a short gap, has failed low. It is suspect until it is back."""
         if self.fallen.any():
             back = (step_k - self._hall_shift_k() > -FALL_K / 2) | (read_c - self._read_c > FALL_K / 2)
             self.fallen = self.fallen & ~back
-        if (fell := (step_k <= -FALL_K) & self._peers).any():
+        if (fell := step_k <= -FALL_K).any():
+            brief = (self.lost_s > 0) & (self.lost_s <= USUAL_PERIOD_INTERVALS * self._interval_s)
+            fell &= self._peers | (brief & np.isnan(self._read_c) & ~self.frozen)
             alone = step_k - min(np.nanmedian(step_k), 0) - self.shift_k.min(axis=1).clip(max=0) <= -FALL_K
             quick = np.maximum(self.period_s, self._stated_s) <= self._fast_s
             # A hot reading that ends at once was itself the fault, and so was a jump that is undone.

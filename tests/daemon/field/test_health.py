@@ -263,6 +263,14 @@ class TestSuspect:
         bench.read(inlet=after_c)
         assert bench.quality() == "good good good good"
 
+    @pytest.mark.parametrize(("gap_polls", "quality"), [(1, "suspect"), (90, "suspect"), (92, "good")])
+    def test_one_that_comes_back_low_from_a_short_gap_is_suspect(self, gap_polls, quality):
+        bench = Bench()
+        bench.flicker([26, 22, 22, 22], 100)
+        bench.flicker([NAN, 22, 22, 22], 10 * gap_polls)
+        bench.flicker([21, 22, 22, 22], 100)
+        assert bench.quality() == f"{quality} good good good"
+
     def test_a_spike_that_passes_leaves_no_suspect(self):
         bench = Bench()
         for inlet_c in (22, 26.5, 22):
