@@ -63,6 +63,8 @@ class Ledger:
         self._state_dir, self._knobs_of, self._clock = installation.state_dir, installation.site.knobs_of, clock
         self._units = site_units(installation)
         self._held: frozenset[int] = frozenset()
+        self._absent: list[RecordedUnit] = []  # overridden, and not in the site file: they may come back
+        self._rewired: set[int] = set()
 
     @property
     def recorded(self) -> frozenset[int]:
@@ -87,9 +89,15 @@ class Ledger:
                     tracks.append(unclaimed.pop(key).track)
                 else:
                     tracks.append(old.track._replace(value=math.nan, sent=(), odd_reads=0))
+                if old and (old.unproven or key in unclaimed):
+                    self._rewired.add(len(tracks) - 1)
         for number, unit in enumerate(record.units):
-            if held := [each for each in unit.setpoints if (number, each.kind) in unclaimed and each.track.held]:
+            left = [each for each in unit.setpoints if (number, each.kind) in unclaimed]
+            if held := [each for each in left if each.track.held and not each.unproven]:
                 self.leftovers.append(unit.model_copy(update={"setpoints": held}))
+            if number not in places and (theirs := [each for each in left if each.track.owner is Owner.THEIRS]):
+                absent = unit.model_copy(update={"setpoints": theirs})
+                self._absent.append(absent.with_tracks([Track(Owner.THEIRS)] * len(theirs)))
         return tracks
 
     def note_release(self, units: list[RecordedUnit], faults: Mapping[str, str | None]) -> None:
@@ -103,9 +111,15 @@ class Ledger:
         self.leftover_faults.pop(name, None)
 
     def record(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> Record:
-        pairs = zip(self._units, self._knobs_of, strict=True)
-        units = [unit.with_tracks([tracks[knob] for knob in knobs]) for unit, knobs in pairs]
-        return Record(interlocks_on=interlocks_on, units=[*units, *self.leftovers])
+        unproven, units = self._unproven(tracks), []
+        for unit, knobs in zip(self._units, self._knobs_of, strict=True):
+            pairs = zip(unit.setpoints, knobs, strict=True)
+            setpoints = [each.model_copy(update={"track": tracks[k], "unproven": k in unproven}) for each, k in pairs]
+            units.append(unit.model_copy(update={"setpoints": setpoints}))
+        return Record(interlocks_on=interlocks_on, units=[*units, *self._absent, *self.leftovers])
+
+    def _unproven(self, tracks: Sequence[Track]) -> set[int]:
+        return {knob for knob in self._rewired if math.isnan(tracks[knob].value)}
 
     def keep(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> None:
         held = frozenset(knob for knob, track in enumerate(tracks) if track.held)
@@ -119,4 +133,4 @@ class Ledger:
                 return None
             return partial(write_record, self._state_dir, self.record(tracks, interlocks_on), self._clock)
 
-        self.keeper.keep((held, (lasting, interlocks_on, len(self.leftovers))), prepare)
+        self.keeper.keep((held, (lasting, interlocks_on, len(self.leftovers), self._unproven(tracks))), prepare)

@@ -96,6 +96,29 @@ def test_a_rewired_setpoint_is_held_at_both_addresses_and_a_removed_unit_at_its_
     assert left == [("crac-1", 0), ("crac-3", 4)]
 
 
+@pytest.mark.parametrize(("read_there", "left"), [(False, []), (True, [50])])
+def test_a_mistyped_address_that_never_gave_a_reading_is_not_left_behind(site, read_there, left):
+    site.store([OURS, *[Track()] * 5])
+    site.keys["cracs"]["crac-1"]["supply_setpoint"]["holding"] = 50
+    for _ in range(2):
+        first, *others = site.start()
+        tracks = [first._replace(value=21) if read_there else first, *others]
+        write_record(site.state_dir, site.ledger.record(tracks, frozenset()), site.clock)
+    site.keys["cracs"]["crac-1"]["supply_setpoint"]["holding"] = 0
+    assert site.start()[0].held
+    assert [each.write.point["holding"] for unit in site.ledger.leftovers for each in unit.setpoints] == left
+
+
+def test_an_override_waits_for_a_unit_that_leaves_the_site_file(site):
+    site.store(TRACKS)
+    second = site.keys["cracs"].pop("crac-2")
+    for _ in range(2):
+        tracks = site.start()
+        write_record(site.state_dir, site.ledger.record(tracks, frozenset()), site.clock)
+    site.keys["cracs"]["crac-2"] = second
+    assert owners(site.start()) == "ours local local local theirs local"
+
+
 def test_a_hand_back_is_recorded_on_a_disk_that_takes_no_writes(site):
     site.store(TRACKS)
     (site.state_dir / ".released.json.new").mkdir()
