@@ -105,7 +105,8 @@ def _print_what_stays(released: Released) -> None:
         for setpoint in unit.setpoints:
             track = setpoint.track
             if track.owner is Owner.THEIRS:
-                value = "" if math.isnan(track.value) else f" at {track.value:g} {setpoint.kind.spec.quantity.symbol},"
-                print(f"{unit.name}: its {setpoint.kind} setpoint stays{value} as set at the panel or by the BMS")
+                symbol = setpoint.kind.spec.quantity.symbol
+                value = "as it is" if math.isnan(track.value) else f"at {track.value:g} {symbol}"
+                print(f"{unit.name}: its {setpoint.kind} setpoint is overridden, and stays {value}")
             elif unit.name in released.faults and (words := left_cooler(setpoint.kind, setpoint.knob, track)):
                 print(f"{unit.name}: it is left with {words}")

@@ -7,7 +7,7 @@ import pwd
 import socket
 import struct
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,7 @@ def ask(state_dir: Path, request: str, **arguments: Any) -> Any:
     except (TimeoutError, ConnectionError):
         line = ""
     if not line:
-        raise CoolwardError("The daemon did not answer. See its log.")
+        raise CoolwardError("The daemon did not answer. If it hangs, stopping the service hands the units back.")
     reply = json.loads(line)
     if "error" in reply:
         raise CoolwardError(reply["error"])
@@ -84,22 +84,21 @@ async def listening(
             writer.write(json.dumps(reply).encode() + b"\n")
             writer.close()
 
-    server = None
-    try:
-        with _address(state_dir) as address:
-            server = await asyncio.start_unix_server(answer, address)
-        (state_dir / FILE_NAME).chmod(0o600)
-    except OSError as error:
-        structlog.get_logger().error(
-            "the command line cannot reach this daemon", folder=str(state_dir), error=error.strerror
-        )
-    try:
+    def remove() -> None:
+        with suppress(OSError):
+            (state_dir / FILE_NAME).unlink()
+
+    with ExitStack() as stack:
+        try:
+            server = await asyncio.start_unix_server(answer, stack.enter_context(_address(state_dir)))
+            stack.callback(remove)
+            stack.callback(server.close)
+            (state_dir / FILE_NAME).chmod(0o600)
+        except OSError as error:
+            structlog.get_logger().error(
+                "the command line cannot reach this daemon", folder=str(state_dir), error=error.strerror
+            )
         yield
-    finally:
-        if server:
-            server.close()
-            with suppress(OSError):
-                (state_dir / FILE_NAME).unlink()
 
 
 def _caller(writer: asyncio.StreamWriter) -> str:

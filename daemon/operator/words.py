@@ -7,7 +7,7 @@ from coolward.daemon.guard.moves import warming
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
 from coolward.plugins import Kind, Knob
 
-_WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "set at the panel or by the BMS"}
+_WHOSE = {Owner.OURS: "steered", Owner.RETURNING: "NOT yet handed back", Owner.THEIRS: "overridden"}
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
@@ -24,7 +24,7 @@ def left_cooler(kind: Kind, knob: Knob, track: Track) -> str | None:
 
 
 def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -> str:
-    """Such as "supply 21.5 °C (set at the panel or by the BMS)". `live` is NaN if its last poll gave nothing."""
+    """Such as "supply 21.5 °C (overridden)". `live` is NaN if its last poll gave nothing."""
     kind, unit = setpoint.kind, setpoint.kind.spec.quantity.symbol
     name = air if kind is Kind.TEMPERATURE else str(kind)
 

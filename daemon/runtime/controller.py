@@ -148,6 +148,7 @@ class Controller:
             record_fault=ledger.keeper.error,
             leftover_faults=ledger.leftover_faults,
             orders_fault=self._orders.keeper.error,
+            mutes_astray=self._orders.mutes.astray(self._health.sensors.by_name),
             orders_lost=self._orders.lost,
         )
 

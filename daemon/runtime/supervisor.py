@@ -16,6 +16,7 @@ from coolward.daemon.guard.ownership import QUICK_TRIES
 from coolward.daemon.operator.alarms.board import AlarmBoard
 from coolward.daemon.operator.describe import describe, hand_back_fault
 from coolward.daemon.operator.status import Status
+from coolward.daemon.operator.words import listed
 from coolward.daemon.policy.failover import Failover
 from coolward.daemon.runtime.controller import Controller
 from coolward.daemon.runtime.situation import Situation
@@ -146,6 +147,10 @@ class Supervisor:
         self._steered(who, f"resumed {crac or 'every unit'}")
         await self._controller.save_record()
         await self._save_orders(f"{crac or 'Every unit'} is resumed")
+        site = self.installation.site
+        members = (site.cracs[unit].name for owner in site.units_named(names) for unit in site.members[owner])
+        if crac in {group.name for group in site.groups} and (held := self._orders.holds.names.intersection(members)):
+            raise CoolwardError(f"{crac} stays on hold for as long as its units are. Resume {listed(sorted(held))}.")
 
     async def mute(self, sensor: str, reason: str, hours: float | None, who: str) -> list[str]:
         sensors = self.situation().sensors

@@ -1,6 +1,8 @@
 """APScheduler's jobs, made to survive a step of the wall clock that it follows."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -26,7 +28,12 @@ class Schedule:
 
     def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         """Replaces the job of the same name."""
-        self._scheduler.add_job(job, _Every(seconds), id=job.__name__, replace_existing=True, max_instances=100)
+
+        async def run() -> None:
+            with suppress(asyncio.CancelledError):  # at a stop, which APScheduler would log as the job's failure
+                await job()
+
+        self._scheduler.add_job(run, _Every(seconds), id=job.__name__, replace_existing=True, max_instances=100)
 
     def keep_time(self) -> None:
         """Called from the cycle. After a step back, every job would wait for the clock to catch up."""

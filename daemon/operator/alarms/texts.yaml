@@ -66,7 +66,8 @@ battery-low:
   to_do: Change the battery.
 override:
   severity: warning
-  happened: "A setpoint of {subject} was changed at its panel or by the BMS. It now has {setpoints}."
+  happened: >-
+    A setpoint of {subject} was changed at its panel, by the BMS, or by a restart while it was on hold. It now has {setpoints}.
   did: It stopped steering that unit and hands its other setpoints back. Only an emergency may cool it.
   to_do: Run `coolward resume {subject}` to give the unit back to coolward.
 unit-reset:
@@ -151,6 +152,11 @@ orders-unsaved:
   happened: "The operator's orders cannot be saved: {why}."
   did: They are in force, and it tries again on every poll.
   to_do: Free space in the state folder. After a restart, check the mode and the holds.
+mute-ended:
+  severity: warning
+  happened: "{subject} is no longer muted, since the site file gives it another address."
+  did: It uses that sensor's readings.
+  to_do: Mute it again if it is the same faulty sensor. Otherwise run `coolward unmute {subject}`.
 orders-lost:
   severity: warning
   happened: The stored orders cannot be read, or the last one was never saved.

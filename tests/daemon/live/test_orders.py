@@ -82,3 +82,19 @@ def test_a_restart_earns_no_new_writes(live):
     live.start().reach([190, 80, 190, 80]).stop()
     live.start().wait(lambda: live.unit("crac-1")["setpoints"]["temperature"]["proposed"])
     assert live.wait_polls().written(0) == [185, 190, 180]
+
+
+def test_a_mute_that_a_new_address_ends_says_so(live):
+    live.start().ask("mute", sensor="a01/2", reason="loose", hours=None)
+    live.site["devices"]["racks"]["host"] = "localhost"
+    live.reload().alarm("mute-ended", "a01/2")
+    live.ask("mute", sensor="a01/2", reason="still loose", hours=None)
+    live.wait(lambda: "mute-ended" not in live.alarms())
+
+
+def test_a_group_is_not_said_to_be_resumed_while_a_unit_holds_it(live):
+    fans = [crac.pop("fan_setpoint") for crac in live.site["cracs"].values()]
+    live.start(groups={"fans": {"units": ["crac-1", "crac-2"], "device": "units", "fan_setpoint": fans[0]}})
+    live.ask("hold", crac="crac-2", reason="belts", hours=None)
+    assert "stays on hold for as long as its units are. Resume crac-2." in live.command("resume", "fans").stderr
+    assert live.command("resume", "crac-2").returncode == 0
