@@ -75,6 +75,7 @@ class Snapshot:
     muted_racks: tuple[int, ...] = ()  # every inlet is muted: `rack_c` gives them the hall's usual headroom
     silent_units: tuple[int, ...] = ()  # out of reach, so not known to be running
     unread_valves: tuple[int, ...] = ()  # units whose valve is wired and not muted, and gives no reading
+    tightest_lost: bool = False  # the inlet that is taken to be nearest its redline is not read
     unsteered: tuple[int, ...] = ()  # groups or the water, in `Site.owners`, that do not follow the policy
     report_every_s: Array | None = None  # for each rack, how long its inlets hold a reading; None if none does
     count_k: Array | None = None  # for each rack, the least change that its inlets show; None if all are quick and fine

@@ -81,6 +81,7 @@ class Snapshots:
             unsteered=tuple(units + int(index) for index in np.flatnonzero(~movable[units:])),
             agreed_dew_point_c=dew_points_c[-2],
             unseen_k=readings.unseen_k,
+            tightest_lost=self._is_tightest_lost(readings),
             muted_racks=muted_racks,
             silent_units=self._silent_units(quality),
             report_every_s=habits[0],
@@ -101,6 +102,10 @@ class Snapshots:
         if not np.isnan(rack_c).all():
             rack_c[muted] = (self._site.redline_c - np.nanmedian(self._site.redline_c - rack_c))[muted]
         return rack_c, tuple(np.flatnonzero(muted).tolist())
+
+    def _is_tightest_lost(self, readings: Readings) -> bool:
+        over_k = readings.estimate_c.reshape(self._site.has_inlet.shape) - self._site.redline_c[:, None]
+        return math.isnan(readings.values[Signal.INLET][np.fmax(over_k, -np.inf).argmax()])
 
     def _silent_units(self, quality: dict[str, Any]) -> tuple[int, ...]:
         """Its device has missed a poll, or it gives no reading at all, or none of whether it runs."""

@@ -1,4 +1,4 @@
-"""What else must hold before a unit is stopped, or the chilled water is warmed."""
+"""What else must hold before the racks get less air, a unit is stopped, or the chilled water is warmed."""
 
 from collections.abc import Sequence
 
@@ -24,6 +24,9 @@ def refusal(
     tracks: Sequence[Track],
     on_hold: frozenset[int],
 ) -> Reason | None:
+    # An estimate follows the other racks, and a rack that is short of air warms far more than they do.
+    if snapshot.tightest_lost and kind in (Kind.FAN, Kind.PRESSURE, Kind.RUN):
+        return Reason.DOUBT
     if kind is Kind.RUN:
         held_up = any(owner in site.members[other] for other in on_hold if site.equipment_of[other] is Equipment.GROUP)
         return Reason.GROUP_ON_HOLD if held_up else _against_stopping(site, room, owner, tracks)

@@ -118,7 +118,8 @@ def after_reading(setpoint: Setpoint, track: Track, live: float, now: float, sta
     if setpoint.is_among(live, track.sent[-1:]):
         return settled(seen if len(track.sent) > 1 else seen._replace(sent=()))
     if unchanged:
-        return seen._replace(ignored=bool(track.sent) and (track.ignored or waited_s >= setpoint.settle_s))
+        overdue = waited_s >= setpoint.settle_s and not (track.fault and track.missed_polls)  # it never got there
+        return seen._replace(ignored=bool(track.sent) and (track.ignored or overdue))
     if _is_on_its_way(setpoint, track, live):
         return seen
     if track.owner is Owner.RETURNING and track.slot is Slot.RELINQUISHED and not math.isnan(track.value):

@@ -95,6 +95,12 @@ class TestLost:
     def test_one_that_was_never_read_is_taken_for_the_limiting_one(self):
         assert list(Bench().read(inlet=[NAN, 20, 24, 22]).rack_c) == [25, 24]
 
+    @pytest.mark.parametrize(("inlet_c", "lost"), [([NAN, 22, 19, 22], True), ([25, 22, NAN, 22], False)])
+    def test_the_snapshot_says_when_the_tightest_inlet_is_among_them(self, inlet_c, lost):
+        bench = Bench()
+        assert not bench.flicker([25, 22, 19, 22], 100).tightest_lost
+        assert bench.flicker(inlet_c, 30 * INTERVAL_S).tightest_lost == lost
+
     def test_with_no_reading_at_all_there_is_no_estimate(self):
         bench = Bench()
         bench.read(inlet=22)

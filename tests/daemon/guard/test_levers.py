@@ -237,6 +237,18 @@ class TestStaging:
         assert stops == [[{0: 0}, {}], [{}, {0: 0}], [{}, {}]]
 
 
+@pytest.mark.parametrize(("lost", "kinds"), [(False, {T, PRESSURE, RUN, WATER}), (True, {T, WATER})])
+def test_the_racks_get_no_less_air_while_the_tightest_inlet_is_lost(lost, kinds):
+    rig = Rig(hall(commands=True, water=True, pressure=FLOOR))
+    rig.readings["tightest_lost"] = lost
+    rig.propose(22, pressure=10, run=0, water=9)
+    assert {kind for writes in rig.polls(3, 300) for _, kind in writes} == kinds
+    rig = Rig()
+    rig.readings["tightest_lost"] = lost
+    rig.propose(fan_pct=30)
+    assert bool(rig.poll()) != lost
+
+
 class TestWater:
     def rig(self):
         rig = Rig(hall(water=True))

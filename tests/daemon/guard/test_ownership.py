@@ -264,6 +264,20 @@ class TestOurOwnWrites:
         rig.polls(3, 60)
         assert not rig.state.room.failing
 
+    @pytest.mark.parametrize(
+        ("failed", "missed", "ignored"), [(True, [0], False), (False, [0], True), (True, [], True)]
+    )
+    def test_a_write_that_failed_in_an_outage_was_not_ignored(self, failed, missed, ignored):
+        rig = self.lagging(19)
+        if failed:
+            rig.fail_writes()
+        rig.readings["fire"] = True  # so that it is not sent again
+        rig.permit(missed=missed)
+        rig.poll()
+        rig.permit(missed=[])
+        rig.poll(60)
+        assert rig.state.tracks[0].ignored == ignored
+
     def clamped_at_its_fallback(self, rig, asked_c, polls):
         """The other unit's writes, and the polls on which the first was failing."""
         rig.propose(asked_c)
