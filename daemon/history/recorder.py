@@ -30,8 +30,9 @@ _OUTCOME = "outcome"  # not a table: these rows complete a write's
 class Recorder:
     """Without an installation it keeps only the audit trail, and expires nothing."""
 
-    def __init__(self, state_dir: Path, installation: Installation | None = None) -> None:
-        self._state_dir = state_dir
+    def __init__(self, state_dir: Path, installation: Installation | None = None, starting: bool = False) -> None:
+        """`starting` says that the daemon is, and so that no earlier alarm is still on."""
+        self._state_dir, self._starting = state_dir, starting
         self._db: sqlite3.Connection | None = None
         self._readings: deque[Row] = deque(maxlen=_WAITING_READINGS)
         self._rows: deque[Row] = deque(maxlen=_WAITING_ROWS)
@@ -106,6 +107,8 @@ class Recorder:
             [recorded_s] = db.execute("SELECT recorded_s FROM clock").fetchone()
             if rollup and fresh:
                 db.execute("INSERT OR IGNORE INTO layouts VALUES (?, ?, ?)", [rollup.layout, *rollup.described])
+            if self._starting:
+                _end_alarms(db, recorded_s)
             for row in (*self._rows, *self._readings):
                 _store(db, row, recorded_s)
             if rollup and self._readings:
@@ -116,6 +119,7 @@ class Recorder:
                 for table in _KEPT_LONG:
                     _expire(db, table, recorded_s - self._retention.keep_days * 86_400)
         self._stored_s += elapsed_s
+        self._starting = False
         self._rows.clear()
         self._readings.clear()
 
@@ -139,6 +143,17 @@ def _store(db: sqlite3.Connection, row: Row, recorded_s: float) -> None:
             f"INSERT OR REPLACE INTO {row.table} (recorded_s, {', '.join(values)}) VALUES (?{', ?' * len(values)})",
             [int(recorded_s), *values.values()],
         )
+
+
+def _end_alarms(db: sqlite3.Connection, recorded_s: float) -> None:
+    """Those that the last daemon left on end at its last reading."""
+    db.execute(
+        "INSERT INTO alarms (recorded_s, at, active, code, subject, severity, happened, did, to_do)"
+        " SELECT ?, max(at, coalesce((SELECT at FROM readings ORDER BY id DESC LIMIT 1), at)), 0, code, subject,"
+        " severity, happened, 'It stopped. If the cause was still there at its next start, it said so again.', to_do"
+        " FROM alarms WHERE active AND id IN (SELECT max(id) FROM alarms GROUP BY code, subject)",
+        [int(recorded_s)],
+    )
 
 
 def _expire(db: sqlite3.Connection, table: str, before_s: float) -> None:

@@ -107,7 +107,7 @@ class LiveDaemon:
         async with control_socket.listening(installation.state_dir, supervisor, self._order_reload):
             starting = asyncio.create_task(self._failover.start())
             try:
-                await self._open_services()
+                await self._open_services(starting=True)
                 await asyncio.wait([starting], timeout=READY_WITHIN_S)
                 if starting.done():
                     starting.result()
@@ -140,13 +140,13 @@ class LiveDaemon:
         if fault := await asyncio.shield(outcome):
             raise CoolwardError(f"The site file was not reloaded, and the old one stays in use. {fault}")
 
-    async def _open_services(self) -> None:
+    async def _open_services(self, starting: bool = False) -> None:
         supervisor = self._supervisor
         supervisor.subscribers.expect_services()
         observers = []
         try:
             await self._services.aclose()
-            services = serving(supervisor.installation, supervisor, self._dispatch)
+            services = serving(supervisor.installation, supervisor, self._dispatch, starting)
             observers += await self._services.enter_async_context(services)
         except Exception:
             log.exception("history and the page are off; control goes on")

@@ -14,11 +14,13 @@ from coolward.daemon.operator.web.server import WebServer
 
 
 @asynccontextmanager
-async def serving(installation: Installation, steering: Steering, dispatch: Dispatch) -> AsyncIterator[list[Observer]]:
+async def serving(
+    installation: Installation, steering: Steering, dispatch: Dispatch, starting: bool = False
+) -> AsyncIterator[list[Observer]]:
     history = None
     async with AsyncExitStack() as stack:
         if installation.state_dir:
-            history = await stack.enter_async_context(History(Recorder(installation.state_dir, installation)))
+            history = await stack.enter_async_context(History(Recorder(installation.state_dir, installation, starting)))
         feed = Feed(installation, steering, history, dispatch)
         await stack.enter_async_context(WebServer(feed))
         yield [observer for observer in (history, feed) if observer]

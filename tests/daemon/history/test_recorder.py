@@ -4,7 +4,7 @@ import sqlite3
 import numpy as np
 import pytest
 
-from coolward.daemon.events import Proposed, Steered, Writing, Written
+from coolward.daemon.events import Alarm, Alarmed, Proposed, Steered, Writing, Written
 from coolward.daemon.guard.reasons import Reason
 from coolward.daemon.history import store
 from coolward.daemon.history.reader import read_periods, read_racks
@@ -162,3 +162,18 @@ def test_a_newer_format_is_left_alone(tmp_path):
 def test_absent_history_says_how_to_get_some(tmp_path):
     with pytest.raises(CoolwardError, match="coolward run"):
         read_racks(tmp_path)
+
+
+def test_a_start_ends_the_alarms_that_the_last_daemon_left_on_and_a_reload_does_not(tmp_path):
+    hot, fire = (Alarm(code, "a01", "critical", "", "", "") for code in ("hot", "fire"))
+    record(tmp_path, [Alarmed(EPOCH, hot, True), Alarmed(EPOCH, fire, True), Alarmed(EPOCH, fire, False)])
+    record(tmp_path, polls(0, 100))
+    assert query(tmp_path, "SELECT count(*) FROM alarms") == [(3,)]
+    recorder = Recorder(tmp_path, make_installation(tmp_path), starting=True)
+    recorder.add(Alarmed(EPOCH + 500, fire, True))
+    for _ in range(2):
+        recorder.commit()
+    recorder.close()
+    [(last_read_at,)] = query(tmp_path, "SELECT max(at) FROM readings")
+    added = query(tmp_path, "SELECT at, code, active FROM alarms WHERE id > 3")
+    assert added == [(last_read_at, "hot", 0), (EPOCH + 500, "fire", 1)]
