@@ -58,7 +58,7 @@ class HeatBalance:
     @classmethod
     def of(cls, reference: Blocks, later: Blocks, airflow_m3s: Array, others: Collection[int]) -> "HeatBalance | None":
         """None without a meter, or without every running unit's supply and return."""
-        before, after = ((each.it_kw > 0) & (each.taken.sum(axis=1) > 0) for each in (reference, later))
+        before, after = _usable(reference), _usable(later)
         if min(before.sum(), after.sum()) < _LEAST_BLOCKS or not after[-PER_HOUR:].any():
             return None
         blocks = Blocks(*(np.concatenate([old[before], new[after]]) for old, new in zip(reference, later, strict=True)))
@@ -107,17 +107,26 @@ class HeatBalance:
         return (self._ratio[:, None] / self._noise * unexplained).sum(axis=0) / weight, weight**-0.5
 
 
+def _usable(blocks: Blocks) -> Mask:
+    """Around a start or a stop, the room gives up or stores heat too unevenly for the balance."""
+    running = blocks.fan > 0
+    switched = np.flatnonzero((running[1:] != running[:-1]).any(axis=1))
+    near_switch = np.isin(np.arange(len(running)), switched[:, None] + np.arange(3))
+    return np.asarray((blocks.it_kw > 0) & (blocks.taken.sum(axis=1) > 0) & ~near_switch)
+
+
 def _gram(columns: Array) -> Array:
     return columns.T @ columns + np.eye(columns.shape[1])
 
 
 def _noise(columns: Array, load: Array) -> Array:
     """Each block's standard deviation, from the residuals around it."""
-    noise, window = np.full(len(load), _FIRST_NOISE), np.ones(_NOISE_BLOCKS)
+    noise = np.full(len(load), _FIRST_NOISE)
+    near = np.abs(np.arange(len(load))[:, None] - np.arange(len(load))) <= _NOISE_BLOCKS // 2
     for _ in range(3):
         weighted = columns / noise[:, None]
         hat = weighted @ np.linalg.solve(_gram(weighted), weighted.T)
         square, freedom = (load - noise * (hat @ (load / noise))) ** 2, 1 - hat.diagonal()
-        variance = np.convolve(square, window, "same") / np.convolve(freedom, window, "same")
+        variance = (near @ square) / (near @ freedom)
         noise = np.sqrt(np.maximum(variance, max(0.7 * float(np.median(variance)), _LEAST_NOISE**2)))
     return noise

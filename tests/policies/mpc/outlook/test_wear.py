@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from coolward.plugins import Setpoints, Signal
-from coolward.policies.mpc.outlook.blocks import FILE_NAME, Record
+from coolward.policies.mpc.outlook.airflow import HeatBalance
+from coolward.policies.mpc.outlook.blocks import FILE_NAME, Blocks, Record
 from coolward.policies.mpc.outlook.wear import Wear
 from coolward.sim.hall.room import Hall
 from coolward.sim.simulation import site_of
@@ -59,6 +60,16 @@ def test_a_unit_short_of_air_is_named_across_restarts_until_it_is_mended(tmp_pat
     hall.restart(tmp_path)
     hall.plant.air[2] = 1
     assert not hall.run(8)
+
+
+def test_a_short_record_is_balanced_without_the_blocks_around_a_stop():
+    record = Watched().wear.record
+    reference, later = (Blocks(*(each[:count].copy() for each in record.reference)) for count in (8, 14))
+    later.it_kw[-4:] *= 0.9
+    assert HeatBalance.of(reference, later, np.ones(4), ()).hours <= 1
+    later.fan[-4:, 0] = 0
+    later.it_kw[-2:] /= 0.9
+    assert abs(HeatBalance.of(reference, later, np.ones(4), ()).excess()) < 0.02
 
 
 def test_a_meter_that_reads_low_calls_for_one_test_and_names_no_unit():
