@@ -92,7 +92,7 @@ class _Controller:
     ) -> None:
         self._site, self._identifier, self._what_ifs, self._wear = site, identifier, what_ifs, wear
         self._state = state = State(site, identifier, snapshot)
-        self.excitation = self._lesson = Excitation(learn_s, state.units.variables)
+        self.excitation = self._lesson = self._first_lesson = Excitation(learn_s, state.units.variables)
         water = getattr(site.water, Kind.WATER, None)
         self._water = WaterReset(site, water, state.units) if water else None
         self._power = PowerModel(site, state, self._water)
@@ -113,12 +113,16 @@ class _Controller:
         self._limits.note_touches(snapshot, seconds)
         self._rotation.follow(snapshot)
         self._wear.observe(snapshot, seconds)
-        self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets=2 if self.excitation.active else 1)
+        switching = self._staging and (self._staging.doing or self._state.units.unswitched_s < TUNING.least_run_s)
+        budgets = TUNING.switching_budgets if switching else 2 if self.excitation.active else 1
+        self._actuators.update(seconds, self._identifier.model.mean_lag_s, budgets)
 
     def decide(self, snapshot: Snapshot) -> Setpoints:
         closed_loop = bool(snapshot.movable.any())
         if closed_loop and not self.excitation.active and self._wear.begin_test():
             self.excitation = Excitation(TEST_S, self._state.units.variables, TEST_SCALE)
+        elif self._staging and not self.excitation.active and self._staging.needs_lesson(snapshot.time_s):
+            self.excitation = self._lesson = Excitation(TUNING.showing_s, self._state.units.variables)
         elif not self._wear.record.tested_excess:  # the test has found its unit
             self.excitation = self._lesson
         identifier, excitation = self._identifier, self.excitation
@@ -146,11 +150,13 @@ class _Controller:
         if self._rotation.under_way:
             doing, pace = "waiting for the units to finish changing over", 0
         details = self._plan(snapshot, doing, pace)
+        if self._staging and snapshot.running.any():
+            self._keep_ready(snapshot)
         details |= explain.details(self._site, identifier, self._limits.reserved, unprotected)
         details[WHAT_IF] = self._what_ifs.update(balance, snapshot, full_cooling, after_loss, seconds)
         details[WORN_UNITS] = self._wear.notices
-        if self._lesson.duration_s:
-            details["learning_pct"] = math.floor(100 * self._lesson.share_done)
+        if self._first_lesson.duration_s:
+            details["learning_pct"] = math.floor(100 * self._first_lesson.share_done)
         return self._setpoints(snapshot, details)
 
     def recheck(self, snapshot: Snapshot) -> Setpoints:
@@ -193,15 +199,18 @@ class _Controller:
         self._settings, self._reason = units.settings + move, explain.reason(doing, binding, saving_kw)
         return {"binding_racks": binding, "predicted_saving_kw": round(saving_kw, 1)}
 
+    def _keep_ready(self, snapshot: Snapshot) -> None:
+        """A unit that we have stopped follows the others' air, so that it can join them."""
+        variables = self._state.units.variables
+        setpoint_c = self._settings[variables.temperature]
+        resting = ~snapshot.running & (snapshot.setpoints.others[Kind.RUN] == 0) & ~self._site.on_return
+        short_k = np.round((setpoint_c - snapshot.return_offset_k)[snapshot.running].mean()) - setpoint_c
+        setpoint_c += short_k.clip(max=variables.step[0]) * (resting & (np.abs(short_k) > 1))
+
     def _setpoints(self, snapshot: Snapshot, details: dict[str, Any]) -> Setpoints:
         variables = self._state.units.variables
         supply_c = self._settings[variables.temperature] - snapshot.return_offset_k
         others = {} if snapshot.early else dict(self._commands)
-        if Kind.RUN in others:  # a unit that we have stopped is kept ready to join the others
-            resting = ~snapshot.running & (snapshot.setpoints.others[Kind.RUN] == 0)
-            ready_c = np.round(supply_c[snapshot.running].mean())
-            astray = resting & ~self._site.on_return & (np.abs(supply_c - ready_c) > 1)
-            supply_c = np.where(astray, supply_c + np.clip(ready_c - supply_c, None, variables.step[0]), supply_c)
         if self._water:
             others[Kind.WATER] = self._water.propose(snapshot, self._settings - self._state.units.settings)
         least_pct = np.maximum(self._rotation.least_fan_pct, self._staging.least_fan_pct if self._staging else 0)

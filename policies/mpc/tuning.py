@@ -140,9 +140,14 @@ class Tuning:
     staging_price: float = 0.01  # the share of the power that a start or a stop must save
     run_hours_price: float = 0.02  # the share that is given up to rest a unit that has run a day more than the others
     staging_uncertainty: float = 0.5  # no unit stops until the racks are known better than this
+    shown_k2h: float = 0.1  # nor until each running unit's air has varied from the others' by this many K² hours
+    showing_s: float = 3 * 3600.0  # the moves that show it, at most once in `longest_rest_s`
+    least_air_left: float = 0.25  # of the air that now reaches each rack, by the fitted shares
     staging_spare_k: float = 1.0  # between the load at which a unit may stop and that at which it must start
     floor_spare: float = 0.15  # the same for the floor's pressure, as a share of `min_pa`
     loss_clearance_k: float = 0.5  # under the allowable limit, after the loss of any running unit
+    switches_remembered: int = 50
+    switching_budgets: float = 4  # of writes, around a start or a stop, or the air would stay cold for want of them
     stops_tried: int = 3  # at each decision
     stop_margin: float = 1.2  # times the predicted rise
     stop_clearance_k: float = 0.2
@@ -159,6 +164,7 @@ class Tuning:
     # Excitation
     excitation_k: float = 1.0  # the amplitude for a supply
     excitation_pct: float = 7.0  # and for a fan
+    lesson_price: float = 0.1  # the most that such a write costs, over the damping of a move by that amplitude
     return_excitation: float = 0.5  # the share of those for a unit under return control
     excitation_margins_k: tuple[float, float] = 0.6, 1.8  # more margin, which switches too and so moves all units
     switch_chance: float = 0.35  # that a signal reverses within `switch_s`

@@ -46,6 +46,7 @@ class State:
         self.observer.update(snapshot, at_present_supply_c, self._by_unmetered_load_k, model.lag_s, seconds)
         self.steady_c = at_steady_supply_c + self.observer.bias_k
         kept = np.exp(-seconds / np.maximum(self.observer.report_every_s, 1e-9))
+        kept[np.isnan(snapshot.hottest_inlet_c)] = 1
         self._reported_share = self.load.logs[1:] + kept * np.nan_to_num(self._reported_share - self.load.logs[1:])
         signals = {"supply": units.supply_c, "returned": snapshot.return_c, "load": self.load.logs}
         self._filter.add(seconds, flow=flow, setpoint=setpoint, inlet=self._sampled_inlet_c(snapshot), **signals)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from coolward.plugins import Array, Mask, Site, Snapshot
+from coolward.plugins import Array, Kind, Mask, Site, Snapshot
 from coolward.policies.mpc.tuning import TUNING
 from coolward.policies.mpc.variables import Variables
 
@@ -19,6 +19,7 @@ class Units:
     def __init__(self, site: Site, snapshot: Snapshot) -> None:
         self.variables = variables = Variables(site)
         self.count, self.on_return, self.running = len(site.cracs), site.on_return, snapshot.running
+        self.own_fan: Mask = np.array([bool(crac.fan) and Kind.FAN not in crac.shared for crac in site.cracs])
         airflow_m3s = np.array([crac.airflow_m3s for crac in site.cracs])
         self.rated_flow_per_pct = airflow_m3s / airflow_m3s.mean() / 100
         self.settings = finite_or(variables.live(snapshot), variables.fallback)

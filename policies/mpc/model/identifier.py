@@ -14,6 +14,7 @@ from coolward.policies.mpc.model.inlets import InletModel, Inputs, imbalance, pr
 from coolward.policies.mpc.tuning import TUNING
 
 FILE_NAME = "mpc.npz"
+_RUNNING_FLOW = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,17 @@ class Identifier:
             kept = np.arange(len(self._samples)) != dropped
             self._samples, self._novelty = self._samples[kept], self._novelty[kept]
             self._age_s, self._span_s = self._age_s[kept], self._span_s[kept]
+
+    def varied_k2h(self) -> Array:
+        """How much each unit's air has varied from the others' while it ran. Only that shows which racks it serves."""
+        supply_c, flow, *_ = self._layout.split(self._samples.astype(float))
+        running = flow > _RUNNING_FLOW
+        hours = running * self._span_s[:, None] / 3600
+        apart_k = supply_c - (supply_c * running).sum(axis=1, keepdims=True) / running.sum(axis=1, keepdims=True).clip(
+            1
+        )
+        usual_k = (hours * apart_k).sum(axis=0) / hours.sum(axis=0).clip(1e-9)
+        return np.asarray((hours * (apart_k - usual_k) ** 2).sum(axis=0))
 
     def update_uncertainty(self, bias_k: Array, seconds: float, closed_loop: bool) -> None:
         """Uncertainty falls only while the units follow the policy. A lasting bias means that a rack has changed."""

@@ -44,6 +44,7 @@ OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, fo
 _STEEPNESS = 1.05, 4.0  # the bounds on the power of load over air with which recirculation grows
 _LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, (0.5, 0.9)  # of an inlet's air, at the present settings
 _POCKET_STEEPNESS = 2.0
+_UNSHOWN_LOCALITY = 0.9
 _LEAST_RISE_K = 0.5  # a smaller one says little of its slope
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
 _TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
@@ -115,7 +116,11 @@ class Balance:
         cold_c = self._mixture @ (flow * supply_c) / mixed_flow
         coil_k = self._mixture @ (flow * np.maximum(supply_c - coldest_c, 0)) / mixed_flow
         nearby = mixed_flow / (self._mixture @ self._flow)
-        shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
+        locality: Array | float = assumed.locality
+        if assumed.as_fitted:  # only a fan that has moved alone shows how far the floor makes up for it
+            unshown = ((flow == _TRICKLE) & (units.running & ~units.own_fan)[:, None]).any(axis=0)
+            locality = np.where(unshown, _UNSHOWN_LOCALITY, locality)
+        shortage = load / ((1 - locality) * in_all + locality * nearby)
         odds = self.odds(self.now.odds, shortage, assumed)
         air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k)
         # More air does no more for a rack than the fit has shown, whatever the balances would make of it.

@@ -14,6 +14,7 @@ class RackLimits:
     def __init__(self, site: Site, state: State) -> None:
         self._site, self._state = site, state
         self._dead_time_s = max(TUNING.recheck_s, site.poll_interval_s) + TUNING.actuation_s  # after a disturbance
+        self._fixed_fans = not any(crac.fan for crac in site.cracs)
         self._ceiling_c = site.allowable_c[:, None]
         self._reserve_c = self._no_reserve_c = site.redline_c + 1  # from here, a rack would peak under its ceiling
         self._touched_k, self._was_hot = np.zeros(len(site.racks)), True
@@ -57,6 +58,7 @@ class RackLimits:
         base_k = np.maximum(self._site.limits.margin_c, TUNING.noise_margin_sds * observer.noise_k - TUNING.clearance_k)
         # Only part of a disturbance reaches the inlet within the dead time.
         dead_time_s = self._dead_time_s + TUNING.unmetered_delay_s * (not self._state.load.metered)
+        dead_time_s += self._state.units.lag_s * self._fixed_fans  # only colder air can answer, and that takes longer
         reached = -np.expm1(-dead_time_s / identifier.model.lag_s)
         disturbance_k = np.hypot(TUNING.clearance_k, TUNING.disturbance_sds * observer.prediction_error_k * reached)
         # The daemon has already added an allowance to a slow sensor's reading, for the same two risks.

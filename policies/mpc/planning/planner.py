@@ -31,10 +31,14 @@ def plan(
     curvature = curvature.clip(0, 2 * damping) + damping
     even_slope, even_curvature = _evenness(state, slack_k, bounds.free, bool(offset.any()), reserved)
     offset = offset * np.where(units.on_return[variables.unit], TUNING.return_excitation, 1)
+    price_kw = actuators.write_price_kw(power_kw, slack_k.min())
+    # Where the fan cannot show which racks a unit serves, its air must, even if that costs next to nothing.
+    showing = (offset != 0) & ~units.own_fan[variables.unit] & (variables.vector(temperature=1, fan=0) > 0)
+    price_kw = np.where(showing, np.minimum(price_kw, TUNING.lesson_price * damping * offset**2), price_kw)
     problem = Problem(
         slope=slope + damping * even_slope - curvature * offset,
         curvature=curvature + damping * even_curvature,
-        price=actuators.write_price_kw(power_kw, slack_k.min()),
+        price=price_kw,
         resolution=variables.resolution,
         low=np.minimum(bounds.coolest, bounds.warmest),
         high=np.maximum(bounds.coolest, bounds.warmest),

@@ -1,10 +1,14 @@
 """Which units to run. It changes one at a time, and cools the racks beforehand by what a stop will add."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from coolward.plugins import Array, Kind, Mask, Site, Snapshot
+from coolward.policies.mpc.estimation.state import State
 from coolward.policies.mpc.outlook.balance import CAUTIOUS, LIKELY, Balance
+from coolward.policies.mpc.planning.experience import Experience
 from coolward.policies.mpc.planning.floor import Floor
 from coolward.policies.mpc.planning.power import PowerModel
 from coolward.policies.mpc.tuning import TUNING
@@ -16,6 +20,9 @@ class Staging:
         self._switchable = np.array([getattr(crac, Kind.RUN, None) is not None for crac in site.cracs])
         self._run_s, self._unchanged_s, self._refused_s = np.zeros((3, len(site.cracs)))
         self._running: Mask = np.ones(len(site.cracs), bool)
+        self._can_show = np.array([Kind.TEMPERATURE not in crac.shared for crac in site.cracs]) & self._switchable
+        self._unshown, self._taught_s = False, -math.inf
+        self._experience = Experience()
         self._stopping: int | None = None
         self._stopping_s = 0.0
         self.margin_k: Array | float = 0.0  # for each rack, while a stop is being prepared
@@ -32,7 +39,8 @@ class Staging:
         self._run_s += seconds * running
         self._refused_s -= seconds
         ours = self._switchable & snapshot.movable
-        plan = _Plan(self._site, balance, self._power, limit_c, full_cooling)
+        self._experience.follow(balance.state)
+        plan = _Plan(balance, self._power, self._experience, limit_c, full_cooling)
         self._stopping_s += seconds
         if self._stopping is not None and (not running[self._stopping] or self._stopping_s > TUNING.stopping_s):
             self._refused_s[self._stopping], self._stopping = TUNING.stop_refused_s * running[self._stopping], None
@@ -40,11 +48,7 @@ class Staging:
         settled = self._unchanged_s.min() >= TUNING.stage_every_s
         if (unit := self._to_start(plan, snapshot, np.flatnonzero(ours & (commands == 0)), settled)) is not None:
             commands[unit], self._stopping = 1, None
-        elif (
-            self._stopping is None
-            and settled
-            and balance.state.identifier.uncertainty.max() < TUNING.staging_uncertainty
-        ):
+        elif self._stopping is None and settled and self._knows_the_hall(balance.state, snapshot):
             ready = ours & running & (self._unchanged_s >= TUNING.least_run_s) & (self._refused_s <= 0)
             each_stopped = running & ~np.eye(len(running), dtype=bool)
             ready &= [self._floor.holds_with(snapshot, left, TUNING.floor_spare) for left in each_stopped]
@@ -65,6 +69,22 @@ class Staging:
                 commands[self._stopping] = 0
         return commands
 
+    def needs_lesson(self, time_s: float) -> bool:
+        """Whether the units should now be moved about, so that one of them may be stopped afterwards."""
+        due = self._unshown and time_s - self._taught_s >= TUNING.longest_rest_s
+        if due:
+            self._taught_s = time_s
+        return due
+
+    def _knows_the_hall(self, state: State, snapshot: Snapshot) -> bool:
+        if state.identifier.uncertainty.max() >= TUNING.staging_uncertainty:
+            return False
+        unshown = (
+            self._can_show & snapshot.running & snapshot.movable & (state.identifier.varied_k2h() < TUNING.shown_k2h)
+        )
+        self._unshown = bool(unshown.any())
+        return not self._unshown
+
     def _to_start(self, plan: "_Plan", snapshot: Snapshot, stopped: NDArray[np.intp], settled: bool) -> int | None:
         """At once if the racks or the floor need it. Otherwise when it pays, or so that another unit can rest."""
         if not stopped.size:
@@ -81,7 +101,7 @@ class Staging:
 
     def _to_stop(self, plan: "_Plan", ready: NDArray[np.intp]) -> int | None:
         """Of those that pay about as well as the best, the one that has run longest."""
-        ready = np.array([unit for unit in ready if self._keeps_min_running(unit)], int)
+        ready = np.array([unit for unit in ready if self._keeps_min_running(unit) and plan.can_spare(unit)], int)
         if not ready.size:
             return None
         saving = plan.saving(plan.switched(ready))
@@ -100,8 +120,10 @@ class Staging:
 class _Plan:
     """What other sets of running units would do. A set is a column of flags."""
 
-    def __init__(self, site: Site, balance: Balance, power: PowerModel, limit_c: Array, full_cooling: Array) -> None:
-        self._site, self._balance, self._power, self._limit_c = site, balance, power, limit_c[:, None]
+    def __init__(
+        self, balance: Balance, power: PowerModel, experience: Experience, limit_c: Array, full_cooling: Array
+    ) -> None:
+        self._balance, self._power, self._experience, self._limit_c = balance, power, experience, limit_c[:, None]
         self._units, self._steady_c = balance.state.units, balance.state.steady_c[:, None]
         # A stopped unit would join in at the others' settings.
         variables, running = self._units.variables, self._units.running
@@ -113,9 +135,9 @@ class _Plan:
         return np.asarray(self._units.running[:, None] ^ (np.arange(self._units.count)[:, None] == units))
 
     def rise_k(self, running: Mask) -> Array:
-        return np.nan_to_num(
-            self._balance.settle(self._settings, running, LIKELY, starts=True).inlet_c - self._steady_c
-        )
+        expected_k = self._balance.settle(self._settings, running, LIKELY, starts=True).inlet_c - self._steady_c
+        cases = zip(running.T, np.nan_to_num(expected_k).T, strict=True)
+        return np.column_stack([self._experience.rise_k(self._units.running, *case) for case in cases])
 
     def saving(self, running: Mask) -> Array:
         """For each set, as a share of the power now. The supply air makes up for the rise, as far as its range goes."""
@@ -129,6 +151,11 @@ class _Plan:
         cases = zip(running.T, warmer_k, rise_k.T, strict=True)
         return np.array([1 - self._power.staged_kw(*case) / now_kw for case in cases])
 
+    def can_spare(self, unit: int) -> bool:
+        """Only a stop would show whether the floor brings other air to a rack that has little but this unit's."""
+        air = self._balance.state.identifier.model.mixture * self._units.flow
+        return bool((air[:, unit] <= (1 - TUNING.least_air_left) * air.sum(axis=1)).all())
+
     def is_safe(self, running: Mask, spare_k: float) -> bool:
         """With all its cooling, the set keeps the racks under their limits, and allowable after any one is lost."""
         if running.sum() < 2:
@@ -137,5 +164,5 @@ class _Plan:
         each_lost = running[:, None] & ~np.eye(len(running), dtype=bool)[:, running]
         lost = self._balance.unseen(self._balance.settle(self._coldest, each_lost, CAUTIOUS, starts=True), CAUTIOUS)
         too_warm = whole_c + spare_k > self._limit_c + TUNING.deadband_k
-        unprotected = lost.inlet_c + spare_k + TUNING.loss_clearance_k > self._site.allowable_c[:, None]
+        unprotected = lost.inlet_c + spare_k + TUNING.loss_clearance_k > self._balance.site.allowable_c[:, None]
         return not (too_warm.any() or unprotected.any())

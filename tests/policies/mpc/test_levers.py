@@ -2,10 +2,12 @@
 
 import asyncio
 
+import numpy as np
 import pytest
 
 from coolward.daemon.config.installation import PolicyChoice
-from coolward.plugins import Kind, Registry
+from coolward.daemon.events import Observer, Writing
+from coolward.plugins import Kind, PlantLayout, PlantState, Registry
 from coolward.sim.rooms import open_room
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run
@@ -13,27 +15,65 @@ from coolward.sim.workload import open_trace
 from support.instruments import Alarms
 
 
-def played(room, hours, policy="mpc"):
-    plant, alarms = open_room(room, 5, Registry()), Alarms()
+def played(room, hours, policy="mpc", plant=None, observers=()):
+    plant, alarms = plant or open_room(room, 5, Registry()), Alarms()
     site = site_of(plant.layout, room).model_copy(update={"poll_interval_s": 60})
     run = Run(plant, site, open_trace(None), 5, 3600 * hours)
-    asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms]))
+    asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms, *observers]))
     summary = run.score.summary(policy)
     assert (summary["minutes_over_redline"], summary["failure"], alarms.raised) == (0, None, [])
     return summary, run.simulation
 
 
+class Undone(Observer):
+    """Counts the writes that take back one of the last two minutes."""
+
+    def __init__(self):
+        self.count, self._last = 0, {}
+
+    def notice(self, event):
+        if isinstance(event, Writing):
+            before, self._last[event.crac, event.kind] = self._last.get((event.crac, event.kind)), event
+            self.count += bool(before and event.at - before.at <= 120 and event.new == before.old)
+
+
 def test_it_stops_spare_fixed_fans_and_can_still_lose_a_unit():
-    summary, simulation = played("hall:24x6+staging", 6)
+    summary, simulation = played("hall:24x6+staging", 8, observers=[undone := Undone()])
     assert 2 <= simulation.setpoints[Kind.RUN].sum() <= 4
     assert summary["max_inlet_after_loss_c"] < 32
+    assert undone.count < 5  # a resting unit's air is not moved to and fro
+
+
+class Ends:
+    """Each end of the hall has the air of its own unit alone, which only that unit's stop would show."""
+
+    layout = PlantLayout(
+        5, 1, [5.0] * 7, [8.0] * 7, 27, (15, 24), (100, 100), fan_kw=6, airflow_m3s=4, switchable=tuple(range(5))
+    )
+    reach = np.array([[1, 0, 0, 0, 0], *5 * [[0, 1, 1, 1, 0]], [0, 0, 0, 0, 1]]) + 0.01
+
+    def __init__(self):
+        self.inlet_c, self.ran = np.full(7, 20.0), np.ones(5, bool)
+
+    def step(self, supply_c, fan_pct, rack_kw, seconds, on=True):
+        air, self.ran = self.reach * on, self.ran & on
+        settled_c = air @ supply_c / air.sum(axis=1) + 0.2 * rack_kw * self.reach.sum(axis=1) / air.sum(axis=1)
+        self.inlet_c += (settled_c - self.inlet_c) * -np.expm1(-seconds / 100)
+        running = np.ones(5) * on
+        return_c = supply_c + rack_kw.sum() / (4.8 * running.sum())
+        return PlantState(self.inlet_c[:, None], supply_c, return_c, rack_kw.sum() / 4 + 6 * running.sum())
+
+
+def test_with_no_lesson_it_finds_out_whom_each_unit_serves_and_stops_none_that_a_rack_lives_on():
+    played("ends", 8, plant=(plant := Ends()))
+    assert plant.ran[[0, 4]].all()
 
 
 @pytest.mark.parametrize("policy", ["mpc", "trim-respond"])
 def test_the_water_is_warmed_while_every_unit_holds_its_air(policy):
     _, simulation = played("hall:12x3+water-reset", 5, policy)
     assert simulation.state.water_c > 11
-    assert (simulation.state.supply_c < simulation.setpoints[Kind.TEMPERATURE] + 0.5).all()
+    assert simulation.state.valve_pct.max() < 95  # a unit misses its setpoint only with its valve wide open
 
 
 @pytest.mark.parametrize("policy", ["mpc", "trim-respond"])
