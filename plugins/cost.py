@@ -32,7 +32,8 @@ TERMS = tuple(_RATINGS)
 RATED = Calibration(
     np.array([scale for scale, _ in _RATINGS.values()], float), np.diag([sd**2 for _, sd in _RATINGS.values()])
 )
-PLANT_COP = 4.5  # of a chiller with its tower and pumps: 0.78 kW a ton
+PLANT_COP = 4.0  # of a chiller at part load, with its tower and pumps: 0.88 kW a ton
+_UNMETERED_SHARE = 0.95  # of a saving, that is claimed where nothing shows the plant's power
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
 _WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
 _OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain
@@ -190,7 +191,10 @@ class CostModel:
         water = self.water(snapshot)
         steered = len(self._site.cracs) + len(self._site.groups) not in snapshot.unsteered
         saved_kw = self.terms_kw(then, water._replace(warmer_k=0) if steered else water) - self.terms_kw(now, water)
-        return estimate(saved_kw, servers_kw, snapshot.calibration)
+        saving = estimate(saved_kw, servers_kw, snapshot.calibration)
+        if snapshot.calibration or self._dx.all():
+            return saving
+        return saving._replace(kw=min(saving.kw, _UNMETERED_SHARE * saving.kw))
 
     def _steered(self, snapshot: Snapshot, *kinds: Kind) -> Mask:
         """The units whose setpoint of these kinds, their own or their group's, follows the policy."""

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins import Array, Kind, Signal, Site, Snapshot
 from coolward.plugins.cost import RATED, TERMS, CostModel, known_mean
 from coolward.plugins.snapshot import Calibration
 
@@ -21,8 +21,9 @@ _AT_FIXED_COP = TERMS.index("compressors_at_fixed_cop")
 # the water warms, so a meter can hardly tell the pumps from the chillers, and the pumps keep near their rating.
 _TERM_SDS = np.array([0.25, 0.15, 0.5, 0.5, 0.4, 0.3, 0.02, 0.8, 1.5, 1.5])
 _SIGNED = TERMS.index("gain_from_warm_water")  # and those after it: warmer water may cost more
-# Beyond the terms: each a share of the compressors' power, for a kelvin outdoors and a kelvin stored in an interval.
-_OTHER_SDS = np.array([0.03, 1.0])
+# Beyond the terms: each a share of the compressors' power, for a kelvin outdoors, and for one that the room's air and
+# the water have stored in an interval.
+_OTHER_SDS = np.array([0.03, 1.0, 0.3])
 _FORGETS_INTERVALS = 30 * 288  # in which a scale may drift by its first standard deviation
 _DRIFT, _DRIFT_WITH_WEATHER_KNOWN = 0.01, 0.004  # of the compressors' power, in one interval
 _FIRST_ERROR, _LEAST_ERROR, _ERROR_MEMORY = 0.03, 0.01, 50  # shares of the metered power, and measurements
@@ -38,7 +39,8 @@ class Metering:
         self.mean: Array = np.r_[RATED.scales, 0 * _OTHER_SDS]
         self.covariance: Array = np.diag(self._first_variance)
         self.error, self.measurements = _FIRST_ERROR, 0
-        self.usual_outdoor_c = self._outdoor_c = self._room_c = math.nan
+        self.usual_outdoor_c = self._outdoor_c = math.nan
+        self._stores_c = np.full(2, np.nan)
         self._looks: list[Array] = []
         self._looked_at = self._began_at = -math.inf
         self._calibration: Calibration | None = None
@@ -61,23 +63,24 @@ class Metering:
         if not np.isfinite(terms_kw).all():
             return
         room_c = known_mean(snapshot.inlet_c if np.isnan(snapshot.return_c).all() else snapshot.return_c)
+        stores_c = np.array([room_c, _water_c(snapshot)])
         if not math.isnan(snapshot.outdoor_c):
             self._outdoor_c = snapshot.outdoor_c
         self._looks.append(np.append(terms_kw, snapshot.cooling_kw))
         if unbroken and now - self._began_at < self._interval_s:
             return
         if unbroken:
-            stored_k = np.nan_to_num(room_c - self._room_c) * self._interval_s / (now - self._began_at)
+            stored_k = np.nan_to_num(stores_c - self._stores_c) * self._interval_s / (now - self._began_at)
             self._measure(np.mean(self._looks, axis=0), stored_k)
-        self._looks, self._began_at, self._room_c = [], now, room_c
+        self._looks, self._began_at, self._stores_c = [], now, stores_c
 
-    def _measure(self, mean_kw: Array, stored_k: float) -> None:
+    def _measure(self, mean_kw: Array, stored_k: Array) -> None:
         terms_kw, metered_kw = mean_kw[:-1], mean_kw[-1]
         weather_known = not math.isnan(self._outdoor_c)
         if math.isnan(self.usual_outdoor_c):
             self.usual_outdoor_c = self._outdoor_c
         outdoor_k = self._outdoor_c - self.usual_outdoor_c if weather_known else 0
-        row = np.r_[terms_kw, terms_kw[_AT_FIXED_COP] * np.array([outdoor_k, stored_k])]
+        row = np.r_[terms_kw, terms_kw[_AT_FIXED_COP] * np.append(outdoor_k, stored_k)]
 
         # No scale becomes less sure than it was at first, however long nothing shows it.
         drift = np.maximum(self._first_variance - self.covariance.diagonal(), 0) / _FORGETS_INTERVALS
@@ -92,6 +95,12 @@ class Metering:
         ratio = min(surprise_kw**2 / (unsure_kw2 + noise_kw2), _OUTLIER_SDS**2)
         self.error = max(self.error * math.sqrt(1 + (ratio - 1) / _ERROR_MEMORY), _LEAST_ERROR)
         self.measurements, self._calibration = self.measurements + 1, None
+
+
+def _water_c(snapshot: Snapshot) -> float:
+    """As measured, or else as set."""
+    wired = (water_c for point in (Signal.WATER_SUPPLY, Kind.WATER) if (water_c := snapshot.of(point)) is not None)
+    return known_mean(next(wired, np.empty(0)))
 
 
 def _not_negative(mean: Array, covariance: Array) -> Array:

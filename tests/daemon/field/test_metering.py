@@ -1,14 +1,15 @@
 """Against a made-up plant with weather, a noisy meter and a square-law share in its fans."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from coolward.daemon.field.metering import Metering
 from coolward.daemon.state import meter_memory
-from coolward.plugins import Signal
-from coolward.plugins.cost import CostModel
+from coolward.plugins import Group, Kind, Knob, Signal
+from coolward.plugins.cost import TERMS, CostModel
 from support.operator import make_site, make_snapshot
 from support.plants import papers_terms
 
@@ -67,3 +68,17 @@ def test_a_damaged_file_leaves_the_ratings(tmp_path, damage):
     (tmp_path / meter_memory.FILE_NAME).write_text(json.dumps(stored | {"measurements": 5} | damage))
     meter_memory.recall_stored(metering := Metering(DX), tmp_path)
     assert metering.calibration is None
+
+
+def test_the_heat_that_warming_water_stores_is_not_taken_for_its_gain():
+    chilled = Knob(low=7, high=15, fallback=7)
+    site = UNSTATED.model_copy(update={"water": Group(name="water", units=("crac-1", "crac-2"), water=chilled)})
+    metering = Metering(site)
+    for minute in np.arange(0, 180, 0.5):
+        water_c = float(np.interp(minute, (60, 180), (7, 14.2)))
+        snapshot = make_snapshot(
+            site, time_s=60 * minute, it_kw=400.0, others={Signal.WATER_SUPPLY: np.array([water_c])}
+        )
+        snapshot.setpoints.others[Kind.WATER] = np.array([water_c])
+        metering.follow(replace(snapshot, cooling_kw=110 - 10 * (minute > 60)))
+    assert metering.calibration.scales[TERMS.index("gain_from_warm_water")] < 0.15
