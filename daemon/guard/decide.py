@@ -58,11 +58,11 @@ class Verdict(NamedTuple):
     heartbeats: frozenset[int]
 
 
-def setpoints_of(site: Site, ranked: Collection[int] = ()) -> tuple[Setpoint, ...]:
+def setpoints_of(site: Site, ranked: Collection[int] = (), echoed: Collection[int] = ()) -> tuple[Setpoint, ...]:
     limits, times_s = site.limits, (site.limits.settle_s, site.control_interval_s)
     return tuple(
-        Setpoint(kind, knob, max(moves.step_limit(limits, kind), knob.resolution), *times_s, index in ranked)
-        for index, (_, kind, knob) in enumerate(site.knobs)
+        Setpoint(kind, knob, max(moves.step_limit(limits, kind), knob.resolution), *times_s, n in ranked, n in echoed)
+        for n, (_, kind, knob) in enumerate(site.knobs)
     )
 
 

@@ -29,7 +29,7 @@ class Owner(StrEnum):
 
 
 class Slot(Enum):
-    """Our place in the priority array of a device that ranks its writers."""
+    """Our place in the priority array of a device that ranks its writers, or an echoed point under an override."""
 
     UNUSED = auto()
     COMMANDED = auto()
@@ -53,6 +53,7 @@ class Setpoint(NamedTuple):
     settle_s: float
     interval_s: float = 0  # the control interval
     ranked: bool = False  # its device may keep our value until it is withdrawn
+    echoed: bool = False  # it is read at another point than is written, which may keep our value unseen
 
     def is_safe(self, value: float) -> bool:
         """Whether it is the fallback, or cooler."""
@@ -106,7 +107,8 @@ class Track(NamedTuple):
 def after_reading(setpoint: Setpoint, track: Track, live: float, now: float, stance: Stance) -> Track:
     """`live` comes from a read that began after our last write had ended."""
     waited_s = now - track.sent_at
-    if track.late and track.owner is not Owner.THEIRS and waited_s >= LATE_SETTLES * setpoint.settle_s:
+    awaited = track.owner is Owner.THEIRS or (track.restored and track.interrupted)  # however long that takes
+    if track.late and not awaited and waited_s >= LATE_SETTLES * setpoint.settle_s:
         track = track._replace(late=())
     unchanged = same(setpoint.knob, live, track.value)
     if unchanged and not (track.sent or track.odd_reads or track.missed_polls or track.interrupted):
@@ -152,7 +154,10 @@ def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: f
     if track.odd_reads + 1 < LASTING_READS:
         return track._replace(odd_reads=track.odd_reads + 1, missed_polls=0)
     if not track.interrupted or stance is Stance.ON_HOLD:
-        return _overridden(setpoint, track)._replace(value=seen.value, odd_reads=0, interrupted=False)
+        theirs = _overridden(setpoint, track)._replace(value=seen.value, odd_reads=0, interrupted=False)
+        # A unit that is switched to local control takes our value up again when it is switched back.
+        kept = setpoint.echoed and track.ours and theirs.late and _may_repeat(setpoint, seen.value)
+        return theirs._replace(slot=Slot.COMMANDED) if kept else theirs
     return settled(seen)._replace(
         owner=Owner.OURS,
         reset_at=now,
@@ -160,6 +165,10 @@ def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: f
         demand_until=now + setpoint.interval_s,
         demand_reason=Reason.RESET,
     )
+
+
+def _may_repeat(setpoint: Setpoint, value: float) -> bool:
+    return setpoint.is_safe(value) and setpoint.knob.low <= value <= setpoint.knob.high
 
 
 def settled(track: Track) -> Track:
@@ -179,7 +188,7 @@ def _overridden(setpoint: Setpoint, track: Track) -> Track:
 
 
 def _with(values: tuple[float, ...], *more: float) -> tuple[float, ...]:
-    return (*(value for value in values if value not in more), *more)
+    return (*(value for value in values if value not in more), *(value for value in more if not math.isnan(value)))
 
 
 def taken_over(setpoint: Setpoint, track: Track) -> Track:
@@ -223,8 +232,7 @@ def after_outcome(setpoint: Setpoint, track: Track, value: float, outcome: float
     if isinstance(outcome, OutrankedError):
         return _overridden(setpoint, track)._replace(fault=str(outcome))
     if isinstance(outcome, DeviceError):
-        late = track.late if math.isnan(value) else _with(track.late, value)
-        return track._replace(late=late, fault=str(outcome), failures=track.failures + 1)
+        return track._replace(late=_with(track.late, value), fault=str(outcome), failures=track.failures + 1)
     track = track._replace(fault=None, failures=0)
     if math.isnan(value):
         return track._replace(slot=Slot.RELINQUISHED if outcome else Slot.UNUSED)
@@ -250,8 +258,10 @@ def hand_back(setpoint: Setpoint, track: Track, read: bool, now: float) -> tuple
     awaited = bool(track.sent) and not (overtaking or safe or track.fault)
     if not waited and (awaited or not read or track.failures >= QUICK_TRIES):
         return track, None
-    if track.slot is Slot.COMMANDED:
+    if track.slot is Slot.COMMANDED and setpoint.ranked:
         return track, RELINQUISH
+    if track.slot is Slot.COMMANDED and not _may_repeat(setpoint, track.value):
+        return track._replace(slot=Slot.UNUSED), None
     return track, None if math.isnan(track.value) else moves.fall_back(kind, knob, track.value)
 
 

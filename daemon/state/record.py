@@ -46,7 +46,7 @@ def _stored(track: Track, info: SerializationInfo) -> StoredTrack:
         owner=track.owner,
         commanded=track.slot is Slot.COMMANDED,
         value=track.value if math.isfinite(track.value) else None,
-        late=(*track.late, *track.sent),
+        late=tuple(filter(math.isfinite, (*track.late, *track.sent))),
         sent_at=track.sent_at + to_wall if math.isfinite(track.sent_at) else None,
         warmed_at=track.warmed_at + to_wall if math.isfinite(track.warmed_at) else None,
         written_at=tuple(round(at + to_wall) for at in track.written_at),

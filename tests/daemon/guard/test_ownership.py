@@ -3,7 +3,7 @@
 import pytest
 
 from coolward.daemon.guard import ownership
-from coolward.daemon.guard.decide import is_still_wanted
+from coolward.daemon.guard.decide import is_still_wanted, setpoints_of
 from coolward.daemon.guard.ownership import Owner, Slot, Track
 from coolward.plugins import DeviceError, OutrankedError
 from support.guard_rig import HUMIDITY, NAN, WITHDRAWN, F, Rig, T, both, site
@@ -277,6 +277,40 @@ class TestOurOwnWrites:
         rig.permit(missed=[])
         rig.poll(60)
         assert rig.state.tracks[0].ignored == ignored
+
+    @pytest.mark.parametrize(
+        ("echoed", "ours_c", "theirs_c", "repeated"),
+        [(True, 22, 18, True), (True, 22, 16, True), (False, 22, 18, False), (True, 17, 16, False)]
+        + [(True, 22, theirs_c, False) for theirs_c in (15.5, 19)],
+    )
+    def test_a_point_that_may_keep_our_warm_value_under_an_override_gets_theirs(
+        self, echoed, ours_c, theirs_c, repeated
+    ):
+        rig = Rig(supply_c=ours_c + 0.5, fan_pct=90)
+        rig.state = rig.state._replace(setpoints=setpoints_of(rig.site, echoed=range(4) if echoed else ()))
+        rig.propose(ours_c)
+        rig.polls(2)
+        rig.live[T][0] = theirs_c
+        assert [writes for writes in rig.polls(9) if writes] == [one(theirs_c)] * repeated
+        assert rig.overridden == {0} and 0 not in rig.held
+
+    def test_that_is_given_up_if_the_override_has_become_warm(self):
+        rig = Rig(supply_c=22)
+        rig.state = rig.state.with_track(0, Track(Owner.THEIRS, Slot.COMMANDED, 22))
+        assert rig.polls(2) == [{}, {}] and not rig.held
+
+    def test_a_recorded_write_is_still_ours_however_long_the_daemon_was_down(self):
+        rig = Rig(supply_c=16)
+        restored = Track(Owner.OURS, value=22, late=(16,), sent_at=-9000, interrupted=True, restored=True)
+        rig.state = rig.state.with_track(0, restored)
+        rig.polls(4)
+        assert (rig.state.tracks[0].reset_at, rig.state.tracks[0].late) == (restored.reset_at, ())
+
+    def test_a_setpoint_that_was_never_read_leaves_no_gap_among_our_late_values(self):
+        rig = Rig(supply_c=22)
+        rig.state = rig.state.with_track(0, Track(Owner.OURS, late=(22,), sent_at=rig.now))
+        rig.poll()
+        assert rig.state.tracks[0].late == (22,)
 
     def clamped_at_its_fallback(self, rig, asked_c, polls):
         """The other unit's writes, and the polls on which the first was failing."""
