@@ -56,7 +56,7 @@ class InletWatch:
         self.share = np.ones(size)  # of the allowance's growth: 1 for the limiting rack, and 0 for the coolest
         self.frozen, self.fallen, self._peers = np.zeros((3, size), bool)
         self._read_c, self._last_step_k, self._unchanged_s, self._before_jump_c = np.full((4, size), np.nan)
-        self._quiet_s, self._overdue_s = np.zeros((2, size))
+        self._quiet_s, self._overdue_s, self._doubted_s = np.zeros((3, size))
 
     @property
     def gateway_habits(self) -> Array:
@@ -96,12 +96,15 @@ class InletWatch:
         good = sound & ~self.frozen
         estimate_c, self._peers = np.where(good, read_c, np.nan), good
         quiet = good & (self._quiet_s > self._fast_s)
-        habits = None
+        lost, habits = watched & ~good, None
+        # The doubt that grew while it was quiet carries over.
+        doubted = lost & (self._doubted_s > 0)
+        self.lost_s[doubted], self.share[doubted] = self._doubted_s[doubted], 1
+        self._doubted_s.fill(0)
         if quiet.any() or not (self.period_s <= self._fast_s).any():
             habits = self._habits(good)
             estimate_c += self._quiet_allowance_k(good, quiet, habits[0])
             habits[0] *= habits[0] > self._fast_s
-        lost = watched & ~good
         if lost.any() and good.any():
             estimate_c[lost] = self._lost_estimate_c(estimate_c, lost)[lost]
         self.lost_s = (self.lost_s + seconds) * lost
@@ -178,11 +181,13 @@ class InletWatch:
         slow_k = SLOW_ALLOWANCE_K * np.minimum(pace_s / (USUAL_PERIOD_INTERVALS * self._interval_s), 1)
         fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * period_s, 2 * self._interval_s)
         coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s
-        doubt_k = np.maximum(self._growth_k(np.where(coarse, coarse_s, fine_s)), 0) * quiet
-        left_behind = quiet & (self._quiet_s > 2 * pace_s)
+        doubted_s = np.fmax(np.where(coarse, coarse_s, fine_s), 0) * quiet
+        doubt_k, left_behind = self._growth_k(doubted_s), quiet & (self._quiet_s > 2 * pace_s)
+        self._doubted_s = doubted_s * left_behind
         within_a_count = coarse & (np.abs(self.shift_k[:, _MEAN]) < self.count_k)
         self._peers = good & (within_a_count | ~left_behind) & (doubt_k == 0)
-        followed_k = np.maximum(self._hall_shift_k() - np.nan_to_num(self.count_k) + doubt_k, 0)
+        # Cooling that it has not answered earns nothing, so the cooling goes on until it answers or counts as frozen.
+        followed_k = np.maximum(np.maximum(self._hall_shift_k(), 0) - np.nan_to_num(self.count_k) + doubt_k, 0)
         return np.asarray(slow_k * (pace_s > self._fast_s) + followed_k * left_behind)
 
     def _growth_k(self, seconds: Array) -> Array:

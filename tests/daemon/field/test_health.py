@@ -186,6 +186,14 @@ class TestFrozen:
         snapshot = bench.flicker([26, 22, 22, 22], 86_400, still=[0])
         assert bench.quality() == "good good good good" and snapshot.rack_c == near([29.9, 22])
 
+    def test_its_estimate_falls_neither_for_cooling_that_it_does_not_answer_nor_once_it_counts_as_frozen(self):
+        bench = Bench()
+        bench.flicker([24, 22, 22, 22], 600, temperature_setpoint=22)
+        bench.flicker([24, 22, 22, 22], 30 * INTERVAL_S, still=[0])
+        assert bench.flicker([24, 21, 21, 21], 600, still=[0], temperature_setpoint=21).rack_c[0] == near(27.9)
+        snapshot = bench.flicker([24, 20, 20, 20], 600, still=[0], temperature_setpoint=20)
+        assert bench.quality().startswith("frozen") and snapshot.rack_c[0] == near(24 - 2 + 5)
+
     def test_a_whole_degree_sensor_may_sit_still_while_its_neighbours_flicker(self):
         bench = Bench()
         bench.read(inlet=[25, 22, 22, 22])
