@@ -6,38 +6,38 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.config.wiring import Wiring
 from coolward.daemon.field.bus import Device, Drivers
-from coolward.daemon.guard.ownership import Owner, Track
+from coolward.daemon.guard.ownership import Owner, Slot, Track
 from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
-from coolward.daemon.state.record import DamagedRecordError, Record, RecordedUnit, read_record
+from coolward.daemon.state.record import DamagedRecordError, Record, RecordedUnit, read_record, site_units
 
 
 def record_after_restore(installation: Installation, orders: Orders, drivers: Drivers, clock: Clock) -> Record | None:
     """Any unit that it may have steered is ours at a value that is not known.
 
     With the saved value on record, a later and warmer one of ours would pass for a person's, and be left in place.
-    After a backup from shadow mode, only a command in our own BACnet slot can be told to be ours.
+    On a unit that was not steered then, only a command in our own BACnet slot can be told to be ours.
     """
     assert installation.state_dir
     try:
         saved, steered = read_record(installation.state_dir, clock), orders.mode(installation) == "control"
     except DamagedRecordError:
         saved, steered = None, True
-    if steered or _has_ranked_setpoints(installation.wiring, drivers):
-        presumed_units = presumed_record(installation, orders, only_commands=not steered).units
-    elif saved:
-        presumed_units = []
-    else:
+    ranked = _has_ranked_setpoints(installation.wiring, drivers)
+    if not (saved or steered or ranked):
         return None
     units = [
         unit.with_tracks([_aged(each.track) for each in unit.setpoints]) for unit in (saved.units if saved else ())
     ]
-    for presumed in presumed_units:
+    for presumed in presumed_record(installation, orders).units if steered else ():
         place = next((place for place, unit in enumerate(units) if _is_same(unit, presumed)), None)
         if place is None:
             units.append(presumed)
-        elif not _is_overridden(units[place]) and (steered or not units[place].held):
+        elif not _is_overridden(units[place]):
             units[place] = presumed
+    if ranked:
+        units += [new for new in site_units(installation) if not any(_is_same(unit, new) for unit in units)]
+        units = [unit.with_tracks([_commanded(each.track) for each in unit.setpoints]) for unit in units]
     return Record(units=units, interlocks_on=saved.interlocks_on if saved else frozenset())
 
 
@@ -48,6 +48,10 @@ def _has_ranked_setpoints(wiring: Wiring, drivers: Drivers) -> bool:
 
 def _is_overridden(unit: RecordedUnit) -> bool:
     return any(setpoint.track.owner is Owner.THEIRS for setpoint in unit.setpoints)
+
+
+def _commanded(track: Track) -> Track:
+    return track._replace(slot=Slot.COMMANDED)
 
 
 def _aged(track: Track) -> Track:

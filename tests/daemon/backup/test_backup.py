@@ -200,12 +200,16 @@ def test_the_history_that_is_replaced_keeps_its_log(tmp_path):
         assert db.execute("SELECT * FROM since_the_backup").fetchall() == []
 
 
-def test_after_a_backup_from_shadow_mode_our_bacnet_commands_are_on_record(tmp_path):
-    site = """state_dir: ../state
+@pytest.mark.parametrize(("mode", "control"), [("shadow", "true"), ("control", "false")])
+def test_our_bacnet_commands_are_on_record_for_a_unit_that_was_not_steered_at_the_backup(tmp_path, mode, control):
+    site = (
+        f"mode: {mode}\n"
+        + """state_dir: ../state
 devices: {bms: {driver: bacnet, host: 127.0.0.1}}
-cracs: {c1: {supply_setpoint: {object: AV1, min_c: 16, max_c: 25, fallback_c: 18}}}
+cracs: {c1: {control: CONTROL, supply_setpoint: {object: AV1, min_c: 16, max_c: 25, fallback_c: 18}}}
 racks: {a: {inlets: [{object: AI1}]}}
-"""
+""".replace("CONTROL", control)
+    )
     old = fill(tmp_path / "old", {"site/site.yaml": site, "state/token": FILES["state/token"]})
     assert (
         back_up(old / "site/site.yaml", tmp_path / "hall.zip") == put_back(tmp_path / "hall.zip", tmp_path / "new") == 0
