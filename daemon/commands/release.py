@@ -13,6 +13,7 @@ from coolward.daemon.config.site_file.load import load_site
 from coolward.daemon.field.auditor import Auditor
 from coolward.daemon.field.bus import Drivers
 from coolward.daemon.field.release import Released, release_record
+from coolward.daemon.guard.moves import warming
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.history.recorder import Recorder
 from coolward.daemon.history.writer import History
@@ -22,7 +23,7 @@ from coolward.daemon.operator.words import left_cooler
 from coolward.daemon.state.folder import BusyError, find_state_dir, locked, remove_signpost
 from coolward.daemon.state.ledger import presumed_record
 from coolward.daemon.state.orders import Orders
-from coolward.daemon.state.record import DamagedRecordError, Record, read_record
+from coolward.daemon.state.record import DamagedRecordError, Record, RecordedSetpoint, read_record, site_units
 from coolward.daemon.subscribers import Subscribers
 from coolward.plugins import CoolwardError, Kind, Registry
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
             if not record or not any(unit.held for unit in record.units):
                 remove_signpost(args.site)
                 return print_outcomes({})
-            released = asyncio.run(_release(record, state_dir, args.registry))
+            released = asyncio.run(_release(_with_cooler_fallbacks(record, args), state_dir, args.registry))
             status = print_outcomes(released.faults)
             _print_starts(record)
             _print_what_stays(released)
@@ -86,6 +87,26 @@ def _record(args: argparse.Namespace, state_dir: Path) -> Record | None:
         return presumed_record(installation, orders)
     print(f"{trouble} The site is in shadow mode, so only commands at coolward's BACnet priority are withdrawn.")
     return presumed_record(installation, orders, only_commands=True)
+
+
+def _with_cooler_fallbacks(record: Record, args: argparse.Namespace) -> Record:
+    """The site file may have been corrected since the record was made."""
+    try:
+        filed = [each for unit in site_units(load_site(args.site, args.registry)) for each in unit.setpoints]
+    except CoolwardError:
+        return record
+    knobs = {(each.kind, repr(each.write.place)): each.knob for each in filed}
+
+    def cooler(each: RecordedSetpoint) -> RecordedSetpoint:
+        knob = knobs.get((each.kind, repr(each.write.place)), each.knob)
+        return (
+            each.model_copy(update={"knob": knob})
+            if warming(each.kind, each.knob.fallback, knob.fallback) < 0
+            else each
+        )
+
+    units = [unit.model_copy(update={"setpoints": list(map(cooler, unit.setpoints))}) for unit in record.units]
+    return record.model_copy(update={"units": units})
 
 
 async def _release(record: Record, state_dir: Path, registry: Registry) -> Released:

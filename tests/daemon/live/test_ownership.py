@@ -188,6 +188,16 @@ def test_release_takes_a_gateways_zeros_neither_for_a_fire_nor_for_its_end(live,
     assert live.setpoints() == (WARM if burning else FALLBACK)
 
 
+@pytest.mark.parametrize(("recorded_c", "filed_c"), [(23, 18), (18, 23)])
+def test_release_takes_the_cooler_of_the_recorded_fallback_and_the_site_files(live, recorded_c, filed_c):
+    setpoint = live.site["cracs"]["crac-1"]["supply_setpoint"]
+    setpoint["fallback_c"] = recorded_c
+    live.start_warm().kill()
+    setpoint["fallback_c"] = filed_c
+    live.save()
+    assert (live.command("release").returncode, live.setpoints()) == (0, FALLBACK)
+
+
 def test_a_setpoint_that_never_read_validly_is_not_written_by_a_release_or_a_stop(live):
     live.units.set("holding", 0, 0x1913)
     live.start().wait(lambda: live.setpoints()[2] >= 190)
