@@ -51,14 +51,14 @@ class Identifier:
             self._samples, self._novelty = self._samples[kept], self._novelty[kept]
             self._age_s, self._span_s = self._age_s[kept], self._span_s[kept]
 
-    def varied_k2h(self) -> Array:
+    def varied_k2h(self, by_fan: bool = False) -> Array:
         """How much each unit's air has varied from the others' while it ran. Only that shows which racks it serves."""
         supply_c, flow, *_ = self._layout.split(self._samples.astype(float))
+        value_k = TUNING.novelty_flow_k * flow if by_fan else supply_c
         running = flow > _RUNNING_FLOW
         hours = running * self._span_s[:, None] / 3600
-        apart_k = supply_c - (supply_c * running).sum(axis=1, keepdims=True) / running.sum(axis=1, keepdims=True).clip(
-            1
-        )
+        mean_k = (value_k * running).sum(axis=1) / running.sum(axis=1).clip(1)
+        apart_k = value_k - mean_k[:, None]
         usual_k = (hours * apart_k).sum(axis=0) / hours.sum(axis=0).clip(1e-9)
         return np.asarray((hours * (apart_k - usual_k) ** 2).sum(axis=0))
 

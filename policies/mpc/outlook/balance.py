@@ -13,6 +13,7 @@ import numpy as np
 from coolward.plugins import Array, Mask, Signal, Site, Snapshot
 from coolward.plugins.physics import AIR_KJ_PER_M3K
 from coolward.policies.mpc.estimation.state import State
+from coolward.policies.mpc.tuning import TUNING
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ OWN_EXHAUST_K = 2.5  # warm air at an inlet is this much over the return air, fo
 _STEEPNESS = 1.05, 4.0  # the bounds on the power of load over air with which recirculation grows
 _LEAST_WARM_SHARE, _MOST_WARM_SHARE = 0.02, (0.5, 0.9)  # of an inlet's air, at the present settings
 _POCKET_STEEPNESS = 2.0
-_UNSHOWN_LOCALITY = 0.9
+_UNSHOWN_LOCALITY, _UNSHOWN_AIR_LEFT, _SHOWN_K2H = 0.9, 0.4, 0.2
+_MOST_OWN_POWER = 2.0  # of load over air, for a rack that takes in its own exhaust
 _LEAST_RISE_K = 0.5  # a smaller one says little of its slope
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
 _TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
@@ -116,20 +118,30 @@ class Balance:
         cold_c = self._mixture @ (flow * supply_c) / mixed_flow
         coil_k = self._mixture @ (flow * np.maximum(supply_c - coldest_c, 0)) / mixed_flow
         nearby = mixed_flow / (self._mixture @ self._flow)
-        locality: Array | float = assumed.locality
-        if assumed.as_fitted:  # only a fan that has moved alone shows how far the floor makes up for it
-            unshown = ((flow == _TRICKLE) & (units.running & ~units.own_fan)[:, None]).any(axis=0)
-            locality = np.where(unshown, _UNSHOWN_LOCALITY, locality)
-        shortage = load / ((1 - locality) * in_all + locality * nearby)
+        shortage = load / ((1 - assumed.locality) * in_all + assumed.locality * nearby)
+        if assumed.as_fitted:
+            shortage = np.maximum(shortage, load / self._unshown_air(flow, in_all, nearby))
         odds = self.odds(self.now.odds, shortage, assumed)
         air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k)
         # More air does no more for a rack than the fit has shown, whatever the balances would make of it.
         least_share = np.where(shortage < 1, shortage ** (self._fitted_power / assumed.steeper), 0)
         if assumed.as_fitted:  # it may also be taking in its own exhaust, which the return air sets no bound to
             fitted = load * (self._air @ self._flow) / (self._air @ flow)
-            least_share = np.maximum(least_share, fitted**assumed.steeper)
+            steep = np.where(fitted > 1, np.clip(self._fitted_power, assumed.steeper, _MOST_OWN_POWER), assumed.steeper)
+            least_share = np.maximum(least_share, fitted**steep)
         least_c = np.where(self.above_k > 0, cold_c + self.above_k * least_share, np.nan)
         return air._replace(offset_k=air.offset_k + np.fmax(least_c - air.inlet_c, 0))
+
+    def _unshown_air(self, flow: Array, in_all: Array, nearby: Array) -> Array:
+        """The least air that the racks may keep after the loss of a unit that has not shown whom it serves.
+
+        Only a fan that has moved alone shows how far the floor makes up for it. Air that has varied alone shows where.
+        """
+        identifier, lost = self.state.identifier, (flow == _TRICKLE) & self.state.units.running[:, None]
+        by_fan, by_air = identifier.varied_k2h(by_fan=True) >= _SHOWN_K2H, identifier.varied_k2h() >= TUNING.shown_k2h
+        by_fan &= self.state.units.own_fan
+        nearby = np.where(~(by_fan | by_air) @ lost, np.minimum(nearby, _UNSHOWN_AIR_LEFT * in_all), nearby)
+        return np.where(~by_fan @ lost, (1 - _UNSHOWN_LOCALITY) * in_all + _UNSHOWN_LOCALITY * nearby, np.inf)
 
     def odds(self, odds: Array, shortage: Array, assumed: Assumptions, racks: Array | None = None) -> Array:
         """After load over air has grown by the factor `shortage`. `racks` gives the rack of each element.

@@ -184,6 +184,15 @@ def test_where_racks_lean_on_one_unit_its_loss_is_never_called_safe():
         assert outlook(rig.run(0.25)).unit_lost["crac4"].verdict != "safe", step
 
 
+def test_no_loss_is_called_safe_while_the_units_have_only_moved_together():
+    rig = Rig(Pods())
+    rig.spoil = lambda snapshot: replace(snapshot, movable=np.ones(4, bool))
+    rig.movable[:] = False
+    for rig.fan_pct in (np.full(4, pct) for pct in (90.0, 70, 60, 50, 50)):
+        rig.run(1)
+    assert {loss.verdict for loss in outlook(rig).unit_lost.values()} == {"at risk"}
+
+
 @pytest.mark.parametrize(("own", "swing_kw"), [(1, 0), (1, 1.75), (0.5, 1.75), (0.2, 1.75)])
 def test_with_no_plenum_every_offer_fits_from_the_first_whether_or_not_the_loads_have_varied(own, swing_kw):
     rig, random = Rig(Pods(own), learn_hours=4), np.random.default_rng(0)
