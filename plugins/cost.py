@@ -33,7 +33,7 @@ RATED = Calibration(
     np.array([scale for scale, _ in _RATINGS.values()], float), np.diag([sd**2 for _, sd in _RATINGS.values()])
 )
 PLANT_COP = 4.0  # of a chiller at part load, with its tower and pumps: 0.88 kW a ton
-_UNMETERED_SHARE = 0.95  # of a saving, that is claimed where nothing shows the plant's power
+_UNMETERED_SHARE = 0.92  # of a saving, that is claimed where nothing shows the plant's power
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
 _WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
 _OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain

@@ -61,7 +61,7 @@ def judge_trial(pairs: Pairs, periods: Periods, site: Site, tariff: Tariff) -> P
     it_change = Amount.around(*measured) if measured else None
     verdict, summary = _verdict(saving, net, len(pairs.at))
     if saving and net:
-        summary += _of_it_power(it_change, net, is_measured)
+        summary += _of_it_power(it_change, net, is_measured, pairs.it_metered)
     return PolicyTrial(
         policy=pairs.policy,
         verdict=verdict,
@@ -124,11 +124,11 @@ def _verdict(saving: Saving | None, net: Saving | None, pairs: int) -> tuple[Ver
     )
 
 
-def _of_it_power(change: Amount | None, net: Saving, is_measured: bool) -> str:
+def _of_it_power(change: Amount | None, net: Saving, is_measured: bool, metered: bool) -> str:
     seen = (
         f"IT power changed by {change.value:+z.1f} kW ({change.low:+z.1f} to {change.high:+z.1f})."
         if change
-        else "IT power was not metered."
+        else f"IT power {'needs more pairs to show a change' if metered else 'was not metered'}."
     )
     low, high = _ends(net.pct)
     less = "that" if is_measured else "an estimate of the servers' fans"

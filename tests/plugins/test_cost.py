@@ -28,7 +28,7 @@ def test_colder_air_may_cost_where_the_site_does_not_say():
 
 def test_slower_fans_save_their_own_power_and_its_heat():
     estimate = saving(None, supply_c=18, fan_pct=50)
-    assert estimate.kw == pytest.approx(0.95 * 15 * (0.75 * 7 / 8 + 0.2 * 3 / 4) * (1 + 1 / 4))
+    assert estimate.kw == pytest.approx(0.92 * 15 * (0.75 * 7 / 8 + 0.2 * 3 / 4) * (1 + 1 / 4))
     assert 0 < estimate.low_kw < estimate.kw < estimate.high_kw
 
 
