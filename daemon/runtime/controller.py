@@ -74,8 +74,10 @@ class Controller:
         self._sensor_keeper, self._meter_keeper = Keeper[object](), Keeper[int]()
         self._subscribers, self._clock = subscribers, clock
 
-        outputs = (self._bus.devices[wiring.outputs[unit, kind].device] for unit, kind, _ in site.knobs)
-        setpoints = setpoints_of(site, {knob for knob, device in enumerate(outputs) if device.ranks_writers})
+        points = [(wiring.outputs[unit, kind], wiring.live[unit, kind]) for unit, kind, _ in site.knobs]
+        ranked = {knob for knob, (written, _) in enumerate(points) if self._bus.devices[written.device].ranks_writers}
+        echoed = {knob for knob, pair in enumerate(points) if len(set(map(wiring.fingerprint, pair))) > 1}
+        setpoints = setpoints_of(site, ranked, echoed)
         self._guard = State(setpoints, tuple(map(ownership.taken_over, setpoints, self._ledger.take_over(record))))
         orders.follow(installation, lambda: list(self._health.sensors.identities.values()))
         if installation.state_dir:
@@ -148,7 +150,8 @@ class Controller:
             record_fault=ledger.keeper.error,
             leftover_faults=ledger.leftover_faults,
             orders_fault=self._orders.keeper.error,
-            mutes_astray=self._orders.mutes.astray(self._health.sensors.by_name),
+            holds_astray=self._orders.holds.astray,
+            mutes_astray=[name for name in self._orders.mutes.astray if name in self._health.sensors.by_name],
             orders_lost=self._orders.lost,
         )
 

@@ -44,6 +44,7 @@ class Situation(NamedTuple):
     record_fault: str | None
     leftover_faults: Mapping[str, str]
     orders_fault: str | None
+    holds_astray: Sequence[str]
     mutes_astray: Sequence[str]  # their sensors have other addresses now
     orders_lost: bool
 

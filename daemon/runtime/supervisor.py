@@ -136,7 +136,7 @@ class Supervisor:
         return joined(list(faults.values()))
 
     async def resume(self, crac: str | None, who: str) -> None:
-        if crac and crac not in self.situation().leftover_faults:
+        if crac and crac not in (*self.situation().leftover_faults, *self._orders.holds.astray):
             self._unit_named(crac)
         names = {crac} if crac else {unit.name for unit in self.installation.site.owners}
         for name in names:

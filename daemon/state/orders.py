@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -74,9 +74,10 @@ class TimedOrders:
             self._standing[name] = _Standing(order.model_copy(update={"fingerprint": fingerprint}), ends_at)
         self.names = frozenset(identity.name for identity, each in found.items() if self._clock.now() < each.ends_at)
 
-    def astray(self, present: Collection[str]) -> list[str]:
-        """Those that do not apply, though the site has equipment of that name."""
-        return [name for name in self._standing if name in present and name not in self.names]
+    @property
+    def astray(self) -> list[str]:
+        """Those whose equipment is not found in the site."""
+        return [name for name in self._standing if name not in self.names]
 
     def give(self, identity: Identity, reason: str, who: str, hours: float | None) -> None:
         order = StoredOrder(reason=reason, who=who, until=None, fingerprint=identity.fingerprint)

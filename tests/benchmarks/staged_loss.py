@@ -8,6 +8,7 @@ import sys
 import tempfile
 
 from benchmarks.what_if import ASKED_S, Trial
+
 from coolward.daemon.config.installation import PolicyChoice
 from coolward.sim.simulation import site_of
 from coolward.sim.simulation.run import Run

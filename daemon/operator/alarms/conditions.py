@@ -206,6 +206,8 @@ def _of_daemon(situation: Situation) -> Iterator[Condition]:
         yield Condition("left-behind", name, {"why": why})
     if situation.orders_fault:
         yield Condition("orders-unsaved", "", {"why": situation.orders_fault})
+    for name in situation.holds_astray:
+        yield Condition("hold-ended", name)
     for name in situation.mutes_astray:
         yield Condition("mute-ended", name)
     if situation.orders_lost:

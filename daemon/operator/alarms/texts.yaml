@@ -68,7 +68,9 @@ override:
   severity: warning
   happened: >-
     A setpoint of {subject} was changed at its panel, by the BMS, or by a restart while it was on hold. It now has {setpoints}.
-  did: It stopped steering that unit and hands its other setpoints back. Only an emergency may cool it.
+  did: >-
+    It stopped steering that unit and hands its other setpoints back, but for any that it shares with a group. Only an
+    emergency may cool it.
   to_do: Run `coolward resume {subject}` to give the unit back to coolward.
 unit-reset:
   severity: warning
@@ -152,6 +154,11 @@ orders-unsaved:
   happened: "The operator's orders cannot be saved: {why}."
   did: They are in force, and it tries again on every poll.
   to_do: Free space in the state folder. After a restart, check the mode and the holds.
+hold-ended:
+  severity: warning
+  happened: "{subject} was on hold, and the site file has no unit with its name or its address."
+  did: It steers every unit that is not shown on hold.
+  to_do: If that unit has a new name, hold it by that name. Then run `coolward resume {subject}`.
 mute-ended:
   severity: warning
   happened: "{subject} is no longer muted, since the site file gives it another address."

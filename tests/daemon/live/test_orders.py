@@ -98,3 +98,12 @@ def test_a_group_is_not_said_to_be_resumed_while_a_unit_holds_it(live):
     live.ask("hold", crac="crac-2", reason="belts", hours=None)
     assert "stays on hold for as long as its units are. Resume crac-2." in live.command("resume", "fans").stderr
     assert live.command("resume", "crac-2").returncode == 0
+
+
+def test_a_hold_that_loses_its_unit_says_so_until_it_is_resumed(live):
+    live.start().ask("hold", crac="crac-2", reason="belts", hours=None)
+    live.rename("cracs", "crac-2", "north")
+    live.own_card(live.site["cracs"]["north"])
+    live.reload().alarm("hold-ended", "crac-2")
+    live.ask("resume", crac="crac-2")
+    live.wait(lambda: "hold-ended" not in live.alarms())
