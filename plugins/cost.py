@@ -27,6 +27,7 @@ _RATINGS = {
     "gain_from_warm_water": (0.7, 0.35),
     "more_in_mild_weather": (0, 0),
     "more_in_cold_weather": (0, 0),
+    "less_once_it_is_warm": (0.3, 0.3),  # a chiller reaches its least lift, or free cooling has taken the whole load
 }
 TERMS = tuple(_RATINGS)
 RATED = Calibration(
@@ -36,6 +37,7 @@ PLANT_COP = 4.0  # of a chiller at part load, with its tower and pumps: 0.88 kW 
 _UNMETERED_SHARE = 0.92  # of a saving, that is claimed where nothing shows the plant's power
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
 _WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
+_WARM_WATER_K = 4.0  # over its fallback
 _OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain
 APPROACH_BY_VALVE = 0.55  # the air's approach to the water falls with this power of the valve's opening
 _KNEE_K = 1.0  # a hall's servers do not all speed up at one temperature
@@ -106,7 +108,8 @@ class CostModel:
         pumps = (valve @ self._on_water / max(self._on_water.sum(), 1)) ** 2
         gain = np.expm1(-_WATER_GAIN_PER_K * np.asarray(water.warmer_k))
         mild, cold = (np.nan_to_num(np.interp(water.outdoor_c, _OUTDOOR_C, at)) for at in ((0, 1, 0), (1, 0, 0)))
-        return pumps, gain, gain * mild, gain * cold
+        spent = _WATER_GAIN_PER_K * (np.logaddexp(water.warmer_k, _WARM_WATER_K) - np.logaddexp(0, _WARM_WATER_K))
+        return pumps, gain, gain * mild, gain * cold, spent
 
     def cooling_kw(
         self, operation: Operation, calibration: Calibration | None = None, water: Water = _UNMOVED

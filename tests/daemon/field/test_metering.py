@@ -9,7 +9,7 @@ import pytest
 from coolward.daemon.field.metering import Metering
 from coolward.daemon.state import meter_memory
 from coolward.plugins import Group, Kind, Knob, Signal
-from coolward.plugins.cost import TERMS, CostModel
+from coolward.plugins.cost import TERMS, CostModel, Water
 from support.operator import make_site, make_snapshot
 from support.plants import papers_terms
 
@@ -82,3 +82,16 @@ def test_the_heat_that_warming_water_stores_is_not_taken_for_its_gain():
         snapshot.setpoints.others[Kind.WATER] = np.array([water_c])
         metering.follow(replace(snapshot, cooling_kw=110 - 10 * (minute > 60)))
     assert metering.calibration.scales[TERMS.index("gain_from_warm_water")] < 0.15
+
+
+def test_a_gain_that_ends_once_the_water_is_warm_is_not_carried_further():
+    chilled = Knob(low=7, high=15, fallback=7)
+    site = UNSTATED.model_copy(update={"water": Group(name="water", units=("crac-1", "crac-2"), water=chilled)})
+    metering, cost = Metering(site), CostModel(site)
+    for hour in np.arange(0, 24, 1 / 60):
+        water_c = 11 - 4 * np.cos(hour)
+        snapshot = make_snapshot(site, time_s=3600 * hour, it_kw=400.0)
+        snapshot.setpoints.others[Kind.WATER] = np.array([water_c])
+        metering.follow(replace(snapshot, cooling_kw=110 - 4 * min(water_c - 7, 4)))
+    kw = cost.cooling_kw(cost.operation(snapshot), metering.calibration, Water(np.array([0, 2, 6, 8])))
+    assert kw[0] - kw[1] == pytest.approx(8, abs=1.5) and kw[2] - kw[3] < 1
