@@ -9,7 +9,7 @@ import pytest
 from coolward.daemon.field.metering import Metering
 from coolward.daemon.state import meter_memory
 from coolward.plugins import Group, Kind, Knob, Signal
-from coolward.plugins.cost import TERMS, CostModel, Water
+from coolward.plugins.cost import CostModel, Water
 from support.operator import make_site, make_snapshot
 from support.plants import papers_terms
 
@@ -81,7 +81,9 @@ def test_the_heat_that_warming_water_stores_is_not_taken_for_its_gain():
         )
         snapshot.setpoints.others[Kind.WATER] = np.array([water_c])
         metering.follow(replace(snapshot, cooling_kw=110 - 10 * (minute > 60)))
-    assert metering.calibration.scales[TERMS.index("gain_from_warm_water")] < 0.15
+    cost = CostModel(site)
+    cold_kw, warm_kw = cost.cooling_kw(cost.operation(snapshot), metering.calibration, Water(np.array([0, 7])))
+    assert abs(cold_kw - warm_kw) < 2.5
 
 
 def test_a_gain_that_ends_once_the_water_is_warm_is_not_carried_further():
