@@ -99,11 +99,8 @@ def _with_cooler_fallbacks(record: Record, args: argparse.Namespace) -> Record:
 
     def cooler(each: RecordedSetpoint) -> RecordedSetpoint:
         knob = knobs.get((each.kind, repr(each.write.place)), each.knob)
-        return (
-            each.model_copy(update={"knob": knob})
-            if warming(each.kind, each.knob.fallback, knob.fallback) < 0
-            else each
-        )
+        is_cooler = warming(each.kind, each.knob.fallback, knob.fallback) < 0
+        return each.model_copy(update={"knob": knob}) if is_cooler else each
 
     units = [unit.model_copy(update={"setpoints": list(map(cooler, unit.setpoints))}) for unit in record.units]
     return record.model_copy(update={"units": units})

@@ -52,7 +52,7 @@ class HallState(NamedTuple):
     warm_since: Mapping[int, float] = {}  # by unit
     water: Water = Water()
     water_warm_since: float | None = None
-    at_limit_since: Mapping[int, float] = {}  # when each first did so, within the last day: see `Deaf.at_limit`
+    at_limit_since: Mapping[int, float] = {}  # when each unit first stayed at a limit of its own, in the last day
     silent_since: Mapping[int, float] = {}  # units that are not known to be running…
     unreachable: frozenset[int] = frozenset()  # …for `stale_after_s`
     stopped: frozenset[int] = frozenset()

@@ -107,8 +107,9 @@ class Track(NamedTuple):
 def after_reading(setpoint: Setpoint, track: Track, live: float, now: float, stance: Stance) -> Track:
     """`live` comes from a read that began after our last write had ended."""
     waited_s = now - track.sent_at
-    awaited = track.owner is Owner.THEIRS or (track.restored and track.interrupted)  # however long that takes
-    if track.late and not awaited and waited_s >= LATE_SETTLES * setpoint.settle_s:
+    # Our values are not forgotten under an override, or before the first reading after a restart.
+    remembered = track.owner is Owner.THEIRS or (track.restored and track.interrupted)
+    if track.late and not remembered and waited_s >= LATE_SETTLES * setpoint.settle_s:
         track = track._replace(late=())
     unchanged = same(setpoint.knob, live, track.value)
     if unchanged and not (track.sent or track.odd_reads or track.missed_polls or track.interrupted):

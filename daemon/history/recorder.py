@@ -31,7 +31,7 @@ class Recorder:
     """Without an installation it keeps only the audit trail, and expires nothing."""
 
     def __init__(self, state_dir: Path, installation: Installation | None = None, starting: bool = False) -> None:
-        """`starting` says that the daemon is, and so that no earlier alarm is still on."""
+        """`starting` is for a daemon's first recorder, which ends the alarms that the last daemon left on."""
         self._state_dir, self._starting = state_dir, starting
         self._db: sqlite3.Connection | None = None
         self._readings: deque[Row] = deque(maxlen=_WAITING_READINGS)

@@ -52,7 +52,10 @@ class Identifier:
             self._age_s, self._span_s = self._age_s[kept], self._span_s[kept]
 
     def varied_k2h(self, by_fan: bool = False) -> Array:
-        """How much each unit's air has varied from the others' while it ran. Only that shows which racks it serves."""
+        """How much each unit's air has varied from the others' while it ran. Only that shows which racks it serves.
+
+        It is the sum of the squared differences in K, times their hours. A fan's are scaled as for a sample's novelty.
+        """
         supply_c, flow, *_ = self._layout.split(self._samples.astype(float))
         value_k = TUNING.novelty_flow_k * flow if by_fan else supply_c
         running = flow > _RUNNING_FLOW
