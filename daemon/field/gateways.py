@@ -11,6 +11,7 @@ from coolward.plugins import Array, Mask, Site
 MANY_INLETS = 4  # devices with fewer are judged as one
 STOPPED_PAUSES = 4  # a gateway that flickers has stopped when it pauses this many times longer than it ever does
 _FLICKERING, _FLICKER_WEIGHT = 0.4, 0.1  # the share of its changes that undo the one before, as noise does
+_ALIKE_K, _MOSTLY = 0.5, 0.75  # a wrong offset moves a gateway's inlets alike, and air never does
 _FORGETS_S = 7 * 86_400.0
 
 
@@ -69,6 +70,16 @@ class Gateways:
 
     def troubled(self, shift_k: float) -> bool:
         return bool(self._stopped.any() or np.abs(self._least_k).max() >= shift_k)
+
+    def offset(self, step_k: Array, fall_k: float) -> Mask:
+        """The inlets of each gateway that has just fallen as one by `fall_k` or more, while the others have not."""
+        read, offset = ~np.isnan(step_k), np.zeros(len(step_k), bool)
+        for gateway in np.flatnonzero(self._tally(step_k <= fall_k) >= MANY_INLETS):
+            own = read & (self._of_inlet == gateway)
+            alike = np.mean(np.abs(step_k[own] - np.median(step_k[own])) < _ALIKE_K) >= _MOSTLY
+            if alike and (read & ~own).any() and np.median(step_k[read & ~own]) > -_ALIKE_K:
+                offset |= own
+        return offset
 
     def unanswered_k(self) -> Array:
         """For each inlet, how far our moves should have shifted it since anything on its gateway changed."""

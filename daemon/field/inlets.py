@@ -20,6 +20,7 @@ COARSE_K = 0.4  # a sensor with counts this large may sit on one value for days
 FALL_K = 4.0  # no sensor in air cools by this much from one poll to the next
 FIRST_ALLOWANCE_K, LAST_ALLOWANCE_K, ALLOWANCE_INTERVALS = 1.0, 5.0, 20  # for a lost inlet
 SLOW_ALLOWANCE_K = 1.0  # what the load may add between two reports that are the usual period apart
+_OFFSET_WITHIN_S = 20.0  # between polls, in which the air of half a hall cannot cool by half of `FALL_K`
 _LEAST_SPREAD_K = 2.0  # racks closer together than this are all near the limit
 _MEAN, _WARMEST, _OURS = range(3)
 
@@ -81,7 +82,7 @@ class InletWatch:
     def screen(self, read_c: Array, watched: Mask, reported: Mask | None, moves: Moves, seconds: float) -> Screened:
         """`read_c` has only the readings that are not suspect by their value. `reported` comes from `age` points."""
         step_k = read_c - self.last_c
-        self._note_falls(read_c, step_k)
+        self._note_falls(read_c, step_k, seconds)
         sound = ~np.isnan(read_c) & ~self.fallen
         changed = sound & (step_k != 0)
         self._follow_references(read_c, sound & ~np.isnan(step_k), moves)
@@ -113,15 +114,17 @@ class InletWatch:
     def _hall_shift_k(self) -> Array:
         return np.maximum(self.shift_k[:, _MEAN], self.shift_k[:, _WARMEST])
 
-    def _note_falls(self, read_c: Array, step_k: Array) -> None:
+    def _note_falls(self, read_c: Array, step_k: Array, seconds: float) -> None:
         """A quick sensor that drops alone, also across a short gap, has failed low. It is suspect until it is back."""
         if self.fallen.any():
             back = (step_k - self._hall_shift_k() > -FALL_K / 2) | (read_c - self._read_c > FALL_K / 2)
             self.fallen = self.fallen & ~back
-        if (fell := step_k <= -FALL_K).any():
+        if (fell := step_k <= -FALL_K / 2).any():
             brief = (self.lost_s > 0) & (self.lost_s <= USUAL_PERIOD_INTERVALS * self._interval_s)
             fell &= self._peers | (brief & np.isnan(self._read_c) & ~self.frozen)
             alone = step_k - min(np.nanmedian(step_k), 0) - self.shift_k.min(axis=1).clip(max=0) <= -FALL_K
+            if seconds <= _OFFSET_WITHIN_S:
+                alone |= self._gateways.offset(np.where(self._peers, step_k, np.nan), -FALL_K / 2)
             quick = np.maximum(self.period_s, self._stated_s) <= self._fast_s
             # A hot reading that ends at once was itself the fault, and so was a jump that is undone.
             spike = (self.last_c >= self._redline_c) | (np.abs(read_c - self._before_jump_c) < FALL_K / 2)

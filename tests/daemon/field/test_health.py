@@ -285,6 +285,22 @@ class TestSuspect:
         bench.flicker([21, 22, 22, 22], 100)
         assert bench.quality() == f"{quality} good good good"
 
+    @pytest.mark.parametrize(
+        ("after_c", "seconds", "suspects"),
+        [
+            ([22, 21, 20, 19, 22, 22, 22, 22], 10, 4),
+            ([22, 21, 20, 19, 22, 22, 22, 22], 30, 0),
+            ([22, 21, 20, 19, 21, 21, 21, 21], 10, 0),
+            ([21.3, 20.3, 20.7, 19.7, 22, 22, 22, 22], 10, 0),
+            ([23.5, 22.5, 21.5, 20.5, 22, 22, 22, 22], 10, 0),
+        ],
+    )
+    def test_a_gateway_that_falls_as_one_while_the_others_stay_is_suspect(self, after_c, seconds, suspects):
+        bench = Bench(site(racks=4), devices=["left", "left", "right", "right"])
+        bench.flicker([25, 24, 23, 22, 22, 22, 22, 22], 100)
+        bench.read(seconds, inlet=after_c)
+        assert bench.quality().count("suspect") == suspects
+
     def test_a_spike_that_passes_leaves_no_suspect(self):
         bench = Bench()
         for inlet_c in (22, 26.5, 22):

@@ -19,6 +19,7 @@ from coolward.sim.nights.night import HOURS, WARM_UP_HOURS, WORKLOAD
 ONCE_FAILED = [
     ("mpc", 158),
     ("trim-respond", 158),
+    ("mpc", 452),
     ("trim-respond", 158, "hall:24x3+mixed"),
     ("trim-respond", 176, "hall:24x3+mixed"),
 ]
