@@ -23,6 +23,7 @@ from coolward.policies.mpc.planning.limits import RackLimits
 from coolward.policies.mpc.planning.planner import plan
 from coolward.policies.mpc.planning.power import PowerModel
 from coolward.policies.mpc.planning.rotation import Rotation
+from coolward.policies.mpc.planning.run_hours import RunHours
 from coolward.policies.mpc.planning.staging import Staging
 from coolward.policies.mpc.planning.water import WaterReset
 from coolward.policies.mpc.tuning import TUNING
@@ -54,17 +55,17 @@ class Mpc:
         self._site = site.model_copy(update=intervals)
         self._learn_s = context.options.learn_hours * self._speed * 3600
         self._identifier = Identifier(site)
-        self._what_ifs, self._wear = WhatIfs(site, self._folder), Wear(site)
+        self._what_ifs, self._wear, self._run_hours = WhatIfs(site, self._folder), Wear(site), RunHours(site)
         if self._folder:
-            self._identifier.restore(self._folder)
-            self._wear.record.restore(self._folder)
+            for kept in (self._identifier, self._wear.record, self._run_hours):
+                kept.restore(self._folder)
         self._controller: _Controller | None = None
         self._unsaved_decisions, self._saved_s = 0, -math.inf
 
     def propose(self, snapshot: Snapshot) -> Setpoints:
         snapshot = replace(snapshot, time_s=snapshot.time_s * self._speed)
         self._controller = self._controller or _Controller(
-            self._site, self._identifier, self._what_ifs, self._wear, self._learn_s, snapshot
+            self._site, self._identifier, self._what_ifs, self._wear, self._run_hours, self._learn_s, snapshot
         )
         self._controller.observe(snapshot)
         if snapshot.early:
@@ -79,7 +80,7 @@ class Mpc:
         self._unsaved_decisions += 1
         affordable = self._identifier.size_bytes <= TUNING.save_bytes_per_s * (time_s - self._saved_s)
         if self._folder and (learning or affordable or self._unsaved_decisions >= TUNING.save_every):
-            for kept in (self._identifier, self._what_ifs, self._wear.record):
+            for kept in (self._identifier, self._what_ifs, self._wear.record, self._run_hours):
                 kept.save(self._folder)
             self._unsaved_decisions, self._saved_s = 0, time_s
 
@@ -88,7 +89,7 @@ class _Controller:
     """The control loop, in the hall's own time. It is initialised from the first snapshot."""
 
     def __init__(
-        self, site: Site, identifier: Identifier, what_ifs: WhatIfs, wear: Wear, learn_s: float, snapshot: Snapshot
+        self, site: Site, identifier: Identifier, what_ifs: WhatIfs, wear: Wear, run_hours: RunHours, learn_s: float, snapshot: Snapshot
     ) -> None:
         self._site, self._identifier, self._what_ifs, self._wear = site, identifier, what_ifs, wear
         self._state = state = State(site, identifier, snapshot)
@@ -97,7 +98,7 @@ class _Controller:
         self._water = WaterReset(site, water, state.units) if water else None
         self._power = PowerModel(site, state, self._water)
         floor = Floor(site, state.units)
-        self._staging = Staging(site, self._power, floor) if Kind.RUN in snapshot.setpoints.others else None
+        self._staging = Staging(site, self._power, floor, run_hours) if Kind.RUN in snapshot.setpoints.others else None
         self._commands: dict[str, Array] = {}
         self._rotation = Rotation(site, snapshot, floor)
         self._actuators = Actuators(site, state.units)

@@ -11,14 +11,15 @@ from coolward.policies.mpc.outlook.balance import CAUTIOUS, LIKELY, Balance
 from coolward.policies.mpc.planning.experience import Experience
 from coolward.policies.mpc.planning.floor import Floor
 from coolward.policies.mpc.planning.power import PowerModel
+from coolward.policies.mpc.planning.run_hours import RunHours
 from coolward.policies.mpc.tuning import TUNING
 
 
 class Staging:
-    def __init__(self, site: Site, power: PowerModel, floor: Floor) -> None:
-        self._site, self._power, self._floor = site, power, floor
+    def __init__(self, site: Site, power: PowerModel, floor: Floor, run: RunHours) -> None:
+        self._site, self._power, self._floor, self._run = site, power, floor, run
         self._switchable = np.array([getattr(crac, Kind.RUN, None) is not None for crac in site.cracs])
-        self._run_s, self._unchanged_s, self._refused_s = np.zeros((3, len(site.cracs)))
+        self._unchanged_s, self._refused_s = np.zeros((2, len(site.cracs)))
         self._running: Mask = np.ones(len(site.cracs), bool)
         self._can_show = np.array([Kind.TEMPERATURE not in crac.shared for crac in site.cracs]) & self._switchable
         self._unshown, self._taught_s = False, -math.inf
@@ -36,7 +37,7 @@ class Staging:
         commands, running = snapshot.setpoints.others[Kind.RUN].copy(), snapshot.running
         self._unchanged_s = (self._unchanged_s + seconds) * (running == self._running)
         self._running = running
-        self._run_s += seconds * running
+        self._run.hours += seconds / 3600 * running
         self._refused_s -= seconds
         ours = self._switchable & snapshot.movable
         self._experience.follow(balance.state)
@@ -105,7 +106,7 @@ class Staging:
         if not ready.size:
             return None
         saving = plan.saving(plan.switched(ready))
-        worth = saving + TUNING.run_hours_price * (self._run_s[ready] - self._run_s.mean()) / TUNING.longest_rest_s
+        worth = saving + TUNING.run_hours_price * self._run.hours[ready] / 24
         for index in np.argsort(-worth)[: TUNING.stops_tried]:
             after = plan.switched([ready[index]])[:, 0]
             if saving[index] > TUNING.staging_price and plan.is_safe(after, TUNING.staging_spare_k):

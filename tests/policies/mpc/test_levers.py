@@ -1,28 +1,11 @@
-"""mpc on each lever, through the guard, judged by the hall's true values. A minute's poll keeps them quick."""
-
-import asyncio
+"""mpc on each lever, through the guard, judged by the hall's true values."""
 
 import numpy as np
 import pytest
 
-from coolward.daemon.config.installation import PolicyChoice
 from coolward.daemon.events import Observer, Writing
-from coolward.plugins import Kind, PlantLayout, PlantState, Registry
-from coolward.sim.rooms import open_room
-from coolward.sim.simulation import site_of
-from coolward.sim.simulation.run import Run
-from coolward.sim.workload import open_trace
-from support.instruments import Alarms
-
-
-def played(room, hours, policy="mpc", plant=None, observers=()):
-    plant, alarms = plant or open_room(room, 5, Registry()), Alarms()
-    site = site_of(plant.layout, room).model_copy(update={"poll_interval_s": 60})
-    run = Run(plant, site, open_trace(None), 5, 3600 * hours)
-    asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms, *observers]))
-    summary = run.score.summary(policy)
-    assert (summary["minutes_over_redline"], summary["failure"], alarms.raised) == (0, None, [])
-    return summary, run.simulation
+from coolward.plugins import Kind, PlantLayout, PlantState
+from support.lever_runs import played
 
 
 class Undone(Observer):
