@@ -210,6 +210,11 @@ def test_a_trial_counts_what_the_policy_adds_to_the_it_power(report, tmp_path, a
     assert found["net_saving"]["kw"]["value"] == pytest.approx(12 - 1.25 * added_kw, abs=0.4)
 
 
+def test_a_metered_load_is_not_called_unmetered_before_the_arms_have_changed_places(report, tmp_path):
+    record(tmp_path, (poll for poll in trial(12, 25) if poll.block // 2 % 2 == 0))
+    assert "IT power needs more pairs" in report("-c", "site.yaml", "--json")["summary"]
+
+
 def test_where_the_load_hides_the_servers_fans_they_are_estimated(report, tmp_path):
     def warmed(poll):
         return replace(
