@@ -55,10 +55,12 @@ def _advice(installation: Installation) -> list[str]:
             f"The site does not say how {listed(unstated)} make cold air, so only slower fans count as a saving. "
             "Add `cooling: dx` or `cooling: chilled-water`."
         )
-    if unrated := [crac.name for crac in cracs if not {"fan_kw", "airflow_m3s"} <= crac.model_fields_set]:
+    lacking = {crac.name: {"fan_kw", "airflow_m3s"} - crac.model_fields_set for crac in cracs}
+    if unrated := [name for name, keys in lacking.items() if keys]:
+        keys = " and ".join(f"`{key}`" for key in sorted(set().union(*lacking.values())))
         advice.append(
             f"The size of {listed(unrated)} is a guess, and so is any saving that no meter shows. "
-            "Add `fan_kw` and `airflow_m3s` from the data sheet."
+            f"Add {keys} from the data sheet."
         )
     return advice
 

@@ -112,7 +112,8 @@ def test_it_says_what_to_add_where_the_kind_of_cooling_is_unstated(check):
 
 
 def test_it_says_what_to_add_where_a_units_size_is_unstated(check):
-    assert "The size of c1 is a guess" in check(GOOD)[1]
+    said = check(GOOD)[1]
+    assert "The size of c1 is a guess" in said and "Add `airflow_m3s` and `fan_kw` from" in said
 
 
 @pytest.mark.parametrize(("raw", "kw"), [(32767, None), (65535, None), (32766, 32.766)])
