@@ -89,6 +89,7 @@ class Track(NamedTuple):
     demand_until: float = -math.inf
     demand_reason: Reason = Reason.HOT
     stepped_at: float = -math.inf  # names the last cooling step that it took
+    lowered: bool = False  # by the guard alone, to keep it in its band
 
     @property
     def ours(self) -> bool:

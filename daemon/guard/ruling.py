@@ -76,7 +76,8 @@ def rule(
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
     if not moves.cools(kind):
-        target, reason = _target_in_band(context, case, current)
+        target, reason = _target_in_band(context, case, track, current)
+        track = track._replace(lowered=math.isnan(case.proposed) and (track.lowered or target < current))
     else:
         if context.room.response:
             track = _demand(context, case, track, current, context.room.response)
@@ -150,13 +151,15 @@ def _held_back(context: Context, case: Case, current: float, wanted: float, reas
     return (limit, why) if moves.warming(kind, limit, wanted) < 0 else (wanted, reason)
 
 
-def _target_in_band(context: Context, case: Case, current: float) -> tuple[float, Reason]:
-    """For a setpoint with no cooler side. Unasked, the guard only lowers one that is above its band."""
+def _target_in_band(context: Context, case: Case, track: Track, current: float) -> tuple[float, Reason]:
+    """For a setpoint with no cooler side. Unasked, the guard lowers one that is above its band, and later undoes that."""
     kind, knob = case.setpoint.kind, case.setpoint.knob
     low, high, why = air.band(context.site, context.snapshot, case.unit, kind, knob)
     if math.isnan(high):
         return current, Reason.MISSING
-    wanted = min(max(case.proposed, low) if math.isfinite(case.proposed) else current, high)
+    # It goes back to a step under the band's top, so that the return air's noise does not move it to and fro.
+    unasked = max(current, min(knob.fallback, high - case.setpoint.step)) if track.lowered else current
+    wanted = min(max(case.proposed, low) if math.isfinite(case.proposed) else unasked, high)
     reason = Reason.POLICY if wanted == case.proposed else why
     if wanted == current:
         return wanted, reason

@@ -616,8 +616,24 @@ class TestHumidity:
         rig.propose(19)
         assert rig.polls(2) == [both(19), both(humidity_pct=43)]
         assert rig.poll(300) == both(humidity_pct=41)
+
+    def test_what_warm_air_took_off_it_comes_back_as_the_air_cools_and_noise_does_not_move_it(self):
+        rig = self.rig(32)
+        rig.propose(19)
+        for return_c, settles_at in ((32, 35), (31.5, 35), (32, 35), (29, 40), (24, 45)):
+            rig.readings["return_c"][:] = return_c
+            written = [rig.poll(300).get((0, H)) for _ in range(9)]
+            assert (rig.state.tracks[2].value, written[-2:]) == (settles_at, [None, None])
+
+    def test_a_policys_own_value_is_left_where_it_is(self):
+        rig = self.rig(32)
+        rig.propose(19)
+        assert rig.polls(2)[1] == both(humidity_pct=43)
         rig.readings["return_c"][:] = 24
-        assert rig.poll(300) == {}
+        rig.propose(humidity_pct=41)
+        assert rig.poll(300) == both(humidity_pct=41)
+        rig.propose(19)
+        assert [rig.poll(300), rig.poll(300)] == [{}, {}]
 
     def test_it_rests_without_the_air_temperature(self):
         rig = self.rig(NAN)
