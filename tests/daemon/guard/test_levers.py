@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from coolward.daemon.guard.decide import with_groups
+from coolward.daemon.guard.duty import short_groups
 from coolward.plugins import Group, Kind, Knob, Signal
 from support.guard_rig import FAN, SUPPLY, F, Rig, T, site
 
@@ -56,6 +57,14 @@ class TestSharedSetpoints:
         rig.inlet_c[0] = 26  # 0.7 K, of which the supply takes 0.5
         rig.propose(26, pressure=10)
         assert rig.poll() == {(0, T): 20.5, (1, T): 20.5, (2, T): 20.5, (SHARED, PRESSURE): 19.5}
+
+    def test_what_the_group_has_just_used_is_not_there_for_its_units(self):
+        rig = Rig(hall(pressure=FLOOR))
+        rig.inlet_c[0] = 26
+        rig.propose(pressure=19)
+        assert rig.poll() == {(SHARED, PRESSURE): 19}
+        rig.propose(26)
+        assert rig.poll()[0, T] == pytest.approx(20.7 - PRESSURE.spec.headroom_k)
 
     def test_a_hold_on_a_unit_holds_its_group_but_not_the_water(self):
         site = hall(water=True, pressure=FLOOR)
@@ -132,6 +141,13 @@ class TestRotation:
         rig.poll(3600)
         assert rig.state.room.duty.awaited_since.keys() == {0}
 
+    @pytest.mark.parametrize("order", [1, -1])
+    def test_a_unit_in_two_groups_is_needed_if_either_is_short(self, order):
+        spare = Group(name="all", units=("crac0", "crac1", "crac2"), min_running=1)
+        short = Group(name="pair", units=("crac0", "crac1"), min_running=2)
+        two_groups = hall().model_copy(update={"groups": (spare, short)[::order]})
+        assert short_groups(two_groups, frozenset({0})) == {0: True, 1: True, 2: False}
+
     def test_a_group_with_no_min_running_needs_every_unit(self):
         rig = Rig(hall(fan=FAN))
         rig.poll()
@@ -158,6 +174,14 @@ class TestStaging:
         assert [self.poll(rig, after_s) for after_s in (880, 10, 10, 5000)] == [{}, {1: 0}, {}, {}]
         assert rig.reasons() == {"too few units would be left running"}
 
+    def test_a_stop_that_someone_undid_counts_as_a_start(self):
+        rig = Rig(hall(commands=True))
+        rig.poll()
+        command = next(n for n, (unit, kind, _) in enumerate(rig.site.knobs) if kind is RUN)
+        rig.state = rig.state.with_track(command, rig.state.tracks[command]._replace(written_at=(1, 2, 3)))
+        rig.propose(run=0)
+        assert self.poll(rig) == {1: 0}
+
     def test_a_group_keeps_its_min_running(self):
         assert self.poll(self.stopped_one(min_running=2), 5000) == {}
 
@@ -181,6 +205,14 @@ class TestStaging:
         rig = self.stopped_one()
         rig.readings["leak"], rig.inlet_c[0] = True, 27
         assert self.poll(rig) == {0: 1}
+
+    def test_a_unit_that_a_leak_has_stopped_is_not_told_to_start(self):
+        rig = Rig(hall(commands=True))
+        rig.propose(22)
+        self.poll(rig)
+        rig.live[RUN][0], rig.readings["leak"], rig.inlet_c[0] = 0, True, 30
+        run(rig, 0, 1, 1)
+        assert not [unit for writes in rig.polls(8, 60) for unit, _ in writes if unit == 0]
 
     def test_a_dead_unit_on_hold_does_not_count_as_running(self):
         rig = Rig(hall(commands=True, min_running=2))
@@ -279,6 +311,15 @@ class TestWater:
         rig.readings = readings
         assert rig.poll() == {}
 
+    @pytest.mark.parametrize(("return_c", "written"), [(25, 7.3), (25.1, None)])
+    def test_a_unit_on_return_control_shows_its_room_by_that_air(self, return_c, written):
+        base = hall(water=True)
+        cracs = tuple(crac.model_copy(update={"controls_on": "return"}) for crac in base.cracs)
+        rig = Rig(base.model_copy(update={"cracs": cracs}), supply_c=24)
+        rig.readings = {"return_offset_k": np.full(3, 8.0), "return_c": np.array([24, return_c, 24])}
+        rig.propose(water=15)
+        assert rig.poll().get((SHARED, WATER)) == written
+
     def test_a_unit_on_standby_has_no_say(self):
         rig = self.rig()
         run(rig, 1, 0, 1)
@@ -305,6 +346,13 @@ class TestWater:
         for water_c, still in ((12.1, lost), (11.9, False), (np.nan, False), (20, True)):
             self.water_at(rig, water_c, 3)
             assert (SHARED in rig.state.room.failing) == still
+
+    def test_warm_water_does_not_hide_a_unit_that_is_failing(self):
+        rig = self.rig()
+        self.water_at(rig, 7)
+        rig.readings["supply_c"] = np.array([20, 26, 20.0])
+        self.water_at(rig, 14, 3)
+        assert rig.state.room.failing == {1, SHARED}
 
     def test_neither_a_sensors_offset_nor_a_slow_chiller_is_a_loss(self):
         rig = self.rig()

@@ -86,6 +86,15 @@ class TestOverride:
         rig.inlet_c[0] = 30
         assert rig.poll() == one(16.5, 90)
 
+    def test_a_second_change_at_the_panel_has_to_last_as_the_first_did(self):
+        rig = steered()
+        for supply_c, earlier_c in ((21, 23.5), (19, 21)):
+            rig.live[T][0] = supply_c
+            rig.polls(2)
+            assert rig.state.tracks[0].value == earlier_c
+            rig.poll()
+            assert rig.state.tracks[0].value == supply_c
+
     def test_our_warm_value_is_ours_again_whenever_it_comes_back(self):
         rig = steered()
         rig.live[F][0] = 0
@@ -215,6 +224,17 @@ class TestOurOwnWrites:
     def test_a_value_that_is_not_on_the_way_is_theirs(self, supply_c):
         assert self.shows(self.lagging(20.5), supply_c).owner == "theirs"
 
+    def test_an_earlier_write_that_lands_after_a_later_one_is_ours(self):
+        rig = steered()
+        rig.obeys = False
+        for supply_c in (22, 21):
+            rig.propose(supply_c)
+            assert rig.poll() == one(supply_c)
+        for shown_c, awaited in ((22, (22, 21)), (21, ()), (22, ())):
+            rig.live[T][0], rig.proposal = shown_c, None
+            rig.polls(4, 1)
+            assert (rig.overridden, rig.state.tracks[0].sent) == (set(), awaited)
+
     def test_a_unit_that_rounds_our_value_is_not_overridden(self):
         rig = self.lagging(20.5)
         rig.answer(lambda _: 21.0)
@@ -324,6 +344,7 @@ class TestOurOwnWrites:
 
     def test_a_unit_that_goes_no_colder_than_its_fallback_costs_the_others_one_step_a_day(self):
         rig = Rig(supply_c=18, fan_pct=90)
+        rig.now = 10 * 86_400
         assert self.clamped_at_its_fallback(rig, 17.5, 30) == ([17.5, 16.5], 29)
         for _ in range(5):
             assert self.clamped_at_its_fallback(rig, 18.5, 40)[0][-1] == 18.5
@@ -390,6 +411,24 @@ class TestReset:
         rig.polls(9, 300)
         rig.readings = {}
         assert rig.poll() == one(18)
+
+    def test_an_odd_reading_ends_a_run_of_missed_polls(self):
+        rig = steered()
+        rig.live[T][0] = 25
+        for missed in ([0], [], [0], [], []):
+            rig.permit(missed=missed)
+            rig.poll()
+        assert rig.overridden == {0}
+
+    def test_a_unit_that_we_had_not_written_is_noted_and_claimed_too(self):
+        rig = Rig(site(units=1), 18, 90)
+        rig.poll()
+        rig.permit(missed=[0, 1])
+        rig.polls(2)
+        rig.permit(missed=[])
+        rig.live[T][0], rig.readings["fire"] = 26, True
+        rig.polls(3)
+        assert (rig.held, rig.state.tracks[0].reset_at) == ({0}, rig.now)
 
     def test_a_change_after_the_unit_came_back_unchanged_is_an_override(self):
         rig = steered()

@@ -563,6 +563,55 @@ class TestUnits:
         rig.polls(3)
         assert bool(rig.state.room.failing) == failing
 
+    @pytest.mark.parametrize(("rise_k", "failing"), [(3, False), (4, True)])
+    def test_a_faster_fan_explains_only_its_share_of_the_drop_across_the_coil(self, rise_k, failing):
+        rig = Rig(site(controls_on="return"), supply_c=24, fan_pct=60)
+        rig.readings = {"return_offset_k": np.full(2, 8.0), "supply_c": np.full(2, 16.0)}
+        rig.permit(control=())
+        rig.poll()
+        rig.live[F][:] = 80  # a quarter of 8 K
+        rig.poll()
+        rig.readings["supply_c"] = np.full(2, 16.0 + rise_k)
+        rig.polls(3)
+        assert bool(rig.state.room.failing) == failing
+
+    @pytest.mark.parametrize("cause", ["fan", "setpoint"])
+    @pytest.mark.parametrize(("after_polls", "failing"), [(6, False), (180, True)])
+    def test_a_cause_explains_a_warmer_supply_only_for_some_minutes(self, cause, after_polls, failing):
+        rig = Rig(site(controls_on="return"), supply_c=24, fan_pct=60)
+        rig.readings = {"return_offset_k": np.full(2, 8.0), "supply_c": np.full(2, 16.0)}
+        rig.permit(control=())
+        rig.poll()
+        rig.live[F if cause == "fan" else T] += 20 if cause == "fan" else 0.7
+        rig.polls(after_polls)
+        rig.readings["supply_c"] = np.full(2, 18.5)
+        rig.polls(3)
+        assert bool(rig.state.room.failing) == failing
+
+    def test_one_low_reading_of_the_return_explains_little(self):
+        rig = Rig(site(controls_on="return"), supply_c=24)
+        rig.readings = {"return_offset_k": np.full(2, 8.0), "supply_c": np.full(2, 16.0)}
+        for return_c in (24, 23.5, 24):
+            rig.readings["return_c"] = np.full(2, float(return_c))
+            rig.poll()
+        rig.readings["supply_c"] = np.full(2, 18.0)
+        rig.polls(3)
+        assert rig.state.room.failing == {0, 1}
+
+    def test_air_that_has_long_been_a_little_warm_is_judged_from_there(self):
+        rig = Rig()
+        for supply_c, polls in ((20, 1), (21, 100), (22, 2)):
+            rig.readings["supply_c"] = np.full(2, float(supply_c))
+            rig.polls(polls, 60)
+        assert not rig.state.room.failing
+
+    def test_the_hall_remembers_when_it_was_last_hot(self):
+        rig = Rig()
+        for inlet_c in (22, 27, 27, 22, 22, 22):
+            rig.inlet_c[0] = inlet_c
+            rig.poll()
+        assert rig.state.room.was_hot_at == rig.now - 30
+
     def test_a_compressor_that_cycles_on_return_air_is_a_failure_only_the_first_time(self):
         rig, failed = Rig(site(controls_on="return"), supply_c=24), []
         rig.permit(control=())
