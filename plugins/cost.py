@@ -15,6 +15,9 @@ from coolward.plugins.physics import AIR_KJ_PER_M3K, DX_COP, cop
 from coolward.plugins.site import Knob, Site
 from coolward.plugins.snapshot import Calibration, Snapshot
 
+# Free cooling follows the outdoor air's excess over the water. So the weather's own changes show what warmer water would
+# save, with no need to try it. Each of these terms takes off the chillers' power as that excess falls through its value.
+FREE_COOLING_K, _FREE_COOLING_WIDTH_K = (-6, -3, 0, 3, 6, 9), 1.2
 # Each term's name, its scale by the ratings, and that scale's standard deviation.
 _RATINGS = {
     "fans": (0.75, 0.2),  # real fans fall short of the cube law, and draw a little under their rating
@@ -25,10 +28,8 @@ _RATINGS = {
     "base_load": (0, 0),
     "pumps": (0.15, 0.1),  # with every valve open, as a share of the chillers' power
     "gain_from_warm_water": (0.7, 0.35),
-    "more_in_mild_weather": (0, 0),
-    "more_in_cold_weather": (0, 0),
     "less_once_it_is_warm": (0.3, 0.3),  # a chiller reaches its least lift, or free cooling has taken the whole load
-}
+} | {f"free_cooling_under_{k}_k": (0, 0) for k in FREE_COOLING_K}
 TERMS = tuple(_RATINGS)
 RATED = Calibration(
     np.array([scale for scale, _ in _RATINGS.values()], float), np.diag([sd**2 for _, sd in _RATINGS.values()])
@@ -38,7 +39,6 @@ _UNMETERED_SHARE = 0.92  # of a saving, that is claimed where nothing shows the 
 _GAIN_PER_K = 0.08  # of the term that lets a meter find compressors that gain from warm air, as few do by more
 _WATER_GAIN_PER_K = 0.027  # of a chiller's power: the median of 34 published curves
 _WARM_WATER_K = 4.0  # over its fallback
-_OUTDOOR_C = (0, 12, 24)  # cold, mild and hot weather, between which free cooling changes that gain
 APPROACH_BY_VALVE = 0.55  # the air's approach to the water falls with this power of the valve's opening
 _KNEE_K = 1.0  # a hall's servers do not all speed up at one temperature
 _SERVER_FAN_SD = 0.4  # as a share of their figure
@@ -107,9 +107,10 @@ class CostModel:
         valve = water.valve_at_1k / _closing(supply_c - water_c[..., None])
         pumps = (valve @ self._on_water / max(self._on_water.sum(), 1)) ** 2
         gain = np.expm1(-_WATER_GAIN_PER_K * np.asarray(water.warmer_k))
-        mild, cold = (np.nan_to_num(np.interp(water.outdoor_c, _OUTDOOR_C, at)) for at in ((0, 1, 0), (1, 0, 0)))
         spent = _WATER_GAIN_PER_K * (np.logaddexp(water.warmer_k, _WARM_WATER_K) - np.logaddexp(0, _WARM_WATER_K))
-        return pumps, gain, gain * mild, gain * cold, spent
+        over_k = np.add.outer(np.negative(FREE_COOLING_K), water.outdoor_c - water_c)
+        free = np.nan_to_num(-1 / (1 + np.exp(over_k / _FREE_COOLING_WIDTH_K)))
+        return pumps, gain, spent, *free
 
     def cooling_kw(
         self, operation: Operation, calibration: Calibration | None = None, water: Water = _UNMOVED

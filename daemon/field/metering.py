@@ -12,14 +12,14 @@ from contextlib import suppress
 import numpy as np
 
 from coolward.plugins import Array, Kind, Signal, Site, Snapshot
-from coolward.plugins.cost import RATED, TERMS, CostModel, known_mean
+from coolward.plugins.cost import FREE_COOLING_K, RATED, TERMS, CostModel, known_mean
 from coolward.plugins.snapshot import Calibration
 
 _LOOKS = 10  # in a control interval, whose mean is one measurement
 _AT_FIXED_COP = TERMS.index("compressors_at_fixed_cop")
 # In the order of `TERMS`, and wide enough for a site that has declared the wrong kind of cooling. The valves open as
 # the water warms, so a meter can hardly tell the pumps from the chillers, and the pumps keep near their rating.
-_TERM_SDS = np.array([0.25, 0.15, 0.5, 0.5, 0.4, 0.3, 0.02, 0.8, 1.5, 1.5, 1.0])
+_TERM_SDS = np.array([0.25, 0.15, 0.5, 0.5, 0.4, 0.3, 0.02, 0.8, 1.0] + [0.2] * len(FREE_COOLING_K))
 _SIGNED = TERMS.index("gain_from_warm_water")  # and those after it: warmer water may cost more
 # Beyond the terms: each a share of the compressors' power, for a kelvin outdoors, and for one that the room's air and
 # the water have stored in an interval.
