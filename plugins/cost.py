@@ -15,8 +15,8 @@ from coolward.plugins.physics import AIR_KJ_PER_M3K, DX_COP, cop
 from coolward.plugins.site import Knob, Site
 from coolward.plugins.snapshot import Calibration, Snapshot
 
-# Free cooling follows the outdoor air's excess over the water. So the weather's own changes show what warmer water would
-# save, with no need to try it. Each of these terms takes off the chillers' power as that excess falls through its value.
+# Free cooling follows the outdoor air's excess over the water, so the weather shows what warmer water would save.
+# Each of these has a term, which takes off the chillers' power as that excess falls through it.
 FREE_COOLING_K, _FREE_COOLING_WIDTH_K = (-6, -3, 0, 3, 6, 9), 1.2
 # Each term's name, its scale by the ratings, and that scale's standard deviation.
 _RATINGS = {

@@ -152,7 +152,7 @@ def _held_back(context: Context, case: Case, current: float, wanted: float, reas
 
 
 def _target_in_band(context: Context, case: Case, track: Track, current: float) -> tuple[float, Reason]:
-    """For a setpoint with no cooler side. Unasked, the guard lowers one that is above its band, and later undoes that."""
+    """For a setpoint with no cooler side. Unasked, the guard lowers one that is over its band, and undoes that."""
     kind, knob = case.setpoint.kind, case.setpoint.knob
     low, high, why = air.band(context.site, context.snapshot, case.unit, kind, knob)
     if math.isnan(high):

@@ -62,7 +62,7 @@ def test_what_it_showed_outlasts_a_restart_but_not_new_ratings(tmp_path):
     assert changed.calibration is None
 
 
-@pytest.mark.parametrize("damage", [{"mean": {}}, {"mean": [None] * 11}, {"covariance": [[0] * 11] * 11}, {"error": 0}])
+@pytest.mark.parametrize("damage", [{"mean": {}}, {"mean": [None] * 18}, {"covariance": [[0] * 18] * 18}, {"error": 0}])
 def test_a_damaged_file_leaves_the_ratings(tmp_path, damage):
     stored = json.loads(meter_memory.memory_of(Metering(DX)).model_dump_json())
     (tmp_path / meter_memory.FILE_NAME).write_text(json.dumps(stored | {"measurements": 5} | damage))
@@ -97,3 +97,17 @@ def test_a_gain_that_ends_once_the_water_is_warm_is_not_carried_further():
         metering.follow(replace(snapshot, cooling_kw=110 - 4 * min(water_c - 7, 4)))
     kw = cost.cooling_kw(cost.operation(snapshot), metering.calibration, Water(np.array([0, 2, 6, 8])))
     assert kw[0] - kw[1] == pytest.approx(8, abs=1.5) and kw[2] - kw[3] < 1
+
+
+def test_the_weather_shows_what_warmer_water_would_save_by_free_cooling():
+    chilled = Knob(low=7, high=15, fallback=7)
+    site = UNSTATED.model_copy(update={"water": Group(name="water", units=("crac-1", "crac-2"), water=chilled)})
+    metering, cost = Metering(site), CostModel(site)
+    for hour in np.arange(0, 72, 1 / 60):
+        outdoor_c = 12 + 12 * np.sin(hour / 4)
+        snapshot = make_snapshot(site, time_s=3600 * hour, it_kw=400.0, others={Signal.DRY_BULB: np.array([outdoor_c])})
+        snapshot.setpoints.others[Kind.WATER] = np.array([13.0])
+        metering.follow(replace(snapshot, cooling_kw=30 + 8 * np.clip(outdoor_c - 11, 0, 8)))
+    waters = (Water(np.array([5.5, 6.5]), outdoor_c) for outdoor_c in (2, 15))
+    cold, mild = (-np.diff(cost.cooling_kw(cost.operation(snapshot), metering.calibration, each))[0] for each in waters)
+    assert abs(cold) < 1 and mild == pytest.approx(8, rel=0.25)
