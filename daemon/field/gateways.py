@@ -10,7 +10,7 @@ from coolward.plugins import Array, Mask, Site
 
 MANY_INLETS = 4  # devices with fewer are judged as one
 STOPPED_PAUSES = 4  # a gateway that flickers has stopped when it pauses this many times longer than it ever does
-_FLICKERING, _FLICKER_WEIGHT = 0.4, 0.1  # the share of its changes that undo the one before, as noise does
+FLICKERING, FLICKER_WEIGHT = 0.4, 0.1  # the share of its changes that undo the one before, as noise does
 _ALIKE_K, _MOSTLY = 0.5, 0.75  # a wrong offset moves a gateway's inlets alike, and air never does
 _FORGETS_S = 7 * 86_400.0
 
@@ -45,7 +45,7 @@ class Gateways:
         # A pause that passed for a stop teaches only so much, or each stop would hide the next.
         pause_s = np.where(self._stopped, 2 * self._pause_s, self._still_s)
         self._pause_s = np.maximum(self._pause_s * math.exp(-seconds / _FORGETS_S), pause_s * alive)
-        self._flicker += alive * _FLICKER_WEIGHT * ((self._tally(reversed_) > 0) - self._flicker)
+        self._flicker += alive * FLICKER_WEIGHT * ((self._tally(reversed_) > 0) - self._flicker)
         still = ~alive & (self._tally(read) > 0)
         self._still_s *= still
         self._least_k, self._most_k = (self._least_k + moves.least_k) * still, (self._most_k + moves.most_k) * still
@@ -54,7 +54,7 @@ class Gateways:
             too_long_s = np.maximum(STOPPED_PAUSES * np.maximum(self._pause_s, self._stated_s), self._least_s)
             # Many of its inlets were changing until it stopped. A few that come to rest prove nothing.
             lively = self._tally(read & (quiet_s <= (self._still_s + too_long_s / 2)[self._of_inlet]))
-            self._stopped = (self._still_s > too_long_s) & (self._flicker > _FLICKERING) & (lively >= MANY_INLETS)
+            self._stopped = (self._still_s > too_long_s) & (self._flicker > FLICKERING) & (lively >= MANY_INLETS)
 
     def habits(self) -> Array:
         """For each inlet, its gateway's longest usual pause, and how much that flickers."""

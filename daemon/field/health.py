@@ -14,9 +14,11 @@ from coolward.daemon.field.layout import Layout
 from coolward.daemon.field.sensors import Sensors
 from coolward.plugins import Array, Kind, Mask, Signal, Site
 from coolward.plugins.catalogue import Equipment, Point, Quality
+from coolward.plugins.cost import known_mean
 from coolward.plugins.physics import dew_point_c
 
 LEAST_K_PER_PCT = 0.05  # what a slower fan adds to an inlet, in a hall with air to spare
+IDLE_LOAD = 0.5  # of the mean rack's: any rack's place has the air for this
 MISSED_REPORTS = 3  # by its `age` point, before a reading is stale
 _HUMID_AIR = {Signal.INLET_HUMIDITY: Signal.INLET, Signal.RETURN_HUMIDITY: Signal.RETURN}
 
@@ -132,11 +134,18 @@ class Health:
         inlet_c, asked_c = self._values[Signal.INLET], self._values[Kind.TEMPERATURE]
         supply_c = np.fmin(self._values[Signal.SUPPLY], np.where(self._site.on_return, np.nan, asked_c))
         odd = suspects.odd_inlets(inlet_c, self._redline_c, np.fmin.reduce(supply_c))
-        screened = self.inlets.screen(np.where(odd, np.nan, inlet_c), self._watched, reported, self._moves(), seconds)
+        sound_c = np.where(odd, np.nan, inlet_c)
+        screened = self.inlets.screen(sound_c, self._loads(), self._watched, reported, self._moves(), seconds)
         hot = inlet_c >= self._redline_c  # one reading may always add cooling
         self._set_aside(Signal.INLET, odd | (screened.fallen & ~np.isnan(inlet_c)), Quality.SUSPECT, hot)
         self._set_aside(Signal.INLET, screened.frozen, Quality.FROZEN, hot)
         return screened
+
+    def _loads(self) -> Array:
+        """For each inlet, its rack's load over the mean rack's."""
+        rack_kw = self._values[Signal.RACK_POWER]
+        load = np.maximum(rack_kw / (known_mean(rack_kw) or np.nan), IDLE_LOAD)
+        return np.repeat(load, self._site.has_inlet.shape[1])
 
     def _dew_points_c(self) -> Array:
         """Rising, by the humidity sensors that are not suspect. A suspect one is still judged against the limits."""

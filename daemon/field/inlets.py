@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coolward.daemon.field.gateways import Gateways, Moves
+from coolward.daemon.field.habits import Slides, Stalls
 from coolward.plugins import Array, Mask, Site
 
 FROZEN_SHIFT_K = 1.5  # a live sensor answers this, or two of its counts
@@ -20,6 +21,7 @@ COARSE_K = 0.4  # a sensor with counts this large may sit on one value for days
 FALL_K = 4.0  # no sensor in air cools by this much from one poll to the next
 FIRST_ALLOWANCE_K, LAST_ALLOWANCE_K, ALLOWANCE_INTERVALS = 1.0, 5.0, 20  # for a lost inlet
 SLOW_ALLOWANCE_K = 1.0  # what the load may add between two reports that are the usual period apart
+EXHAUST_K = 15.0  # over the supply air: a rack that outgrows its cold air makes up with this
 _OFFSET_WITHIN_S = 20.0  # between polls, in which the air of half a hall cannot cool by half of `FALL_K`
 _LEAST_SPREAD_K = 2.0  # racks closer together than this are all near the limit
 _MEAN, _WARMEST, _OURS = range(3)
@@ -38,7 +40,10 @@ class Screened(NamedTuple):
 
 class InletWatch:
     # What outlasts a restart.
-    MEMORY = ("last_c", "count_k", "period_s", "shift_k", "lost_s", "share", "frozen", "fallen", "gateway_habits")
+    MEMORY = (
+        *("last_c", "count_k", "period_s", "shift_k", "lost_s", "share"),
+        *("frozen", "fallen", "gateway_habits", "last_load"),
+    )
 
     def __init__(self, site: Site, stated_period_s: Array, gateways: NDArray[np.intp]) -> None:
         size, self._interval_s = site.has_inlet.size, site.control_interval_s
@@ -49,7 +54,10 @@ class InletWatch:
             self._stated_s, self._stated_s, max(USUAL_PERIOD_INTERVALS * self._interval_s, site.poll_interval_s)
         )
         self._gateways = Gateways(gateways, self._stated_s, site)
-        self.last_c = np.full(size, np.nan)  # the last reading that was believed
+        self._stalls = Stalls(size, site.poll_interval_s, self._interval_s)
+        self._slides = Slides(size, self._interval_s, FALL_K)
+        self.last_c = np.full(size, np.nan)  # the last reading that was believed…
+        self.last_load = np.full(size, np.nan)  # …and its rack's load then
         self.count_k = np.full(size, np.nan)  # the least change seen
         self.period_s = np.full(size, np.nan)  # about the shortest time between two changes
         self.shift_k = np.zeros((size, 3))  # of each reference, since the last change
@@ -79,8 +87,14 @@ class InletWatch:
     def reporting_period_s(self) -> Array:
         return np.where(np.isnan(self.period_s), self.usual_period_s, np.maximum(self.period_s, self._stated_s))
 
-    def screen(self, read_c: Array, watched: Mask, reported: Mask | None, moves: Moves, seconds: float) -> Screened:
-        """`read_c` has only the readings that are not suspect by their value. `reported` comes from `age` points."""
+    def screen(
+        self, read_c: Array, load: Array, watched: Mask, reported: Mask | None, moves: Moves, seconds: float
+    ) -> Screened:
+        """`read_c` has only the readings that are not suspect by their value. `reported` comes from `age` points.
+
+        `load` is that of each inlet's rack, over the mean rack's.
+        """
+        self._note_slides(read_c, load, seconds)
         step_k = read_c - self.last_c
         self._note_falls(read_c, step_k, seconds)
         sound = ~np.isnan(read_c) & ~self.fallen
@@ -90,7 +104,9 @@ class InletWatch:
         heard = changed if reported is None else changed | reported
         self._quiet_s = np.where(heard, 0, self._quiet_s + seconds)
         self._gateways.follow(heard, self._quiet_s, reversed_, sound, moves, seconds)
+        stalled = self._stalls.follow(sound & ~self.frozen, heard, reversed_, seconds) & self._quick()
         self._learn(read_c, step_k, changed, seconds)
+        np.copyto(self.last_load, load, where=heard)
 
         self.frozen &= ~changed
         overdue = self._note_frozen(sound & ~self.frozen & ~changed, seconds)
@@ -104,15 +120,27 @@ class InletWatch:
         self._doubted_s.fill(0)
         if quiet.any() or not (self.period_s <= self._fast_s).any():
             habits = self._habits(good)
-            estimate_c += self._quiet_allowance_k(good, quiet, habits[0])
+            estimate_c += self._quiet_allowance_k(good, quiet, stalled, habits[0])
             habits[0] *= habits[0] > self._fast_s
         if lost.any() and good.any():
             estimate_c[lost] = self._lost_estimate_c(estimate_c, lost)[lost]
+        if (unseen := lost | stalled).any():
+            estimate_c += unseen * EXHAUST_K * np.fmax(1 - self.last_load / load, 0)
         self.lost_s = (self.lost_s + seconds) * lost
         return Screened(estimate_c, self.frozen & sound, self.fallen, overdue, self._gateways.unseen_k, habits)
 
     def _hall_shift_k(self) -> Array:
         return np.maximum(self.shift_k[:, _MEAN], self.shift_k[:, _WARMEST])
+
+    def _quick(self) -> Mask:
+        return np.asarray(np.maximum(self.period_s, self._stated_s) <= self._fast_s)
+
+    def _note_slides(self, read_c: Array, load: Array, seconds: float) -> None:
+        afresh = self.fallen | (read_c >= self._redline_c)  # a hot inlet is expected to cool
+        slid = self._slides.follow(np.where(afresh, np.nan, read_c), load, seconds)
+        if slid.any():
+            slid &= self._quick()
+            self.last_c[slid], self.fallen = self._slides.high_c[slid], self.fallen | slid
 
     def _note_falls(self, read_c: Array, step_k: Array, seconds: float) -> None:
         """A quick sensor that drops alone, also across a short gap, has failed low. It is suspect until it is back."""
@@ -125,10 +153,9 @@ class InletWatch:
             alone = step_k - min(np.nanmedian(step_k), 0) - self.shift_k.min(axis=1).clip(max=0) <= -FALL_K
             if seconds <= _OFFSET_WITHIN_S:
                 alone |= self._gateways.offset(np.where(self._peers, step_k, np.nan), -FALL_K / 2)
-            quick = np.maximum(self.period_s, self._stated_s) <= self._fast_s
             # A hot reading that ends at once was itself the fault, and so was a jump that is undone.
             spike = (self.last_c >= self._redline_c) | (np.abs(read_c - self._before_jump_c) < FALL_K / 2)
-            self.fallen = self.fallen | (fell & alone & quick & ~spike)
+            self.fallen = self.fallen | (fell & alone & self._quick() & ~spike)
         np.copyto(self._before_jump_c, self.last_c, where=step_k > FALL_K / 2)
         self._read_c = read_c
 
@@ -175,7 +202,7 @@ class InletWatch:
         period_s = self._gateways.least(self.reporting_period_s(), learned)
         return np.nan_to_num([period_s, self._gateways.least(self.count_k, self.count_k > 0)], posinf=0)
 
-    def _quiet_allowance_k(self, good: Mask, quiet: Mask, pace_s: Array) -> Array:
+    def _quiet_allowance_k(self, good: Mask, quiet: Mask, stalled: Mask, pace_s: Array) -> Array:
         """Slow gateways get a steady allowance. An inlet that is quieter than its gateway follows the hall.
 
         Doubt then grows on a fine sensor that stands still, and on a coarse one whose whole gateway does.
@@ -185,7 +212,8 @@ class InletWatch:
         fine_s = self._quiet_s - np.maximum(QUIET_PERIODS * period_s, 2 * self._interval_s)
         coarse_s = self._gateways.still_s() - QUIET_PERIODS * self.usual_period_s
         doubted_s = np.fmax(np.where(coarse, coarse_s, fine_s), 0) * quiet
-        doubt_k, left_behind = self._growth_k(doubted_s), quiet & (self._quiet_s > 2 * pace_s)
+        doubt_k = self._growth_k(doubted_s) + FIRST_ALLOWANCE_K * stalled
+        left_behind = quiet & (self._quiet_s > 2 * pace_s)
         self._doubted_s = doubted_s * left_behind
         within_a_count = coarse & (np.abs(self.shift_k[:, _MEAN]) < self.count_k)
         self._peers = good & (within_a_count | ~left_behind) & (doubt_k == 0)

@@ -89,7 +89,14 @@ class _Controller:
     """The control loop, in the hall's own time. It is initialised from the first snapshot."""
 
     def __init__(
-        self, site: Site, identifier: Identifier, what_ifs: WhatIfs, wear: Wear, run_hours: RunHours, learn_s: float, snapshot: Snapshot
+        self,
+        site: Site,
+        identifier: Identifier,
+        what_ifs: WhatIfs,
+        wear: Wear,
+        run_hours: RunHours,
+        learn_s: float,
+        snapshot: Snapshot,
     ) -> None:
         self._site, self._identifier, self._what_ifs, self._wear = site, identifier, what_ifs, wear
         self._state = state = State(site, identifier, snapshot)

@@ -92,6 +92,16 @@ class TestLost:
         bench.read(inlet=[26, 20, 24, 20, 22, 20, 25, 20])
         assert bench.flicker([26, 20, NAN, NAN, NAN, NAN, 25, 20], 25 * INTERVAL_S).rack_c == near([26, 27, 23, 25])
 
+    @pytest.mark.parametrize(
+        ("rack_kw", "added_k"), [([6, 6, 6, 6], 0), ([9, 9, 9, 9], 0), ([3, 7, 7, 7], 0), ([12, 4, 4, 4], 7.5)]
+    )
+    def test_a_rack_that_its_meter_shows_busier_than_the_others_have_become_may_be_short_of_air(self, rack_kw, added_k):
+        bench, inlet_c = Bench(site(racks=4), rack_power=4), np.array([19.0] * 2 + [23.0] * 6)
+        bench.flicker(inlet_c, 600, rack_power=6)
+        inlet_c[:2] = NAN
+        before_c = bench.flicker(inlet_c, 60).rack_c[0]
+        assert bench.flicker(inlet_c, 60, rack_power=rack_kw).rack_c[0] == near(before_c + added_k)
+
     def test_one_that_was_never_read_is_taken_for_the_limiting_one(self):
         assert list(Bench().read(inlet=[NAN, 20, 24, 22]).rack_c) == [25, 24]
 
@@ -133,7 +143,9 @@ class TestFrozen:
         bench = Bench(site(racks=4))
         bench.flicker([25, *[21] * 7], 300, temperature_setpoint=18)
         bench.flicker([25, *[21] * 7], 100, still=[0])
-        assert bench.flicker([25, *[23] * 7], 400, still=[0]).rack_c[0] == pytest.approx(26.9, abs=0.4)
+        assert bench.flicker([25, *[23] * 7], 400, still=[0]).rack_c[0] == pytest.approx(
+            27.9, abs=0.4
+        )  # it has stalled
         assert bench.quality().startswith("good")  # the load may have warmed the others alone
         bench.flicker([25, *[23] * 7], 400, still=[0], temperature_setpoint=20)
         assert bench.quality() == "frozen" + " good" * 7
@@ -184,15 +196,23 @@ class TestFrozen:
         bench = Bench()
         bench.flicker([26, 22, 22, 22], 600)
         snapshot = bench.flicker([26, 22, 22, 22], 86_400, still=[0])
-        assert bench.quality() == "good good good good" and snapshot.rack_c == near([29.9, 22])
+        assert bench.quality() == "good good good good" and snapshot.rack_c == near([30.9, 22])
 
     def test_its_estimate_falls_neither_for_cooling_that_it_does_not_answer_nor_once_it_counts_as_frozen(self):
         bench = Bench()
         bench.flicker([24, 22, 22, 22], 600, temperature_setpoint=22)
         bench.flicker([24, 22, 22, 22], 30 * INTERVAL_S, still=[0])
-        assert bench.flicker([24, 21, 21, 21], 600, still=[0], temperature_setpoint=21).rack_c[0] == near(27.9)
+        assert bench.flicker([24, 21, 21, 21], 600, still=[0], temperature_setpoint=21).rack_c[0] == near(28.9)
         snapshot = bench.flicker([24, 20, 20, 20], 600, still=[0], temperature_setpoint=20)
         assert bench.quality().startswith("frozen") and snapshot.rack_c[0] == near(24 - 2 + 5)
+
+    @pytest.mark.parametrize(("flickered", "doubt_k"), [(True, 1), (False, 0)])
+    def test_one_that_flickered_and_stalls_is_doubted_within_minutes(self, flickered, doubt_k):
+        bench, inlet_c = Bench(site(racks=4)), np.array([26.2] + [23.0] * 7)
+        bench.flicker(inlet_c, 1800, still=() if flickered else [0])
+        assert bench.flicker(inlet_c, 200, still=[0]).rack_c[0] == near(26.2)
+        assert bench.flicker(inlet_c, 130, still=[0]).rack_c[0] == near(26.2 + doubt_k)
+        assert bench.quality().startswith("good")
 
     def test_a_whole_degree_sensor_may_sit_still_while_its_neighbours_flicker(self):
         bench = Bench()
@@ -300,6 +320,39 @@ class TestSuspect:
         bench.flicker([25, 24, 23, 22, 22, 22, 22, 22], 100)
         bench.read(seconds, inlet=after_c)
         assert bench.quality().count("suspect") == suspects
+
+    def slide(self, bench, inlet_c, to_c, which=(0,), **signals):
+        """With a time constant of two minutes."""
+        for _ in range(90):
+            inlet_c[list(which)] += (to_c - inlet_c[list(which)]) / 12
+            snapshot = bench.flicker(inlet_c, 10, **signals)
+        return snapshot
+
+    def settled(self):
+        bench, inlet_c = Bench(site(racks=4), rack_power=4), np.array([26.0, 25] + [22.0] * 6)
+        bench.flicker(inlet_c, 600, rack_power=8)
+        return bench, inlet_c
+
+    @pytest.mark.parametrize("ended_by", ["its return", "unmute"])
+    def test_a_probe_that_slides_into_the_cold_air_is_suspect(self, ended_by):
+        bench, inlet_c = self.settled()
+        assert self.slide(bench, inlet_c, 18).rack_c[0] > 26.5 and bench.quality().startswith("suspect good")
+        if ended_by == "unmute":
+            bench.health.believe(["rack0/1"])
+        self.slide(bench, inlet_c, 18 if ended_by == "unmute" else 26)
+        assert "suspect" not in bench.quality()
+
+    @pytest.mark.parametrize("cause", [{"which": (0, 1)}, {"rack_power": [4, 8, 8, 8]}])
+    def test_a_slide_with_another_inlet_or_with_the_racks_load_is_the_airs_own(self, cause):
+        bench, inlet_c = self.settled()
+        self.slide(bench, inlet_c, 18, **cause)
+        assert "suspect" not in bench.quality()
+
+    def test_so_is_one_back_to_where_the_inlet_was_before_a_job(self):
+        bench, inlet_c = Bench(site(racks=4)), np.array([19.0] + [22.0] * 7)
+        for to_c in (19, *[26] * 16, 19):
+            self.slide(bench, inlet_c, to_c)
+        assert "suspect" not in bench.quality()
 
     def test_a_spike_that_passes_leaves_no_suspect(self):
         bench = Bench()
