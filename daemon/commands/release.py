@@ -125,6 +125,10 @@ def _print_what_stays(released: Released) -> None:
             if track.owner is Owner.THEIRS:
                 symbol = setpoint.kind.spec.quantity.symbol
                 value = "as it is" if math.isnan(track.value) else f"at {track.value:g} {symbol}"
+                if warming(setpoint.kind, setpoint.knob.fallback, track.value) > setpoint.knob.resolution / 2:
+                    value += (
+                        f", with less cooling than its fallback of {setpoint.knob.fallback:g}. Set it at the panel."
+                    )
                 print(f"{unit.name}: its {setpoint.kind} setpoint is overridden, and stays {value}")
             elif unit.name in released.faults and (words := left_cooler(setpoint.kind, setpoint.knob, track)):
                 print(f"{unit.name}: it is left with {words}")

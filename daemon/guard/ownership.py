@@ -76,6 +76,7 @@ class Track(NamedTuple):
     sent: tuple[float, ...] = ()  # not yet shown, oldest first
     sent_at: float = -math.inf
     late: tuple[float, ...] = ()  # no longer awaited, and still ours if they show
+    left: float = math.nan  # our warm value at the last hand-back, which the unit may have saved
     restored: bool = False  # it comes from the record, which may have missed the last write
     ignored: bool = False  # `settle_s` has passed, and the device does not show it
     fault: str | None = None  # why the last one failed, in which case it may have landed or not
@@ -152,6 +153,8 @@ def _is_on_its_way(setpoint: Setpoint, track: Track, live: float) -> bool:
 
 def _after_foreign_reading(setpoint: Setpoint, track: Track, seen: Track, now: float, stance: Stance) -> Track:
     if stance is Stance.WATCH and not track.held:
+        if track.interrupted and setpoint.is_among(seen.value, (track.left,)):
+            return seen._replace(owner=Owner.OURS, reset_at=now)
         return seen._replace(reset_at=now if track.interrupted else -math.inf)
     if track.odd_reads + 1 < LASTING_READS:
         return track._replace(odd_reads=track.odd_reads + 1, missed_polls=0)
@@ -257,6 +260,7 @@ def hand_back(setpoint: Setpoint, track: Track, read: bool, now: float) -> tuple
     safe = read and setpoint.is_safe(track.value)
     if safe and track.slot is not Slot.COMMANDED and not (overtaking and knob.low <= track.value <= knob.high):
         return _returned(track), None
+    track = track if setpoint.is_safe(track.value) else track._replace(left=track.value)
     awaited = bool(track.sent) and not (overtaking or safe or track.fault)
     if not waited and (awaited or not read or track.failures >= QUICK_TRIES):
         return track, None

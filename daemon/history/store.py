@@ -64,6 +64,10 @@ def set_aside(state_dir: Path) -> Path:
     return aside
 
 
+def one_set_aside(state_dir: Path) -> str | None:
+    return max((path.name for path in state_dir.glob("history-damaged-*.sqlite")), default=None)
+
+
 def _script_from(version: int) -> str:
     steps = range(version, VERSION) if version else ()  # a new file has version 0
     return "".join(_UPGRADES[step] for step in steps) + Path(__file__).with_name("schema.sql").read_text()

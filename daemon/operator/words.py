@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from coolward.daemon.guard.moves import warming
+from coolward.daemon.guard.moves import cools, warming
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track
 from coolward.plugins import Kind, Knob
 
@@ -35,7 +35,9 @@ def setpoint_in_words(setpoint: Setpoint, track: Track, live: float, air: str) -
         notes = [] if math.isnan(track.value) else [f"last {shown(track.value)}"]
         notes += filter(None, [_WHOSE.get(track.owner)])
         return f"{name} unread" + (f" ({', '.join(notes)})" if notes else "")
-    if track.owner is not Owner.LOCAL:
+    if track.owner is Owner.THEIRS and cools(kind) and not setpoint.is_safe(live):
+        whose = f"overridden; less cooling than the fallback of {shown(setpoint.knob.fallback)}"
+    elif track.owner is not Owner.LOCAL:
         whose = _WHOSE[track.owner]
     elif not setpoint.is_safe(live):
         whose = "the site's own value"

@@ -11,6 +11,7 @@ import structlog
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.events import Steered
+from coolward.daemon.history.store import one_set_aside
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.operator.describe import left_to_check
@@ -82,7 +83,12 @@ class LiveDaemon:
         async def save_orders() -> None:
             supervisor.refresh_orders()
 
+        async def look_for_damage() -> None:
+            if state_dir := supervisor.installation.state_dir:
+                supervisor.note_damaged_history(await asyncio.to_thread(one_set_aside, state_dir))
+
         self._schedule.every(site.control_interval_s, decide)
+        self._schedule.every(site.control_interval_s, look_for_damage)
         self._schedule.every(SAVE_ORDERS_S, save_orders)
         self._schedule.every(max(site.limits.settle_s, 1), supervisor.retry_releases)
 

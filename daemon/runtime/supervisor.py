@@ -191,6 +191,9 @@ class Supervisor:
     def watch_deliveries(self, faults: Callable[[], Faults]) -> None:
         self._alarms.delivery_faults = faults
 
+    def note_damaged_history(self, file: str | None) -> None:
+        self._alarms.damaged_history = file
+
     def refresh_orders(self) -> None:
         self._orders.refresh()
 

@@ -79,12 +79,19 @@ def leave_signpost(site_file: Path, state_dir: Path) -> None:
                     f"Units are still held from the state folder {former}. Run `coolward release` first."
                 )
             _bring_orders(former, state_dir)
+    elif former and not _is_in_use(state_dir):  # as when its volume has not been mounted
+        with suppress(OSError):
+            (state_dir / UNSAVED_FILE).touch()
     _unlink_signposts(site_file)
     for link in _signposts(site_file):
         with suppress(OSError):
             link.symlink_to(state_dir)
             return
     structlog.get_logger().warning(f"If {site_file} is damaged, `release` will need --state-dir {state_dir}.")
+
+
+def _is_in_use(state_dir: Path) -> bool:
+    return any(any(state_dir.glob(pattern)) for pattern in ("*.json", "*.sqlite"))
 
 
 def _bring_orders(former: Path, state_dir: Path) -> None:

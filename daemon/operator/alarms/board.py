@@ -25,6 +25,7 @@ class AlarmBoard:
     def __init__(self, subscribers: Subscribers) -> None:
         self.active: dict[AlarmKey, Alarm] = {}
         self.reload_fault: str | None = None
+        self.damaged_history: str | None = None  # the name of a file that was set aside
         self.delivery_faults: Callable[[], dict[str, str | None]] = dict  # by destination
         self._present_since: dict[AlarmKey, float] = {}  # monotonic
         self._subscribers = subscribers
@@ -34,6 +35,8 @@ class AlarmBoard:
         now, present = situation.snapshot.time_s, list(conditions(situation, self.active.values()))
         if self.reload_fault:
             present.append(Condition("reload-failed", facts={"why": self.reload_fault}))
+        if self.damaged_history:
+            present.append(Condition("history-damaged", facts={"file": self.damaged_history}))
         for name, why in self.delivery_faults().items():
             if why:
                 present.append(Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S))

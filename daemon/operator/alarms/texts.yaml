@@ -71,7 +71,9 @@ override:
   did: >-
     It stopped steering that unit and hands its other setpoints back, but for any that it shares with a group. Only an
     emergency may cool it.
-  to_do: Run `coolward resume {subject}` to give the unit back to coolward.
+  to_do: >-
+    Run `coolward resume {subject}` to give the unit back to coolward. Until then that setpoint stays as it is, also
+    after a hand-back, so make sure that it is enough for the hall's busiest hour.
 unit-reset:
   severity: warning
   happened: "{subject} came back with other setpoints than those on record, as after a power cycle. It now has {setpoints}."
@@ -166,9 +168,16 @@ mute-ended:
   to_do: Mute it again if it is the same faulty sensor. Otherwise run `coolward unmute {subject}`.
 orders-lost:
   severity: warning
-  happened: The stored orders cannot be read, or the last one was never saved.
+  happened: The stored orders cannot be read or are gone, or the last one was never saved.
   did: It is in shadow mode, since it cannot know what it was told.
-  to_do: Repeat any hold or mute that is still needed, then run `coolward mode control`.
+  to_do: >-
+    Repeat any hold or mute that is still needed, then run `coolward mode control`. If the state folder was found empty,
+    the units may still have coolward's warm setpoints, so do that soon, or set them at their panels.
+history-damaged:
+  severity: warning
+  happened: The history was damaged, so reports and trends begin anew.
+  did: It kept the old file in the state folder as {file}, and began a new one.
+  to_do: Restore a backup if you need the old history. Then move that file out of the state folder.
 handed-back:
   severity: warning
   happened: An operator switched to shadow mode, though the site file says control.

@@ -456,6 +456,17 @@ class TestReset:
             rig.live[T][0] = supply_c
             assert (rig.poll(), rig.state.tracks[0].reset_at > 0) == ({}, noted)
 
+    def test_in_shadow_mode_a_unit_that_comes_back_with_our_last_value_is_handed_back_again(self):
+        for outage, live, writes in ((True, 23.5, one(18)), (True, 24, {}), (False, 23.5, {})):
+            rig = steered()
+            rig.permit(control=())
+            assert rig.polls(3) == [one(18, 90), {}, {}]
+            rig.permit(missed=[0, 1] * outage)
+            rig.polls(2, 3600)
+            rig.permit(missed=())
+            rig.live[T][0] = live
+            assert rig.polls(3) == [writes, {}, {}] and not rig.held
+
     def test_a_unit_on_hold_is_not_written_whatever_it_comes_back_with(self):
         rig = steered()
         rig.permit(on_hold=[0], missed=range(2))

@@ -85,6 +85,15 @@ def test_the_folder_cannot_change_while_units_are_held(site):
         leave_signpost(site, site.parent)
 
 
+@pytest.mark.parametrize("left", ["lost+found", "held.json", "history.sqlite"])
+def test_a_folder_that_has_been_emptied_since_the_last_run_has_lost_its_orders(site, left):
+    leave_signpost(site, state := site.with_name("kept here"))
+    assert not (state / "orders.unsaved").exists()
+    (state / left).touch()
+    leave_signpost(site, state)
+    assert (state / "orders.unsaved").exists() == (left == "lost+found")
+
+
 def test_orders_follow_a_change_of_the_folder(site):
     old, new = site.with_name("kept here"), site.with_name("new")
     new.mkdir()
