@@ -47,6 +47,7 @@ class Slides:
         over_mean_k = read_c - read_c[read].sum() / max(np.count_nonzero(read), 1)
         under_k = np.nan_to_num(self._low_k - over_mean_k)
         self._low_k = over_mean_k + under_k * np.where(under_k > 0, kept, math.exp(-intervals / _LOW_INTERVALS))
-        alone = np.count_nonzero(sunk_k >= self._fall_k / 2) == 1
+        # A policy may answer a falling reading with more air, which cools the others too, but by less.
+        alone = np.count_nonzero(sunk_k > sunk_k.max() - self._fall_k) == 1
         unloaded = load < _LOAD_KEPT * self._high_load
-        return np.asarray((sunk_k >= self._fall_k) & (under_k >= _UNDER_USUAL_K) & ~unloaded & alone)
+        return np.asarray((sunk_k >= max(sunk_k.max(), self._fall_k)) & (under_k >= _UNDER_USUAL_K) & ~unloaded & alone)

@@ -175,8 +175,8 @@ orders-lost:
     the units may still have coolward's warm setpoints, so do that soon, or set them at their panels.
 history-damaged:
   severity: warning
-  happened: The history was damaged, so reports and trends begin anew.
-  did: It kept the old file in the state folder as {file}, and began a new one.
+  happened: The history was damaged, and is now in the state folder as {file}.
+  did: It began a new one, so reports and trends start from then.
   to_do: Restore a backup if you need the old history. Then move that file out of the state folder.
 handed-back:
   severity: warning

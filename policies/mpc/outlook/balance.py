@@ -28,13 +28,14 @@ class Assumptions:
     sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
     unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
     own_load_sds: float = 0  # by which a rack may follow its own load more steeply than was fitted
+    one_tile: bool = False  # a rack may already take all the cold air that reaches it
     as_fitted: bool = False  # or a rack's rise grows as the fitted model's air to it shrinks, if that is worse
 
 
 FAVOURABLE = Assumptions(6, 8, approach_k=6, locality=0.25, steeper=0.85, sharing_racks=10, unseen=0)
 LIKELY = Assumptions(9, 12.5, approach_k=3.5, locality=0.4, steeper=1, sharing_racks=6, unseen=0)
 CAUTIOUS = Assumptions(
-    11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1, own_load_sds=1.5
+    11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1, own_load_sds=1.5, one_tile=True
 )
 ADVERSE = Assumptions(
     13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5, as_fitted=True

@@ -21,11 +21,13 @@ from coolward.policies.mpc.tuning import TUNING
 
 _ERROR_K = 0.7  # widens every range of temperatures, beyond its assumptions and what is known of the rack's sensors
 _UNSURE_K = 6.0  # and so does this, for a rack that is wholly new: its units' shares come out too even at first
+_HOTTEST_C = 70.0  # no answer is higher: servers shut down long before
 _CLEARANCE_K = 0.2  # an offer leaves this beyond the site's margin
 _SENSOR_ERRORS = 2  # and so many times the rack's sensor error, which has also blurred what was learned of it
 _LOAD_MEMORY_S, _PEAK_MEMORY_S = 1800.0, 14 * 86_400.0
 _LASTING_S, _LASTING_LOAD = 1800.0, 0.01  # answers at the fallbacks stand for this long, and this change of the peak
 _STILL_LEARNING = "mpc has not yet seen the units move enough; `coolward learn` teaches it"
+_SETTLING = "a unit has just started or stopped, and the hall has yet to settle"
 _NO_LOAD = "the load is not known; that takes an IT meter, or the units' return air sensors"
 
 log = logging.getLogger(__name__)
@@ -97,7 +99,8 @@ class WhatIfs:
             likely,
             course(balance, snapshot, move, ADVERSE),
         )
-        grounds = units.running.tobytes(), balance.known.tobytes(), np.isnan(snapshot.hottest_inlet_c).tobytes()
+        unread = np.isnan(snapshot.hottest_inlet_c)
+        grounds = units.running.tobytes(), _is_settling(balance), balance.known.tobytes(), unread.tobytes()
         grounds_and_load = (*grounds, snapshot.time_s // _LASTING_S, math.log(self._busiest_kw) // _LASTING_LOAD)
         if grounds_and_load != self._lasting_for:
             self._lasting_for, self._lasting = grounds_and_load, self._at_fallbacks(balance, snapshot)
@@ -129,7 +132,7 @@ class WhatIfs:
             cases = (best_c - error_k, own_c), (likely_c, own_c), (np.maximum(worst_c, likely_c) + error_k, limit_c)
             over_k = [np.where(balance.known[:, None], inlet_c - of_c[:, None], -np.inf) for inlet_c, of_c in cases]
             rack = over_k[1].argmax(axis=0)
-            low_c, middle_c, high_c = (each.max(axis=0) + own_c[rack] for each in over_k)
+            low_c, middle_c, high_c = (np.minimum(each.max(axis=0) + own_c[rack], _HOTTEST_C) for each in over_k)
             return rack, np.minimum(low_c, middle_c).round(1), middle_c.round(1), np.ceil(10 * high_c) / 10
 
         peaks = tightest(best.peak_c, likely.peak_c, worst.peak_c, site.allowable_c, self._allowable_c)
@@ -160,6 +163,8 @@ class WhatIfs:
         self, balance: Balance, snapshot: Snapshot, lost: dict[Assumptions, Air], load: float
     ) -> dict[str, Spare]:
         site, state = self._site, balance.state
+        if _is_settling(balance):
+            return {rack.name: Spare(why=_SETTLING) for rack in (*site.racks, *site.unsensed_racks)}
         hall_kw, all_running = balance.hall_kw, np.ones((state.units.count, 1))
         rack_kw = load * np.nan_to_num(snapshot.rack_kw, nan=hall_kw / balance.racks).clip(0)
         idle_kw = IDLE_SHARE * hall_kw / balance.racks
@@ -180,6 +185,10 @@ class WhatIfs:
             else:
                 spares[rack.name] = Spare(why="its inlets are not read" if lost_sight else "mpc is still learning it")
         return spares | {rack.name: Spare(why=NO_SENSOR) for rack in site.unsensed_racks}
+
+
+def _is_settling(balance: Balance) -> bool:
+    return balance.state.units.unswitched_s < TUNING.switch_settles_s
 
 
 def _sensor_error_k(balance: Balance) -> Array:

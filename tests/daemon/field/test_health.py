@@ -342,6 +342,11 @@ class TestSuspect:
         self.slide(bench, inlet_c, 18 if ended_by == "unmute" else 26)
         assert "suspect" not in bench.quality()
 
+    def test_so_is_one_that_slides_while_more_air_cools_the_others_less(self):
+        bench, inlet_c = self.settled()
+        self.slide(bench, inlet_c, np.r_[17, inlet_c[1:] - 3], which=range(8))
+        assert bench.quality().startswith("suspect good")
+
     @pytest.mark.parametrize("cause", [{"which": (0, 1)}, {"rack_power": [4, 8, 8, 8]}])
     def test_a_slide_with_another_inlet_or_with_the_racks_load_is_the_airs_own(self, cause):
         bench, inlet_c = self.settled()

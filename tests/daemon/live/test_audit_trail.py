@@ -20,7 +20,10 @@ def test_the_timeline_has_the_start_the_policys_reason_a_refusal_an_override_and
     assert {reason.partition(":")[0] for reason in said("writes", "reason")} == {"reckless", "release"}
     live.wait(lambda: live.logged(event="stopped"))
     assert {line["reason"] for line in live.logged(event="wrote")} == set(said("writes", "reason"))
-    assert any("It now has supply 19.5 °C (overridden; less cooling than" in happened for happened in said("alarms", "happened"))
+    assert any(
+        "It now has supply 19.5 °C (overridden; less cooling than" in happened
+        for happened in said("alarms", "happened")
+    )
 
 
 def test_a_damaged_history_is_an_alarm_until_the_old_file_is_moved_away(live):
@@ -29,6 +32,6 @@ def test_a_damaged_history_is_an_alarm_until_the_old_file_is_moved_away(live):
     live.start_warm()
     live.alarm("history-damaged")
     [damaged] = live.state_dir.glob("history-damaged-*.sqlite")
-    assert damaged.name in live.command("status").stdout
+    assert damaged.name in live.command("status", "--json").stdout
     damaged.unlink()
     live.wait(lambda: "history-damaged" not in live.alarms())

@@ -82,11 +82,12 @@ def test_the_verdict_follows_the_sites_own_limit(rig):
         assert {loss.verdict for loss in answers.unit_lost.values()} <= verdicts
 
 
-def test_the_load_that_is_offered_fits_and_three_times_it_does_not(varied):
+def test_the_load_that_is_offered_fits_and_twice_the_top_of_its_range_does_not(varied):
     rig = varied
     for rack, spare in enumerate(outlook(rig).spare_kw.values()):
-        added_kw = spare.kw * (np.arange(18) == rack)
-        assert hottest_c(rig, 18, 100, added_kw=added_kw) < 27 < hottest_c(rig, 18, 100, added_kw=3 * added_kw)
+        offered_kw, most_kw = np.outer(spare.range_kw, np.arange(18) == rack)
+        assert spare.kw == spare.range_kw[0] > 0
+        assert hottest_c(rig, 18, 100, added_kw=offered_kw) < 27 < hottest_c(rig, 18, 100, added_kw=2 * most_kw)
         assert spare.unit_lost_kw == 0  # a loss passes the redline already
 
 
@@ -98,7 +99,8 @@ def test_the_offer_allows_for_a_peak_that_has_passed_also_after_a_restart(varied
     rig.run(0.25).rack_kw = calm_kw
     after = restarted(rig.run(0.25))
     assert after.busiest_kw > 1.1 * after.load_kw
-    assert after.spare_kw["rack01"].kw < 0.8 * before.spare_kw["rack01"].kw
+    assert after.spare_kw["rack01"].kw < before.spare_kw["rack01"].kw - 0.1 * calm_kw[0]
+    assert after.spare_kw["rack01"].range_kw[1] < 0.8 * before.spare_kw["rack01"].range_kw[1]
 
 
 def test_racks_that_are_not_seen_are_not_known_and_widen_the_range(rig):
@@ -201,3 +203,41 @@ def test_with_no_plenum_every_offer_fits_from_the_first_whether_or_not_the_loads
         offers_kw = np.diag([spare.kw or 0 for spare in outlook(rig.run(0.25)).spare_kw.values()])
         assert max(rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() for added_kw in offers_kw) < 27, step
     assert offers_kw.diagonal().min() > 5
+
+
+class Tiles:
+    """Each rack has one tile's share of the floor's air. It stays cool while that is enough, and then draws exhaust."""
+
+    layout = PlantLayout(3, 1, [4.0] * 12, [12.0] * 12, 27, (16, 24), (40, 100), fan_kw=4, airflow_m3s=4)
+
+    def __init__(self, seed):
+        random = np.random.default_rng(seed)
+        self.usual_kw, self._leak = random.uniform(4, 11, 12), random.uniform(0.03, 0.15, 12)
+        reach = np.exp(-np.abs(np.linspace(0, 2, 12)[:, None] - np.arange(3)))
+        reach *= self.usual_kw[:, None] ** 0.7 / reach.sum(axis=1, keepdims=True)
+        self._tile_m3s, self.inlet_c = 3.6 * reach / reach.sum(axis=0), np.full(12, 20.0)
+
+    def settled_c(self, supply_c, fan_pct, rack_kw):
+        air = self._tile_m3s * fan_pct / 100
+        short = 1 - air.sum(axis=1) / (rack_kw / 14.4)
+        warm_share = self._leak + (1 - self._leak) * np.logaddexp(0, 12 * short) / 12
+        return (air * supply_c).sum(axis=1) / air.sum(axis=1) + 14 * warm_share
+
+    step = Pods.step
+
+
+@pytest.mark.parametrize(("seed", "swing"), [(0, 0.05), (1, 0.3), (7, 0.15)])
+def test_where_each_rack_has_one_tile_every_offer_fits_and_is_half_of_the_room(seed, swing):
+    rig, random = Rig(Tiles(seed), learn_hours=3), np.random.default_rng(0)
+    for step in range(20):
+        rig.rack_kw = rig.plant.usual_kw * random.uniform(1 - swing, 1 + swing, 12)
+        offers_kw = np.diag([spare.kw or 0 for spare in outlook(rig.run(0.25)).spare_kw.values()])
+        assert max(rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() for added_kw in offers_kw) < 27, step
+    doubled_c = [rig.plant.settled_c(18, 100, rig.rack_kw + 2 * added_kw).max() for added_kw in offers_kw]
+    assert np.median(doubled_c) > 27
+
+
+def test_nothing_is_offered_while_the_hall_settles_after_a_stop(rig):
+    rig.running[0] = False
+    assert "has yet to settle" in outlook(rig.run(0.1)).spare_kw["rack01"].why
+    assert outlook(rig.run(1)).spare_kw["rack01"].kw is not None
