@@ -44,10 +44,12 @@ class Slides:
         kept = math.exp(-intervals / _SLIDE_INTERVALS)
         sunk_k = np.fmax(self.high_c - read_c, 0) * kept
         self.high_c, self._high_load = read_c + sunk_k, load + np.fmax(self._high_load - load, 0) * kept
-        over_mean_k = read_c - read_c[read].sum() / max(np.count_nonzero(read), 1)
+        count = max(np.count_nonzero(read), 1)
+        over_mean_k = read_c - read_c[read].sum() / count
         under_k = np.nan_to_num(self._low_k - over_mean_k)
         self._low_k = over_mean_k + under_k * np.where(under_k > 0, kept, math.exp(-intervals / _LOW_INTERVALS))
-        # A policy may answer a falling reading with more air, which cools the others too, but by less.
+        # A policy may answer a falling reading with more air, so the others count as they were before they sank too.
+        under_k += (sunk_k.sum() - sunk_k) / count
         alone = np.count_nonzero(sunk_k > sunk_k.max() - self._fall_k) == 1
         unloaded = load < _LOAD_KEPT * self._high_load
         return np.asarray((sunk_k >= max(sunk_k.max(), self._fall_k)) & (under_k >= _UNDER_USUAL_K) & ~unloaded & alone)

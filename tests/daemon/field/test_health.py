@@ -344,7 +344,7 @@ class TestSuspect:
 
     def test_so_is_one_that_slides_while_more_air_cools_the_others_less(self):
         bench, inlet_c = self.settled()
-        self.slide(bench, inlet_c, np.r_[17, inlet_c[1:] - 3], which=range(8))
+        self.slide(bench, inlet_c, np.r_[18, inlet_c[1:] - 3], which=range(8))
         assert bench.quality().startswith("suspect good")
 
     @pytest.mark.parametrize("cause", [{"which": (0, 1)}, {"rack_power": [4, 8, 8, 8]}])
