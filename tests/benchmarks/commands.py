@@ -25,6 +25,8 @@ COMMANDS = {
     "bench-oracle": f"{BENCH} --hours 0.25 --policies oracle --json",
     "sample": f"sim sample {ROOM} --cases 300 -o cases.csv",
     "fit": "model fit cases.csv -o hall.model",
+    "predict": "model predict hall.model cases.csv",
+    "compare": "model compare cases.csv --kinds linear --jobs 1",
 }
 
 

@@ -31,14 +31,19 @@ from support.peers import free_port, libmodbus
 UNITS = {20: 4, 200: 12, 2000: 100}
 TRIAL_S = 2 * 86_400
 READS = ("/", "/healthz", "/metrics", "/openapi.json", "/api/status", "/api/site", "/api/live", "/api/history/writes")
+READS += ("/api/what-if", "/api/sensors?of=a0007")
 TRENDS = ("/api/trend?hours=6", "/api/trend?hours=8760")
 TRENDS += ("/api/series?of=a0007&hours=168", "/api/energy", "/api/timeline?of=crac-1")
 CHANGES = {
     "/api/hold": {"crac": "crac-0", "reason": "filters"},
     "/api/resume": {},
+    "/api/mute": {"sensor": "a0007", "reason": "battery"},
+    "/api/unmute": {"sensor": "a0007"},
     "/api/mode": {"mode": "control"},
     "/api/policy": {"name": "mpc"},
 }
+ORDERS = ("status", "what-if --all", "hold crac-1 --reason filters", "resume", "mute a0007 --reason battery")
+ORDERS += ("unmute a0007", "token list", "reload", "policy trim-respond", "mode control", "release")
 FLOODING_CLIENTS = 4  # for each path
 
 
@@ -94,12 +99,15 @@ def command(label, *words):
     # A child's peak memory starts at its parent's, so a bare interpreter stands between.
     measure = "import os, sys; _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
     measure += "print(status, used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)"
+    began = time.monotonic()
     done = subprocess.run(
         [sys.executable, "-S", "-c", measure, COOLWARD, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
     status, cpu_s, peak_kib = map(float, done.stderr.split()[-3:])
     assert status == 0, done.stderr
-    print(f"  {label:<28}{cpu_s:7.2f} s {peak_kib / 1024:5.0f} MiB", flush=True)
+    print(
+        f"  {label:<28}{cpu_s:7.2f} s {peak_kib / 1024:5.0f} MiB {time.monotonic() - began:7.2f} s in all", flush=True
+    )
 
 
 def ask(connection, path, body=None, headers=()):
@@ -157,6 +165,10 @@ def costs(live, racks):
     before_mib = peak_mib(live.process.pid)
     endpoints(live, port)
     print(f"  the daemon's peak: {before_mib:.0f} MiB before the requests, {peak_mib(live.process.pid):.0f} after")
+    for order in ORDERS:
+        command(order, *order.split(), "-c", live.path)
+    for plain in ("plugins", "sample colocation"):
+        command(plain, *plain.split())
 
 
 def flood_port(port):
