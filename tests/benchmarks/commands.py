@@ -26,7 +26,7 @@ COMMANDS = {
     "sample": f"sim sample {ROOM} --cases 300 -o cases.csv",
     "fit": "model fit cases.csv -o hall.model",
     "predict": "model predict hall.model cases.csv",
-    "compare": "model compare cases.csv --kinds linear --jobs 1",
+    "compare": "model compare cases.csv --kinds physical --folds 0 --jobs 1",
 }
 
 
