@@ -64,6 +64,7 @@ class Air(NamedTuple):
     odds: Array  # warm air over cold air
     offset_k: Array  # the part of today's inlet that these do not explain
     coil_k: Array  # how much colder the units could make their air
+    own_air: Array  # air over load, as a share of today's, if the floor makes up for no unit
 
     @property
     def warm_share(self) -> Array:
@@ -103,7 +104,9 @@ class Balance:
         most_share = (1 - (by_shortage_k / np.fmax(above_k, 1) - 1) / _POCKET_STEEPNESS).clip(*_MOST_WARM_SHARE)
         warm_k = np.fmax(self._rise_k + OWN_EXHAUST_K, above_k / most_share)
         share, rise_k = np.fmax(above_k / warm_k, _LEAST_WARM_SHARE), warm_k - OWN_EXHAUST_K
-        self.now = Air(cold_c, rise_k, share / (1 - share), above_k - share * warm_k, np.zeros_like(cold_c))
+        self.now = Air(
+            cold_c, rise_k, share / (1 - share), above_k - share * warm_k, np.zeros_like(cold_c), np.ones_like(cold_c)
+        )
         # Of that warming, a part is the warm air getting warmer, and the rest is the rack taking more of it.
         self._steepness = ((by_shortage_k / share - rise_k) / (warm_k * (1 - share))).clip(*_STEEPNESS)
 
@@ -125,7 +128,9 @@ class Balance:
         if assumed.as_fitted:
             shortage = np.maximum(shortage, load / self._unshown_air(flow, in_all, nearby))
         odds = self.odds(self.now.odds, shortage, assumed)
-        air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k)
+        air = Air(
+            cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k, np.minimum(nearby / load, 1 / shortage)
+        )
         # More air does no more for a rack than the fit has shown, whatever the balances would make of it.
         least_share = np.where(shortage < 1, shortage ** (self._fitted_power / assumed.steeper), 0)
         if assumed.as_fitted:  # it may also be taking in its own exhaust, which the return air sets no bound to

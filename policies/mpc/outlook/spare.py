@@ -13,7 +13,7 @@ MOST_KW = 200.0  # no answer is larger
 _HALVINGS = 11
 IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
 _STEEPEST = 1.5  # of the powers with which a rack's rise may follow its own load
-_EXHAUST_K = 15.0  # over the cold air, for a rack that has to make up with exhaust
+_EXHAUST_K = 17.0  # over the cold air, for a rack that has to make up with exhaust
 _LEAST_COLD_SHARE = 0.2
 _OWN_TILE = 0.5  # of a rack's cold air; it shares the rest with its neighbours
 
@@ -61,7 +61,7 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
 
     low, high = np.zeros((len(racks), 1)), np.full((len(racks), 1), MOST_KW)
     if assumed.one_tile:
-        high = (own_kw * (_growth_on_one_tile(balance, before, limit_c) - busier[:, None])).clip(0, MOST_KW)
+        high = (own_kw * (_growth_on_one_tile(balance, air, before, limit_c) - busier[:, None])).clip(0, MOST_KW)
     for _ in range(_HALVINGS):
         kw = (low + high) / 2
         after = before._replace(
@@ -77,14 +77,14 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
     return low[:, 0]
 
 
-def _growth_on_one_tile(balance: Balance, before: Air, limit_c: Array) -> Array:
+def _growth_on_one_tile(balance: Balance, air: Air, before: Air, limit_c: Array) -> Array:
     """By what factor each rack's load may grow if it gets no more cold air than it has shown, scaled by the fans.
 
     A rack with air to spare gives no sign of how much, and then warms abruptly.
     """
     cold_now = (1 - balance.above_k / _EXHAUST_K).clip(_LEAST_COLD_SHARE, 1)
     cold_needed = (1 - (limit_c[:, None] - before.cold_c[:, :1]) / _EXHAUST_K).clip(_LEAST_COLD_SHARE)
-    more_air = balance.now.rise_k / before.rise_k[:, :1]
+    more_air = np.min(air.own_air, axis=1, keepdims=True)
     return np.asarray(np.nan_to_num(more_air * cold_now / cold_needed))
 
 
