@@ -84,7 +84,7 @@ def _live(args: argparse.Namespace) -> int:
         log.error(fault)
         systemd.notify(f"STATUS={fault}")
     with locked(state_dir):
-        leave_signpost(args.site, state_dir)
+        leave_signpost(args.site, state_dir, installation.mode == "control")
         try:
             outcomes = asyncio.run(main())
         finally:

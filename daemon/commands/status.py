@@ -26,7 +26,9 @@ def _text(status: Status) -> str:
     lines = [f"{status.site}: {status.safety.upper()}, in {status.mode} mode, policy {status.policy}"]
     lines.append(status.summary)
     if status.filed_mode:
-        lines.append(f"An operator chose this mode. The site file says {status.filed_mode}.")
+        lost = any(alarm.code == "orders-lost" for alarm in status.alarms)
+        why = "Its orders were lost" if lost else "An operator chose this mode"
+        lines.append(f"{why}. The site file says {status.filed_mode}.")
     if status.arm == "baseline":
         lines.append(
             f"A trial is in a baseline block, at the fallback setpoints. {status.chosen_policy} has the others."

@@ -19,6 +19,7 @@ from coolward.plugins.physics import dew_point_c
 
 LEAST_K_PER_PCT = 0.05  # what a slower fan adds to an inlet, in a hall with air to spare
 IDLE_LOAD = 0.5  # of the mean rack's: any rack's place has the air for this
+LIVE_CHANGES = 3  # a gateway's stand-in for a sensor that it does not hear changes less often
 MISSED_REPORTS = 3  # by its `age` point, before a reading is stale
 _HUMID_AIR = {Signal.INLET_HUMIDITY: Signal.INLET, Signal.RETURN_HUMIDITY: Signal.RETURN}
 
@@ -54,6 +55,8 @@ class Health:
         self._screened_at: float | None = None
         self._settings = np.full((2, len(site.cracs)), np.nan)
         self._age_s = np.full(site.has_inlet.size, np.nan)
+        self._inlet_c = np.full(site.has_inlet.size, np.nan)
+        self._stale_changes = np.zeros(site.has_inlet.size, int)
 
     def mute(self, names: frozenset[str]) -> None:
         """Replaces the set of muted sensors."""
@@ -86,10 +89,12 @@ class Health:
             self._quality[plausible & late] = Quality.LATE
         self._quality[self._muted] = Quality.MUTED
         self._values = layout.parts(np.where(self._muted, np.nan, read))
+        inlet_c = self._values[Signal.INLET].copy()
         reported = self._screen_reports()
         self._screen_units()
         self._pressure_as_speed()
         screened = self._screen_inlets(reported, seconds)
+        self._heed_live_heat(inlet_c)
         estimate_c = np.fmax(screened.estimate_c, self._values[Signal.INLET])
         doubts = screened.overdue, screened.unseen_k, screened.habits
         return Readings(read, self._values, self._quality, estimate_c, self._dew_points_c(), *doubts)
@@ -109,6 +114,13 @@ class Health:
         oldest_s = np.maximum(MISSED_REPORTS * self.inlets.usual_period_s, self._site.limits.stale_after_s)
         self._set_aside(Signal.INLET, (self._age_s > oldest_s) & self._watched, Quality.STALE)
         return self._age_s < before_s
+
+    def _heed_live_heat(self, inlet_c: Array) -> None:
+        """A reading that goes on changing is live, whatever its `link` or `age` says, and may then add cooling."""
+        stale = self._quality[self._layout.slices[Signal.INLET]] == Quality.STALE.value
+        self._stale_changes = (self._stale_changes + (np.abs(inlet_c - self._inlet_c) > 0)) * stale
+        hot = (self._stale_changes >= LIVE_CHANGES) & (inlet_c >= self._redline_c)
+        self._values[Signal.INLET][hot], self._inlet_c = inlet_c[hot], inlet_c
 
     def _screen_units(self) -> None:
         values = self._values

@@ -116,6 +116,8 @@ async def _hand_back(
         except TimeoutError:
             break
         read = kind.spec.is_plausible(live)
+        if not read and setpoint.is_misread(live):
+            return track, f"its {kind} setpoint reads {live:.4g}, as if its degrees or its scale had been changed"
         misses = 0 if read else misses + 1
         if read:
             track = ownership.steered(ownership.after_reading(setpoint, track, live, clock.now(), Stance.WATCH), False)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from coolward.daemon.guard import moves, ownership, ruling
+from coolward.daemon.guard import air, moves, ownership, ruling
 from coolward.daemon.guard.hall_state import Deaf, HallState, assess
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Stance, Track
@@ -30,6 +30,7 @@ class Permits(NamedTuple):
     # The setpoints that have been polled since the last decision and since their last write ended…
     polled: frozenset[int] = frozenset()
     missed: frozenset[int] = frozenset()  # …and those whose last poll failed
+    misread: frozenset[int] = frozenset()  # the setpoints whose device seems to have changed its degrees or scale
     interlocks_polled: bool = True  # at start-up nothing is written before that
 
 
@@ -72,9 +73,10 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
     deaf = _deaf_units(site, state.setpoints, tracks)
     room = assess(site, state.room, snapshot, deaf, permits.on_hold, _told_to_stop(site, tracks))
     standing = proposal if proposal and now < proposal.expires_at else None
-    context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold)
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
     cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
+    rise_k = standing.rise_k if standing else None
+    context = Context(site, snapshot, room, rise_k, permits.on_hold, air.is_rivalled(site, room, cooled))
     silent = snapshot.fire or not permits.interlocks_polled
 
     writes: list[Ruling] = []
@@ -84,7 +86,7 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
         track = tracks[index] = ownership.steered(tracks[index], unit in steered)
         # A write could restart a unit that has stopped for a leak. One that we stopped would be running without us.
         leaking = snapshot.leak and unit in room.stopped and not (kind is Kind.RUN and track.held and not track.value)
-        if silent or (unit in cooled and leaking):
+        if silent or index in permits.misread or (unit in cooled and leaking):
             continue
         read = not math.isnan(live[index]) and index not in permits.missed
         if unit in cooled:

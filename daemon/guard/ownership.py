@@ -12,6 +12,7 @@ from coolward.daemon.guard import moves
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.reasons import Reason
 from coolward.plugins import DeviceError, Kind, Knob, OutrankedError
+from coolward.plugins.catalogue import CELSIUS
 
 DAY_S = 86_400
 LASTING_READS = 3  # in a row, before a change is taken for someone's choice
@@ -58,6 +59,13 @@ class Setpoint(NamedTuple):
     def is_safe(self, value: float) -> bool:
         """Whether it is the fallback, or cooler."""
         return same(self.knob, moves.fall_back(self.kind, self.knob, value), value)
+
+    def is_misread(self, impossible: float) -> bool:
+        """Whether a reading would be in range in the other degrees, or at a scale of ten. A write would be as wrong."""
+        meant = [impossible * 10, impossible / 10]
+        if self.kind.spec.quantity is CELSIUS:
+            meant += [impossible * 1.8 + 32, (impossible - 32) / 1.8]
+        return any(self.knob.low - moves.SLACK <= value <= self.knob.high + moves.SLACK for value in meant)
 
     def is_among(self, value: float, others: tuple[float, ...]) -> bool:
         return any(same(self.knob, value, other) for other in others)

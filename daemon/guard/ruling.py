@@ -12,7 +12,7 @@ from coolward.daemon.guard.hall_state import HallState, Response
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
 from coolward.daemon.guard.reasons import Reason
-from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins import Array, Kind, Site, Snapshot
 
 
 class Context(NamedTuple):
@@ -21,6 +21,7 @@ class Context(NamedTuple):
     room: HallState
     rise_k: Array | None
     on_hold: frozenset[int]
+    rivalled: bool  # see `air.is_rivalled`
 
 
 class Case(NamedTuple):
@@ -143,6 +144,8 @@ def _held_back(context: Context, case: Case, current: float, wanted: float, reas
         return wanted, reason
     by_one, by_two, why = limits
     fallback = moves.fit(kind, knob, knob.fallback)
+    if context.rivalled and kind is Kind.TEMPERATURE and by_two < fallback:
+        by_two, why = fallback, Reason.RIVAL
     if reason is Reason.POLICY:
         limit = moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two)
     else:

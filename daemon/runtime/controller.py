@@ -14,6 +14,7 @@ from coolward.daemon.field.auditor import Auditor
 from coolward.daemon.field.bus import Bus, Drivers
 from coolward.daemon.field.health import Health, Readings
 from coolward.daemon.field.layout import Layout
+from coolward.daemon.field.misread import Misread
 from coolward.daemon.field.release import release
 from coolward.daemon.field.snapshots import Snapshots
 from coolward.daemon.field.writer import Writer
@@ -79,6 +80,7 @@ class Controller:
         echoed = {knob for knob, pair in enumerate(points) if len(set(map(wiring.fingerprint, pair))) > 1}
         setpoints = setpoints_of(site, ranked, echoed)
         self._guard = State(setpoints, tuple(map(ownership.taken_over, setpoints, self._ledger.take_over(record))))
+        self._misread = Misread(site, self._layout, setpoints)
         orders.follow(installation, lambda: list(self._health.sensors.identities.values()))
         if installation.state_dir:
             sensor_memory.recall_stored(self._health, installation.state_dir)
@@ -112,6 +114,7 @@ class Controller:
         """Runs when a poll is complete, and also in between, whenever there is news."""
         permits = self._permit()
         snapshot = self._freeze(permits)
+        permits = permits._replace(misread=self._misread.knobs)
         if self._poll_overdue or not self._bus.waiting:
             self._policy.ask(snapshot)
             await self._clock.overlap(self._policy.asking)
@@ -248,7 +251,9 @@ class Controller:
         movable[list(permits.control - permits.on_hold - units_owned(site, self._guard.tracks, Owner.THEIRS))] = True
         stale_after_s = max(site.limits.stale_after_s, 1.5 * site.poll_interval_s)
         self._health.mute(self._orders.mutes.names)
-        self._readings = self._health.screen(now, *self._bus.latest(stale_after_s, max(site.poll_interval_s, 1)))
+        raw, late = self._bus.latest(stale_after_s, max(site.poll_interval_s, 1))
+        self._misread.follow(raw)
+        self._readings = self._health.screen(now, raw, late)
         return self._snapshots.freeze(now, self._readings, self._health.watched, movable)
 
     def _check_setpoints(self) -> None:

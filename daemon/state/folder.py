@@ -70,8 +70,11 @@ def _signposted(site_file: Path) -> Path | None:
     return next((link.readlink() for link in _signposts(site_file) if os.path.isdir(link)), None)  # noqa: PTH112
 
 
-def leave_signpost(site_file: Path, state_dir: Path) -> None:
-    """Lets `release` find the state if the site file is garbled, edited or lost."""
+def leave_signpost(site_file: Path, state_dir: Path, controls: bool = False) -> None:
+    """Lets `release` find the state if the site file is garbled, edited or lost.
+
+    `controls` says that the site file is in control mode, so that a record which has vanished may have held units.
+    """
     if (former := _signposted(site_file)) and not former.samefile(state_dir):
         with locked(former):
             if (former / HELD_FILE).exists():
@@ -82,6 +85,8 @@ def leave_signpost(site_file: Path, state_dir: Path) -> None:
     elif former and not _is_in_use(state_dir):  # as when its volume has not been mounted
         with suppress(OSError):
             (state_dir / UNSAVED_FILE).touch()
+            if controls:
+                (state_dir / HELD_FILE).touch()  # an empty record is a damaged one
     _unlink_signposts(site_file)
     for link in _signposts(site_file):
         with suppress(OSError):

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 import structlog
+from pydantic import ValidationError
 
 from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
@@ -16,6 +18,7 @@ from coolward.daemon.state.record import (
     PRESUMED_OURS,
     DamagedRecordError,
     Record,
+    RecordedSetpoint,
     RecordedUnit,
     read_record,
     site_units,
@@ -60,7 +63,8 @@ class Ledger:
         self.leftovers: list[RecordedUnit] = []  # held at addresses that the site no longer has
         self.leftover_faults: dict[str, str] = {}  # by name, once a hand-back has been tried
         self.keeper = Keeper[tuple[frozenset[int], object]](on_saved)
-        self._state_dir, self._knobs_of, self._clock = installation.state_dir, installation.site.knobs_of, clock
+        self._state_dir, self._clock = installation.state_dir, clock
+        self._site, self._outputs = installation.site, installation.wiring.outputs
         self._units = site_units(installation)
         self._held: frozenset[int] = frozenset()
         self._absent: list[RecordedUnit] = []  # overridden, and not in the site file: they may come back
@@ -89,6 +93,8 @@ class Ledger:
                     tracks.append(unclaimed.pop(key).track)
                 else:
                     tracks.append(old.track._replace(value=math.nan, sent=(), odd_reads=0))
+                    if self._is_same_register(old, len(tracks) - 1):
+                        del unclaimed[key]  # in its old scale, a hand-back would write nonsense
                 if old and (old.unproven or key in unclaimed):
                     self._rewired.add(len(tracks) - 1)
         for number, unit in enumerate(record.units):
@@ -99,6 +105,17 @@ class Ledger:
                 absent = unit.model_copy(update={"setpoints": theirs})
                 self._absent.append(absent.with_tracks([Track(Owner.THEIRS)] * len(theirs)))
         return tracks
+
+    def _is_same_register(self, old: RecordedSetpoint, knob: int) -> bool:
+        """Whether it is where this knob, or another of its unit's, now writes."""
+        unit = self._site.knobs[knob][0]
+        for new in self._units[unit].setpoints:
+            if old.write.place[0] == new.write.place[0]:
+                point = self._outputs[unit, new.kind].point
+                with suppress(ValidationError):
+                    if not set(point.footprint).isdisjoint(point.model_validate(old.write.point).footprint):
+                        return True
+        return False
 
     def note_release(self, units: list[RecordedUnit], faults: Mapping[str, str | None]) -> None:
         names = {unit.name for unit in self.leftovers}  # one may have been forgotten meanwhile
@@ -112,7 +129,7 @@ class Ledger:
 
     def record(self, tracks: Sequence[Track], interlocks_on: frozenset[Signal]) -> Record:
         unproven, units = self._unproven(tracks), []
-        for unit, knobs in zip(self._units, self._knobs_of, strict=True):
+        for unit, knobs in zip(self._units, self._site.knobs_of, strict=True):
             pairs = zip(unit.setpoints, knobs, strict=True)
             setpoints = [each.model_copy(update={"track": tracks[k], "unproven": k in unproven}) for each, k in pairs]
             units.append(unit.model_copy(update={"setpoints": setpoints}))

@@ -86,7 +86,7 @@ class StoredAddress(BaseModel):
     point: dict[str, Any]
 
     @property
-    def place(self) -> object:
+    def place(self) -> tuple[object, object]:
         return self.device | {"timeout_s": None, "report_every_s": None}, self.point
 
 

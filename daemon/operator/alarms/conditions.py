@@ -14,11 +14,12 @@ from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.describe import hand_back_fault, steerable_units, unit_in_words
 from coolward.daemon.operator.words import listed
 from coolward.daemon.runtime.situation import Situation
-from coolward.plugins import Kind, Quality, Signal, Snapshot
+from coolward.plugins import Kind, Quality, Signal, Site, Snapshot
 from coolward.plugins.catalogue import Equipment
 from coolward.plugins.outlook import WORN_UNITS
 
 LOW_BATTERY_PCT = 15.0
+HUMIDITY_CLEARS_PCT = 2.0  # inside the limits, so that air which hovers at one raises a single alarm
 RESET_SHOWN_INTERVALS = 12
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
 NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
@@ -46,7 +47,9 @@ def conditions(situation: Situation, active: Collection[Alarm]) -> Iterator[Cond
     snapshot, readings = situation.snapshot, situation.readings
     assert snapshot and readings
     silent = _silent_units(situation, snapshot)
-    yield from _of_racks(situation, snapshot, {rack for alarm in active if alarm.code == "hot" for rack in alarm.racks})
+    yield from _of_heat(situation, snapshot, _racks_with("hot", active))
+    if Signal.INLET_HUMIDITY in snapshot.quality:
+        yield from _of_humidity(situation.site, snapshot, _racks_with("humidity", active))
     yield from _of_hall(situation, snapshot)
     for device, why in situation.outages.items():  # ahead of the alarms that it causes
         yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
@@ -54,6 +57,10 @@ def conditions(situation: Situation, active: Collection[Alarm]) -> Iterator[Cond
     yield from _of_units(situation, snapshot)
     yield from _of_setpoints(situation, snapshot.time_s, silent)
     yield from _of_daemon(situation)
+
+
+def _racks_with(code: str, active: Collection[Alarm]) -> set[str]:
+    return {rack for alarm in active if alarm.code == code for rack in alarm.racks}
 
 
 def _silent_units(situation: Situation, snapshot: Snapshot) -> set[int]:
@@ -65,7 +72,7 @@ def _silent_units(situation: Situation, snapshot: Snapshot) -> set[int]:
     return {unit for unit in units if math.isnan(snapshot.supply_c[unit]) and math.isnan(snapshot.return_c[unit])}
 
 
-def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
+def _of_heat(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
     """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
     site, room = situation.site, situation.guard.room
     if room.hot_since is not None or were_hot:
@@ -79,16 +86,15 @@ def _of_racks(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> I
                 yield Condition("hot", name, facts, (name,))
                 if room.emergency_since is not None:
                     yield Condition("emergency", name, facts, (name,))
-    if Signal.INLET_HUMIDITY in snapshot.quality:
-        (least_pct, most_pct), humidity_pct = site.humidity_range_pct[..., None], snapshot.inlet_humidity_pct
-        outside = (humidity_pct < least_pct) | (humidity_pct > most_pct)
-        for rack in np.flatnonzero(outside.any(axis=1)).tolist():
-            name = site.racks[rack].name
-            facts = {
-                "pct": humidity_pct[rack][outside[rack]][0],
-                "least": least_pct[rack, 0],
-                "most": most_pct[rack, 0],
-            }
+
+
+def _of_humidity(site: Site, snapshot: Snapshot, were_outside: set[str]) -> Iterator[Condition]:
+    limits_pct, humidity_pct = site.humidity_range_pct, snapshot.inlet_humidity_pct
+    beyond_pct = np.maximum(limits_pct[0, :, None] - humidity_pct, humidity_pct - limits_pct[1, :, None])
+    for rack in np.flatnonzero((beyond_pct > -HUMIDITY_CLEARS_PCT).any(axis=1)).tolist():
+        name, worst, (least, most) = site.racks[rack].name, np.nanargmax(beyond_pct[rack]), limits_pct[:, rack]
+        if beyond_pct[rack, worst] > 0 or name in were_outside:
+            facts = {"pct": humidity_pct[rack, worst], "least": least, "most": most}
             yield Condition("humidity", name, facts, (name,), site.control_interval_s)
 
 
@@ -175,6 +181,8 @@ def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterato
         name, missed = site.owners[unit].name, knob in permits.missed
         if math.isfinite(track.reset_at) and _is_reset_on_show(situation, knob, now):
             yield Condition("unit-reset", name, {"setpoints": unit_in_words(situation, unit)})
+        if knob in permits.misread and (track.held or unit in permits.control - permits.on_hold):
+            yield Condition("setpoint-misread", name, {"kind": kind}, (), hand_back_s)
         if track.owner is Owner.THEIRS:
             yield Condition("override", name, {"setpoints": unit_in_words(situation, unit)})
         elif track.owner is Owner.RETURNING and unit not in cooled:

@@ -44,4 +44,4 @@ def _standing(situation: Situation, unit: int) -> str:
         return "Setpoints confirmed at full cooling"
     if all(each.is_safe(track.value) for each, track in pairs):
         return "Setpoints confirmed at the fallback or cooler"
-    return "Still warmer than the fallback"
+    return "Still giving less cooling than the fallbacks"

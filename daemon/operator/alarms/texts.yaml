@@ -30,7 +30,7 @@ emergency:
 humidity:
   severity: warning
   happened: "{subject} has {pct:.0f} % humidity at an inlet, and its limits are {least:g} to {most:g} %."
-  many: Also outside their humidity limits
+  many: Also at or outside their humidity limits
   did: It goes on cooling as the racks need.
   to_do: Check that sensor, the humidifiers and the outside air that reaches the hall.
 blind:
@@ -126,6 +126,11 @@ setpoint-unread:
   happened: The {kind} setpoint of {subject} has no good reading.
   did: It warms nothing on that setpoint, and cools only from a value that it wrote itself.
   to_do: Run `coolward check` to see what the point gives.
+setpoint-misread:
+  severity: critical
+  happened: The {kind} setpoint of {subject} reads as if the unit's degrees or scale had been changed.
+  did: It writes nothing to that setpoint, which may still have coolward's last value.
+  to_do: Check the value at the panel. Run `coolward check`, correct the point's `unit` or `scale`, and reload.
 still-held:
   severity: critical
   happened: "{subject} has not been handed back: {why}. It has {setpoints}."
@@ -171,8 +176,8 @@ orders-lost:
   happened: The stored orders cannot be read or are gone, or the last one was never saved.
   did: It is in shadow mode, since it cannot know what it was told.
   to_do: >-
-    Repeat any hold or mute that is still needed, then run `coolward mode control`. If the state folder was found empty,
-    the units may still have coolward's warm setpoints, so do that soon, or set them at their panels.
+    Repeat any hold or mute that is still needed, then run `coolward mode control`. If the state folder was found empty
+    and the site file says shadow, nothing was handed back, so check the units' setpoints.
 history-damaged:
   severity: warning
   happened: The history was damaged, and is now in the state folder as {file}.

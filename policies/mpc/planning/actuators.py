@@ -52,9 +52,14 @@ class Actuators:
         distance = (units.settings - self._coolest) * variables.warmer
         above_dew_k = units.steady_c - snapshot.dew_point_c - (DEW_CLEARANCE_K + TUNING.dew_allowance_k)
         distance[variables.temperature] = np.fmin(distance[variables.temperature], above_dew_k) * ~units.saturated
+        free = self._free(snapshot)
+        if (units.on_return & snapshot.running & ~free[variables.temperature]).any():
+            # Air colder than the fallback would idle that unit, so the guard allows none.
+            above_fallback_k = (units.settings - variables.fallback)[variables.temperature]
+            distance[variables.temperature] = np.minimum(distance[variables.temperature], above_fallback_k)
         # A faster fan does not help while its unit's air is hotter than the redline.
         distance[variables.fan] *= units.supply_c < self._site.redline_c.min()
-        return -variables.warmer * self._whole_counts(distance * self._free(snapshot))
+        return -variables.warmer * self._whole_counts(distance * free)
 
     def bounds(self, snapshot: Snapshot, pace: float) -> Bounds:
         """`pace` is the share of the measured headroom that a unit may use. An unread rack leaves no headroom."""

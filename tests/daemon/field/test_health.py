@@ -237,6 +237,14 @@ class TestFrozen:
         bench.read(inlet=22, **{signal: values})
         assert bench.quality() == quality
 
+    @pytest.mark.parametrize(("readings_c", "counts"), [((25, 26, 27.5, 31), True), ((85, 85, 85, 85), False)])
+    def test_a_hot_reading_that_goes_on_changing_counts_though_its_link_is_down(self, readings_c, counts):
+        bench = Bench(inlet_link=2)
+        bench.read(inlet=22, inlet_link=1)
+        for inlet_c in readings_c:
+            snapshot = bench.read(inlet=[inlet_c, 22, 22, 22], inlet_link=[0, 1, 1, 1])
+        assert bench.quality().startswith("stale") and (snapshot.inlet_c[0, 0] == inlet_c) == counts
+
     def test_reports_that_an_age_point_shows_keep_doubt_away(self):
         bench = Bench(inlet_age=2)
         for poll in range(300):

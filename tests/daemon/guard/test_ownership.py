@@ -44,6 +44,22 @@ class TestClaim:
         rig.permit(control=())
         assert (rig.polls(3, 60), rig.owners()) == ([one(fan_pct=90), {}, {}], "local local")
 
+    @pytest.mark.parametrize(
+        ("knob", "reads", "misread"),
+        [(0, value, True) for value in (-7.8, 64.4, 160, 2.6)]
+        + [(0, value, False) for value in (0, -17.8, 85, 1.5, 261, 6553.5, NAN)]
+        + [(1, 900, True), (1, 194, False), (1, 65_535, False)],
+    )
+    def test_an_impossible_reading_may_show_other_degrees_or_another_scale(self, knob, reads, misread):
+        assert setpoints_of(site())[knob].is_misread(reads) == misread
+
+    @pytest.mark.parametrize("permits", [{}, {"control": ()}])
+    def test_such_a_setpoint_is_not_written_in_an_emergency_or_a_hand_back(self, permits):
+        rig = steered()
+        rig.permit(misread=[0], **permits)
+        rig.live[T][0], rig.inlet_c[0] = NAN, 30
+        assert {key for writes in rig.polls(5, 60) for key in writes} == {(0, F)} and rig.held
+
     def test_nothing_is_written_before_the_fire_interlock_has_been_polled(self):
         rig = restarted(23.5, 49)
         rig.permit(control=(), interlocks_polled=False)

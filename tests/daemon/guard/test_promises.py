@@ -612,6 +612,33 @@ class TestUnits:
             rig.poll()
         assert rig.state.room.was_hot_at == rig.now - 30
 
+    @pytest.mark.parametrize(
+        ("controls_on", "permits", "readings", "coldest_c"),
+        [
+            ("return", {"control": [1]}, {}, 18),
+            ("return", {"on_hold": [0]}, {}, 18),
+            ("return", {}, {}, 16),
+            ("supply", {"control": [1]}, {}, 16),
+            ("return", {"on_hold": [0]}, {"running": np.array([False, True])}, 16),
+            ("return", {"on_hold": [0]}, {"return_c": np.array([30.0, 18])}, 16),
+        ],
+    )
+    def test_no_air_is_made_so_cold_as_to_idle_a_working_unit_on_return_air_that_is_not_ours(
+        self, controls_on, permits, readings, coldest_c
+    ):
+        rig = Rig(site(controls_on=controls_on))
+        rig.permit(**permits)
+        rig.readings = {"supply_c": np.full(2, 12.0), "return_c": np.full(2, 15.0)}
+        rig.poll()
+        rig.readings |= readings
+        rig.propose(16)
+        rig.polls(2)
+        assert rig.live[T][1] == coldest_c
+        assert any("would idle a unit" in reason for reason in rig.reasons()) == (coldest_c == 18)
+        rig.inlet_c[0] = 30
+        rig.polls(3)
+        assert (rig.live[T][1], rig.live[F][1]) == (coldest_c, 100)
+
     def test_a_compressor_that_cycles_on_return_air_is_a_failure_only_the_first_time(self):
         rig, failed = Rig(site(controls_on="return"), supply_c=24), []
         rig.permit(control=())

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import resource
+import shutil
 
 import pytest
 
@@ -59,3 +60,11 @@ def test_damaged_state_files_bring_shadow_mode_and_a_hand_back(live):
     assert live.ask()["mode"] == "shadow"
     assert (live.stop(), live.setpoints()) == (0, FALLBACK)
     assert (live.state_dir / "held.damaged").read_bytes() == b"\xff\x00 torn"
+
+
+def test_a_state_folder_that_is_emptied_after_a_crash_brings_shadow_mode_and_a_hand_back(live):
+    live.start_warm().kill()
+    shutil.rmtree(live.state_dir)
+    live.state_dir.mkdir()
+    live.start().reach(FALLBACK).alarm("orders-lost")
+    assert "Its orders were lost" in live.command("status").stdout

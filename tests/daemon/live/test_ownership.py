@@ -226,3 +226,18 @@ def test_release_on_a_new_gateway_hands_back_every_unit_that_the_site_file_contr
     live.save(mode="control")
     shutil.rmtree(live.state_dir, ignore_errors=True)
     assert (live.command("release").returncode, live.setpoints()) == (0, [180, 90, 235, 49])
+
+
+def test_a_unit_that_is_switched_to_other_degrees_is_not_written_until_the_site_file_agrees(live):
+    setpoint = live.site["cracs"]["crac-1"]["supply_setpoint"]
+    live.start_warm().hall.detach()
+    live.units.set("holding", 0, 680)
+    live.alarm("setpoint-misread", "crac-1")
+    writes = live.written(0)
+    live.ask("set_mode", mode="shadow")
+    live.wait(lambda: live.setpoints()[1:] == FALLBACK[1:])
+    assert (live.stop(), live.written(0)) == (1, writes)
+    setpoint["unit"] = "F"
+    live.start().wait(lambda: live.setpoints()[0] == 644)
+    live.wait(lambda: not live.alarms() & {"setpoint-misread", "still-held"})
+    assert live.written(0) == [*writes, 644]

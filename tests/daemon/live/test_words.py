@@ -69,6 +69,18 @@ def test_humidity_is_judged_against_the_limits_of_the_site_and_of_each_rack(live
     assert "humidity" in live.command("report", "--json").stdout
 
 
+def test_humidity_that_hovers_at_its_limit_raises_one_alarm(live):
+    live.sense_humidity("a01")
+    live.hall.show("a01/humidity", 69)
+    assert not live.start(policy="fixed").wait_polls().alarms()
+    live.hall.show("a01/humidity", 71)
+    since = live.alarm("humidity")["since"]
+    live.hall.show("a01/humidity", 69)
+    assert live.wait_polls().alarms() == {"humidity"} and live.alarm("humidity")["since"] == since
+    live.hall.show("a01/humidity", 67)
+    live.wait(lambda: not live.alarms())
+
+
 def test_readings_from_a_silent_gateway_are_shown_as_old_long_before_they_are_missing(live):
     live.site["limits"]["stale_after_s"] = 600
     live.site["devices"]["racks"]["timeout_s"] = 0.3

@@ -80,6 +80,19 @@ def test_owners_values_and_budgets_outlast_a_reboot_even_in_1970(site, down_s, w
     assert read_record(site.state_dir, site.clock).interlocks_on == {Signal.FIRE}
 
 
+@pytest.mark.parametrize("edit", [{"scale": 0.5}, {"unit": "F"}, {"type": "uint16", "offset": 1}, "swap"])
+def test_a_register_that_is_described_anew_is_not_written_in_its_old_way(site, edit):
+    site.store([OURS, OURS, *[Track()] * 4])
+    supply, fan = (site.keys["cracs"]["crac-1"][key] for key in ("supply_setpoint", "fan_setpoint"))
+    if edit == "swap":
+        supply["holding"], fan["holding"] = fan["holding"], supply["holding"]
+    else:
+        supply |= edit
+    tracks = site.start()
+    assert tracks[0].held and math.isnan(tracks[0].value) and not site.ledger.leftovers
+    assert not site.ledger.record(tracks, frozenset()).units[0].setpoints[0].unproven
+
+
 def test_names_may_be_swapped(site):
     site.store(TRACKS)
     site.rename("crac-2", "crac-1", "other")
