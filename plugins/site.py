@@ -245,6 +245,11 @@ class Site(Options):
         return np.array([crac.controls_on == "return" for crac in self.cracs])
 
     @cached_property
+    def reachable_c(self) -> Array:
+        """The coldest setpoint that each unit must be able to hold. The load may put a colder return out of reach."""
+        return np.where(self.on_return, [crac.temperature.fallback for crac in self.cracs], -np.inf)
+
+    @cached_property
     def on_pressure(self) -> Mask:
         """The units whose fans follow a floor-pressure loop."""
         looped = {name for group in self.groups if group.pressure for name in group.units}

@@ -1,4 +1,4 @@
-"""The physics of particular setpoints: condensation, a fan that blows hot air, units that fight, and humidity."""
+"""The physics of particular setpoints: condensation, a fan that blows hot air, and humidity."""
 
 import math
 from functools import lru_cache
@@ -26,18 +26,6 @@ def cooling_limits(
         agreed = abs(snapshot.return_c[unit] - snapshot.supply_c[unit]) < UNCOOLED_K
         return -math.inf, -math.inf if agreed else math.inf, Reason.HOT_AIR
     return None
-
-
-def is_rivalled(site: Site, room: HallState, cooled: frozenset[int]) -> bool:
-    """Whether a working unit on return control is out of our hands.
-
-    Colder air from the others would satisfy its return, and it would then blow uncooled air at its own racks.
-    """
-    if not site.on_return.any():
-        return False
-    owners = {owner for owner, kind, _ in site.knobs if kind is Kind.TEMPERATURE} - cooled
-    units = {unit for owner in owners for unit in site.members[owner]} - room.stopped - room.warm_since.keys()
-    return bool(site.on_return[list(units)].any())
 
 
 def band(site: Site, snapshot: Snapshot, unit: int, kind: Kind, knob: Knob) -> tuple[float, float, Reason]:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from coolward.daemon.guard import air, moves, ownership, ruling
-from coolward.daemon.guard.hall_state import Deaf, HallState, assess
+from coolward.daemon.guard import moves, ownership, rivals, ruling
+from coolward.daemon.guard.hall_state import Deaf, HallState, Response, assess
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Stance, Track
 from coolward.daemon.guard.reasons import Reason
@@ -71,12 +71,15 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
     now, live = snapshot.time_s, live_values(site, snapshot)
     tracks = _follow(site, state, snapshot, live, permits)
     deaf = _deaf_units(site, state.setpoints, tracks)
-    room = assess(site, state.room, snapshot, deaf, permits.on_hold, _told_to_stop(site, tracks))
+    rested = _rested(site, tracks)
+    room = assess(site, state.room, snapshot, deaf, permits.on_hold, _told_to_stop(site, tracks), rested)
     standing = proposal if proposal and now < proposal.expires_at else None
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
     cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
-    rise_k = standing.rise_k if standing else None
-    context = Context(site, snapshot, room, rise_k, permits.on_hold, air.is_rivalled(site, room, cooled))
+    floors_c = rivals.floors_c(site, room, tracks, cooled - deaf.warm - deaf.at_limit)
+    if too_cold := rivals.too_cold(site, tracks, floors_c):  # the fans make up for the air that is about to warm
+        room = room._replace(response=(room.response or Response(Reason.RIVAL))._replace(fall_back=True))
+    context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold, floors_c, too_cold)
     silent = snapshot.fire or not permits.interlocks_polled
 
     writes: list[Ruling] = []
@@ -85,7 +88,7 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
         setpoint, polled = state.setpoints[index], index in permits.polled
         track = tracks[index] = ownership.steered(tracks[index], unit in steered)
         # A write could restart a unit that has stopped for a leak. One that we stopped would be running without us.
-        leaking = snapshot.leak and unit in room.stopped and not (kind is Kind.RUN and track.held and not track.value)
+        leaking = snapshot.leak and unit in room.stopped and not (kind is Kind.RUN and unit in rested)
         if silent or index in permits.misread or (unit in cooled and leaking):
             continue
         read = not math.isnan(live[index]) and index not in permits.missed
@@ -180,6 +183,12 @@ def _told_to_stop(site: Site, tracks: Sequence[Track]) -> dict[int, bool]:
     """For each unit that has a run command. A stop counts from when it is sent, and so does a start."""
     pairs = zip(site.knobs, tracks, strict=True)
     return {unit: (track.value, *track.sent)[-1] == 0 for (unit, kind, _), track in pairs if kind is Kind.RUN}
+
+
+def _rested(site: Site, tracks: Sequence[Track]) -> frozenset[int]:
+    """The units that would be running without us."""
+    pairs = zip(site.knobs, tracks, strict=True)
+    return frozenset(unit for (unit, kind, _), track in pairs if kind is Kind.RUN and track.held and not track.value)
 
 
 def _steer(context: Context, index: int, case: Case, tracks: list[Track]) -> tuple[Track, Ruling | None, Ruling | None]:

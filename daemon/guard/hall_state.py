@@ -70,8 +70,9 @@ def assess(
     deaf: Deaf,
     on_hold: frozenset[int],
     told_to_stop: Mapping[int, bool],
+    rested: frozenset[int],
 ) -> HallState:
-    """`told_to_stop` has the units with a run command."""
+    """`told_to_stop` has the units with a run command. We have stopped the `rested`, and count on starting them."""
     now, limits = snapshot.time_s, site.limits
     hottest_c = snapshot.hottest_inlet_c
     over_k = float(np.fmax.reduce(hottest_c - site.redline_c))
@@ -90,7 +91,7 @@ def assess(
     seconds = 0 if math.isnan(before.at) else now - before.at
     air = unit_air.follow(site, before.air, snapshot, seconds)
     warm_since = _each_since(np.flatnonzero(air.too_warm).tolist(), before.warm_since, now)
-    silent_since = _each_since(set(snapshot.silent_units) - stopped, before.silent_since, now)
+    silent_since = _each_since(set(snapshot.silent_units) - (stopped - rested), before.silent_since, now)
     chilled = water.follow(site, before.water, snapshot, seconds)
     water_warm_since = _since(chilled.too_warm, before.water_warm_since, now)
     lagging_s = min(LAGGING_S, LAGGING_POLLS * site.poll_interval_s)

@@ -1,7 +1,7 @@
 """The ruling on one steered setpoint, in three stages: the guard's own demand, the target, and how much is allowed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -21,7 +21,8 @@ class Context(NamedTuple):
     room: HallState
     rise_k: Array | None
     on_hold: frozenset[int]
-    rivalled: bool  # see `air.is_rivalled`
+    floors_c: Mapping[int, float]  # see `rivals`
+    too_cold: frozenset[int]
 
 
 class Case(NamedTuple):
@@ -76,6 +77,8 @@ def rule(
 ) -> tuple[Track, float, Reason]:
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
+    if kind is Kind.TEMPERATURE and case.unit in context.too_cold and case.steerable and case.read:
+        return track, context.floors_c[case.unit], Reason.RIVAL
     if not moves.cools(kind):
         target, reason = _target_in_band(context, case, track, current)
         track = track._replace(lowered=math.isnan(case.proposed) and (track.lowered or target < current))
@@ -144,8 +147,8 @@ def _held_back(context: Context, case: Case, current: float, wanted: float, reas
         return wanted, reason
     by_one, by_two, why = limits
     fallback = moves.fit(kind, knob, knob.fallback)
-    if context.rivalled and kind is Kind.TEMPERATURE and by_two < fallback:
-        by_two, why = fallback, Reason.RIVAL
+    if kind is Kind.TEMPERATURE and by_two < context.floors_c.get(case.unit, -math.inf):
+        by_two, why = context.floors_c[case.unit], Reason.RIVAL
     if reason is Reason.POLICY:
         limit = moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two)
     else:

@@ -28,7 +28,7 @@ class UnitAir(NamedTuple):
 
 def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> UnitAir:
     """A unit that has just started, or been given a colder setpoint, gets time to bring its air down."""
-    setpoint_c = snapshot.setpoints.supply_c + snapshot.return_offset_k
+    setpoint_c = np.maximum(snapshot.setpoints.supply_c + snapshot.return_offset_k, site.reachable_c)
     air_c = np.where(site.on_return, snapshot.return_c, snapshot.supply_c)
     intervals = seconds / site.control_interval_s
     kept = math.exp(-seconds / (AIR_LAG_SETTLES * site.limits.settle_s))

@@ -214,6 +214,14 @@ class TestStaging:
         run(rig, 0, 1, 1)
         assert not [unit for writes in rig.polls(8, 60) for unit, _ in writes if unit == 0]
 
+    @pytest.mark.parametrize("ours", [True, False])
+    def test_a_unit_that_we_stopped_and_cannot_reach_is_no_reserve(self, ours):
+        rig = self.stopped_one() if ours else Rig(hall())
+        run(rig, 0, 1, 1)
+        rig.readings["silent_units"], rig.obeys = (0,), False
+        rig.polls(30)
+        assert (bool(rig.state.room.warming_blocked_by), bool(rig.state.room.unreachable)) == (ours, ours)
+
     def test_a_dead_unit_on_hold_does_not_count_as_running(self):
         rig = Rig(hall(commands=True, min_running=2))
         rig.permit(on_hold=[2])

@@ -639,6 +639,70 @@ class TestUnits:
         rig.polls(3)
         assert (rig.live[T][1], rig.live[F][1]) == (coldest_c, 100)
 
+    def rivals(self, hall=None, **keys):
+        rig = Rig(hall or site(controls_on="return"), **keys)
+        rig.readings = {"supply_c": np.full(2, 12.0), "return_c": np.full(2, 15.0)}
+        rig.poll()
+        return rig
+
+    @pytest.mark.parametrize(("held_c", "coldest_c"), [(16, 16), (17, 17), (20, 18)])
+    def test_the_others_go_as_far_under_their_fallbacks_as_the_rival_is(self, held_c, coldest_c):
+        rig = self.rivals(supply_c=held_c)
+        rig.permit(control=[1])
+        rig.live[T][1], rig.inlet_c[0] = 20, 30
+        rig.polls(6)
+        assert list(rig.live[T]) == [held_c, coldest_c]
+
+    @pytest.mark.parametrize("first_on", ["return", "supply"])
+    def test_and_as_far_as_its_range_lets_it(self, first_on):
+        hall = site(controls_on="return")
+        narrow = {"temperature": Knob(low=23, high=30, fallback=24), "controls_on": first_on}
+        rig = self.rivals(hall.model_copy(update={"cracs": (hall.cracs[0].model_copy(update=narrow), hall.cracs[1])}))
+        rig.live[T][0], rig.inlet_c[0] = 24, 30
+        rig.polls(6)
+        assert list(rig.live[T]) == [23, 17 if first_on == "return" else 16]
+
+    @pytest.mark.parametrize("trouble", ["unreachable", "ignores", "refuses"])
+    def test_a_unit_that_cannot_be_made_to_follow_is_a_rival(self, trouble):
+        rig = self.rivals(supply_c=18)
+        rig.readings["silent_units"] = (0,) if trouble == "unreachable" else ()
+        rig.obeys = False
+        for poll in range({"unreachable": 33, "ignores": 50, "refuses": 35}[trouble]):
+            rig.inlet_c[0] = 30 if poll >= 30 else 22
+            for (unit, kind), value in rig.poll().items():
+                if (unit, kind) != (0, T):
+                    rig.live[kind][unit] = value
+            if trouble == "refuses":
+                rig.fail_writes()
+        assert (rig.live[T][1], list(rig.live[F])) == (18, [100, 100])
+
+    @pytest.mark.parametrize(("ours_c", "writes"), [(17, {}), (16.9, {(1, T): 18, (1, F): 90})])
+    def test_colder_air_of_ours_is_undone_at_once_and_the_fans_make_up_for_it(self, ours_c, writes):
+        rig = self.rivals(supply_c=18)
+        rig.permit(control=[1])
+        rig.readings["running"] = np.array([False, True])
+        rig.poll()
+        rig.propose(ours_c, 60)
+        rig.polls(9, 300)
+        assert (rig.live[T][1], rig.live[F][1]) == (ours_c, 60)
+        rig.propose(ours_c)
+        del rig.readings["running"]
+        assert rig.poll() == writes
+        assert rig.polls(40) == [{}] * 40
+
+    def test_colder_air_that_is_not_ours_is_left(self):
+        rig = Rig(site(controls_on="return"), supply_c=18)
+        rig.live[T][1], rig.readings = 16, {"supply_c": np.full(2, 12.0), "return_c": np.full(2, 15.0)}
+        rig.permit(control=[1])
+        assert rig.polls(3) == [{}] * 3
+
+    @pytest.mark.parametrize(("return_c", "failing"), [(20.9, set()), (21.1, {0, 1})])
+    def test_a_return_setpoint_under_its_fallback_may_be_out_of_reach(self, return_c, failing):
+        rig = self.rivals(supply_c=16)
+        rig.readings["return_c"] = np.full(2, return_c)
+        rig.polls(3, 30)
+        assert rig.state.room.failing == failing
+
     def test_a_compressor_that_cycles_on_return_air_is_a_failure_only_the_first_time(self):
         rig, failed = Rig(site(controls_on="return"), supply_c=24), []
         rig.permit(control=())
