@@ -51,6 +51,11 @@ class Identifier:
             self._samples, self._novelty = self._samples[kept], self._novelty[kept]
             self._age_s, self._span_s = self._age_s[kept], self._span_s[kept]
 
+    @property
+    def hours(self) -> float:
+        """That its samples stand for."""
+        return float(self._span_s.sum()) / 3600
+
     def varied_k2h(self, by_fan: bool = False) -> Array:
         """How much each unit's air has varied from the others' while it ran. Only that shows which racks it serves.
 

@@ -49,6 +49,7 @@ _POCKET_STEEPNESS = 2.0
 _SHOWN_K2H = 0.2  # by which a fan must have varied from the others: see `Identifier.varied_k2h`
 _UNSHOWN_LOCALITY = 0.9  # until it has
 _UNSHOWN_AIR_LEFT = 0.4  # of its air, that any rack may keep, until the lost unit's fan or supply has varied
+_DOUBT_H = 3.5  # with samples of so many hours, a rack that seems to keep 70 % of its air may keep 70 % of that
 _MOST_OWN_POWER = 2.0  # of load over air, for a rack that takes in its own exhaust
 _LEAST_RISE_K = 0.5  # a smaller one says little of its slope
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
@@ -128,9 +129,8 @@ class Balance:
         if assumed.as_fitted:
             shortage = np.maximum(shortage, load / self._unshown_air(flow, in_all, nearby))
         odds = self.odds(self.now.odds, shortage, assumed)
-        air = Air(
-            cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k, np.minimum(nearby / load, 1 / shortage)
-        )
+        own_air = np.minimum(nearby / load * (self._doubt(running) if assumed.one_tile else 1), 1 / shortage)
+        air = Air(cold_c, self.now.rise_k * shortage, odds, self.now.offset_k, coil_k, own_air)
         # More air does no more for a rack than the fit has shown, whatever the balances would make of it.
         least_share = np.where(shortage < 1, shortage ** (self._fitted_power / assumed.steeper), 0)
         if assumed.as_fitted:  # it may also be taking in its own exhaust, which the return air sets no bound to
@@ -139,6 +139,11 @@ class Balance:
             least_share = np.maximum(least_share, fitted**steep)
         least_c = np.where(self.above_k > 0, cold_c + self.above_k * least_share, np.nan)
         return air._replace(offset_k=air.offset_k + np.fmax(least_c - air.inlet_c, 0))
+
+    def _doubt(self, running: Array | Mask) -> Array:
+        """A factor on the air that a loss leaves to each rack. Learned shares come out too even, and most at first."""
+        left = self._mixture @ (self._flow * running) / (self._mixture @ self._flow)
+        return np.asarray(left ** (_DOUBT_H / max(self.state.identifier.hours, 1)))
 
     def _unshown_air(self, flow: Array, in_all: Array, nearby: Array) -> Array:
         """The least air that the racks may keep after the loss of a unit that has not shown whom it serves.

@@ -13,8 +13,7 @@ MOST_KW = 200.0  # no answer is larger
 _HALVINGS = 11
 IDLE_SHARE = 0.25  # a rack draws the air of this much of the mean rack's load, beyond that of its own
 _STEEPEST = 1.5  # of the powers with which a rack's rise may follow its own load
-_EXHAUST_K = 17.0  # over the cold air, for a rack that has to make up with exhaust
-_LEAST_COLD_SHARE = 0.2
+_SERVER_RISE_K = 13.0  # from a rack's inlet to its exhaust
 _OWN_TILE = 0.5  # of a rack's cold air; it shares the rest with its neighbours
 
 
@@ -80,12 +79,12 @@ def spare_kw(balance: Balance, air: Air, limit_c: Array, loads: Loads, assumed: 
 def _growth_on_one_tile(balance: Balance, air: Air, before: Air, limit_c: Array) -> Array:
     """By what factor each rack's load may grow if it gets no more cold air than it has shown, scaled by the fans.
 
-    A rack with air to spare gives no sign of how much, and then warms abruptly.
+    A rack with air to spare gives no sign of how much, and then warms abruptly, as it makes up with its own exhaust.
+    All its heat then leaves in the cold air that it gets.
     """
-    cold_now = (1 - balance.above_k / _EXHAUST_K).clip(_LEAST_COLD_SHARE, 1)
-    cold_needed = (1 - (limit_c[:, None] - before.cold_c[:, :1]) / _EXHAUST_K).clip(_LEAST_COLD_SHARE)
+    now_k, most_k = np.fmax(balance.above_k, 0), limit_c[:, None] - before.cold_c[:, :1]
     more_air = np.min(air.own_air, axis=1, keepdims=True)
-    return np.asarray(np.nan_to_num(more_air * cold_now / cold_needed))
+    return np.asarray(np.nan_to_num(more_air * (_SERVER_RISE_K + most_k) / (_SERVER_RISE_K + now_k)))
 
 
 def _own_power(balance: Balance, loads: Loads, assumed: Assumptions) -> Array:

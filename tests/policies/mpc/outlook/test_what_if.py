@@ -217,24 +217,50 @@ class Tiles:
         reach *= self.usual_kw[:, None] ** 0.7 / reach.sum(axis=1, keepdims=True)
         self._tile_m3s, self.inlet_c = 3.6 * reach / reach.sum(axis=0), np.full(12, 20.0)
 
-    def settled_c(self, supply_c, fan_pct, rack_kw):
+    def mixed(self, supply_c, fan_pct, rack_kw):
         air = self._tile_m3s * fan_pct / 100
         short = 1 - air.sum(axis=1) / (rack_kw / 14.4)
         warm_share = self._leak + (1 - self._leak) * np.logaddexp(0, 12 * short) / 12
-        return (air * supply_c).sum(axis=1) / air.sum(axis=1) + 14 * warm_share
+        return (air * supply_c).sum(axis=1) / air.sum(axis=1), warm_share
+
+    def settled_c(self, supply_c, fan_pct, rack_kw):
+        cold_c, warm_share = self.mixed(supply_c, fan_pct, rack_kw)
+        return cold_c + 14 * warm_share
 
     step = Pods.step
 
 
 @pytest.mark.parametrize(("seed", "swing"), [(0, 0.05), (1, 0.3), (7, 0.15)])
-def test_where_each_rack_has_one_tile_every_offer_fits_and_is_half_of_the_room(seed, swing):
+def test_where_each_rack_has_one_tile_every_offer_fits_and_is_two_fifths_of_the_room(seed, swing):
     rig, random = Rig(Tiles(seed), learn_hours=3), np.random.default_rng(0)
     for step in range(20):
         rig.rack_kw = rig.plant.usual_kw * random.uniform(1 - swing, 1 + swing, 12)
         offers_kw = np.diag([spare.kw or 0 for spare in outlook(rig.run(0.25)).spare_kw.values()])
         assert max(rig.plant.settled_c(18, 100, rig.rack_kw + added_kw).max() for added_kw in offers_kw) < 27, step
-    doubled_c = [rig.plant.settled_c(18, 100, rig.rack_kw + 2 * added_kw).max() for added_kw in offers_kw]
-    assert np.median(doubled_c) > 27
+    overdone_c = [rig.plant.settled_c(18, 100, rig.rack_kw + 2.5 * added_kw).max() for added_kw in offers_kw]
+    assert np.median(overdone_c) > 27
+
+
+class OwnExhaust(Tiles):
+    """A rack that is short of air draws mostly its own exhaust, which is the warmer for that."""
+
+    def settled_c(self, supply_c, fan_pct, rack_kw):
+        cold_c, warm_share = self.mixed(supply_c, fan_pct, rack_kw)
+        hall_k = 12 * warm_share.mean() / (1 - warm_share.mean())
+        return cold_c + warm_share * (12 + 0.3 * hall_k) / (1 - 0.7 * warm_share)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_where_racks_draw_their_own_exhaust_every_offer_fits_also_with_a_unit_lost(seed):
+    rig, random = Rig(OwnExhaust(seed), learn_hours=3), np.random.default_rng(0)
+    for step in range(28):
+        rig.rack_kw = 0.7 * rig.plant.usual_kw * random.uniform(0.9, 1.1, 12)
+        spares = outlook(rig.run(0.25)).spare_kw.values()
+        whole_kw, lost_kw = np.array([(spare.kw or 0, spare.unit_lost_kw or 0) for spare in spares]).T
+        for fan_pct, offers_kw in (100, whole_kw), *((100 - 100 * lost, lost_kw) for lost in np.eye(3)):
+            for rack in np.flatnonzero(offers_kw):
+                assert rig.plant.settled_c(18, fan_pct, rig.rack_kw + np.diag(offers_kw)[rack])[rack] < 27, step
+    assert lost_kw.any()
 
 
 def test_nothing_is_offered_while_the_hall_settles_after_a_stop(rig):
