@@ -12,6 +12,7 @@ from coolward.daemon.clock import Clock
 from coolward.daemon.config.installation import Installation
 from coolward.daemon.events import Steered
 from coolward.daemon.history.store import one_set_aside
+from coolward.daemon.history.writer import History
 from coolward.daemon.operator import control_socket
 from coolward.daemon.operator.delivery.dispatch import Dispatch
 from coolward.daemon.operator.describe import left_to_check
@@ -157,6 +158,8 @@ class LiveDaemon:
         except Exception:
             log.exception("history and the page are off; control goes on")
         supervisor.subscribers.attach(observers)
+        history = next((each for each in observers if isinstance(each, History)), None)
+        supervisor.watch_history(lambda: history.fault if history else "it could not be started; the log says why")
 
     async def _reload(self, who: str) -> str | None:
         """Returns why the file was refused."""

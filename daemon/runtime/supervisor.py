@@ -191,6 +191,9 @@ class Supervisor:
     def watch_deliveries(self, faults: Callable[[], Faults]) -> None:
         self._alarms.delivery_faults = faults
 
+    def watch_history(self, fault: Callable[[], str | None]) -> None:
+        self._alarms.history_fault = fault
+
     def note_damaged_history(self, file: str | None) -> None:
         self._alarms.damaged_history = file
 

@@ -22,9 +22,16 @@ class Handler(BaseHTTPRequestHandler):
             server.taken.append(message)
         with suppress(OSError):
             self.send_response(status)
+            if status == 302:
+                self.send_header("Location", "/login")
             self.end_headers()
             if unknown:
                 self.wfile.write(f'Invalid JSON payload received. Unknown name "{min(unknown)}"'.encode())
+
+    def do_GET(self):
+        """The login page to which a proxy redirects."""
+        self.send_response(200)
+        self.end_headers()
 
     def log_message(self, *_):
         pass

@@ -19,6 +19,7 @@ TEXTS = yaml.load((files("coolward.daemon.operator.alarms") / "texts.yaml").read
 MOST_SUBJECTS = 20  # of one code; a hall that is hot all over must not send thousands of messages
 OTHERS = "others"
 UNDELIVERED_AFTER_S = 4.0  # by then a message has failed three times
+UNSAVED_AFTER_S = 6.0  # and history twice
 
 
 class AlarmBoard:
@@ -26,6 +27,7 @@ class AlarmBoard:
         self.active: dict[AlarmKey, Alarm] = {}
         self.reload_fault: str | None = None
         self.damaged_history: str | None = None  # the name of a file that was set aside
+        self.history_fault: Callable[[], str | None] = lambda: None
         self.delivery_faults: Callable[[], dict[str, str | None]] = dict  # by destination
         self._present_since: dict[AlarmKey, float] = {}  # monotonic
         self._subscribers = subscribers
@@ -37,6 +39,8 @@ class AlarmBoard:
             present.append(Condition("reload-failed", facts={"why": self.reload_fault}))
         if self.damaged_history:
             present.append(Condition("history-damaged", facts={"file": self.damaged_history}))
+        if why := self.history_fault():
+            present.append(Condition("history-unsaved", facts={"why": why}, after_s=UNSAVED_AFTER_S))
         for name, why in self.delivery_faults().items():
             if why:
                 present.append(Condition("undelivered", name, {"why": why}, after_s=UNDELIVERED_AFTER_S))

@@ -47,9 +47,9 @@ def conditions(situation: Situation, active: Collection[Alarm]) -> Iterator[Cond
     snapshot, readings = situation.snapshot, situation.readings
     assert snapshot and readings
     silent = _silent_units(situation, snapshot)
-    yield from _of_heat(situation, snapshot, _racks_with("hot", active))
+    yield from _of_heat(situation, snapshot, active)
     if Signal.INLET_HUMIDITY in snapshot.quality:
-        yield from _of_humidity(situation.site, snapshot, _racks_with("humidity", active))
+        yield from _of_humidity(situation.site, snapshot, active)
     yield from _of_hall(situation, snapshot)
     for device, why in situation.outages.items():  # ahead of the alarms that it causes
         yield Condition("device-unreachable", device, {"why": why}, situation.sensors.racks_on[device])
@@ -72,9 +72,10 @@ def _silent_units(situation: Situation, snapshot: Snapshot) -> set[int]:
     return {unit for unit in units if math.isnan(snapshot.supply_c[unit]) and math.isnan(snapshot.return_c[unit])}
 
 
-def _of_heat(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> Iterator[Condition]:
+def _of_heat(situation: Situation, snapshot: Snapshot, active: Collection[Alarm]) -> Iterator[Condition]:
     """The hottest first. A rack stays hot until it is `margin_c` under its redline, so that noise raises no storm."""
     site, room = situation.site, situation.guard.room
+    were_hot = _racks_with("hot", active) if active else ()
     if room.hot_since is not None or were_hot:
         hottest_c = snapshot.hottest_inlet_c
         under_k = site.redline_c - hottest_c
@@ -88,10 +89,11 @@ def _of_heat(situation: Situation, snapshot: Snapshot, were_hot: set[str]) -> It
                     yield Condition("emergency", name, facts, (name,))
 
 
-def _of_humidity(site: Site, snapshot: Snapshot, were_outside: set[str]) -> Iterator[Condition]:
+def _of_humidity(site: Site, snapshot: Snapshot, active: Collection[Alarm]) -> Iterator[Condition]:
     limits_pct, humidity_pct = site.humidity_range_pct, snapshot.inlet_humidity_pct
     beyond_pct = np.maximum(limits_pct[0, :, None] - humidity_pct, humidity_pct - limits_pct[1, :, None])
-    for rack in np.flatnonzero((beyond_pct > -HUMIDITY_CLEARS_PCT).any(axis=1)).tolist():
+    were_outside = _racks_with("humidity", active) if active else ()
+    for rack in dict.fromkeys((beyond_pct > -HUMIDITY_CLEARS_PCT).nonzero()[0].tolist()):
         name, worst, (least, most) = site.racks[rack].name, np.nanargmax(beyond_pct[rack]), limits_pct[:, rack]
         if beyond_pct[rack, worst] > 0 or name in were_outside:
             facts = {"pct": humidity_pct[rack, worst], "least": least, "most": most}

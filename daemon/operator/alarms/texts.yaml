@@ -183,6 +183,13 @@ history-damaged:
   happened: The history was damaged, and is now in the state folder as {file}.
   did: It began a new one, so reports and trends start from then.
   to_do: Restore a backup if you need the old history. Then move that file out of the state folder.
+history-unsaved:
+  severity: warning
+  happened: "History cannot be stored: {why}."
+  did: Control goes on. The latest records wait in memory, and a restart or a reload loses them.
+  to_do: >-
+    Check that the disk has room, that the daemon's user may write the state folder and its files, and that no other
+    program has locked history.sqlite.
 handed-back:
   severity: warning
   happened: An operator switched to shadow mode, though the site file says control.

@@ -60,6 +60,7 @@ def _load(url: str) -> Any:
     logging.getLogger("apprise").setLevel(logging.DEBUG)  # only there does it say why a connection failed
     # With no threads of Apprise's own, which would hold up the daemon's exit while a service hangs.
     asset = AppriseAsset(app_id="coolward", app_desc="coolward", image_url_mask="", async_mode=False, service_timeout=0)
+    asset.http_redirects = False  # a login page's 200 would pass for delivery
     try:
         service: Any = Apprise.instantiate(url, asset)
     except Exception:  # each service has a parser of its own, and a traceback would show the URL

@@ -35,3 +35,12 @@ def test_a_damaged_history_is_an_alarm_until_the_old_file_is_moved_away(live):
     assert damaged.name in live.command("status", "--json").stdout
     damaged.unlink()
     live.wait(lambda: "history-damaged" not in live.alarms())
+
+
+def test_history_that_cannot_be_stored_is_an_alarm_until_it_is_and_nothing_is_lost(live):
+    (blocked := live.state_dir / "history.sqlite").mkdir(parents=True)
+    live.start_warm()
+    live.alarm("history-unsaved")
+    blocked.rmdir()
+    live.wait(lambda: "history-unsaved" not in live.alarms())
+    assert read_timeline(live.state_dir, Filter(["changes"]), None, 1000).entries[-1]["what"].startswith("started")

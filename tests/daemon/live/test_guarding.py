@@ -86,7 +86,8 @@ def test_a_dropped_connection_falls_back_is_logged_once_and_recovers(live):
     wait_until(lambda: live.setpoints() == FALLBACK)
     live.racks.start()
     live.warm_up()
-    assert len(live.logged(alarm="device-unreachable")) == len(live.logged(event="racks has recovered.")) == 2
+    wait_until(lambda: len(live.logged(event="racks has recovered.")) == 2)
+    assert len(live.logged(alarm="device-unreachable")) == 2
 
 
 def test_a_silent_device_does_not_delay_cooling(live):

@@ -19,7 +19,7 @@ const EVEN = 0.05; // shares that differ by less tell nothing
 
 export function takeIn(live) {
   state.live = live;
-  state.alarms = worstFirst([...live.status.alarms, ...historyFault(live.faults.history)]);
+  state.alarms = worstFirst(live.status.alarms);
   state.racks = withReadings([...state.site.racks, ...state.site.unsensed_racks], live.inlet_c);
   const { cracs, groups, water, watched } = state.site;
   const owners = [...cracs, ...groups, ...(water ? [water] : []), ...watched];
@@ -35,14 +35,6 @@ export function takeIn(live) {
 export const find = ({ kind, name }) => state[`${kind}s`].find((each) => each.name === name);
 export const isAbout = ({ subject }, name) => subject === name || subject.startsWith(`${name}/`);
 export const ownerOf = (alarm) => [...state.units, ...state.racks].find(({ name }) => isAbout(alarm, name));
-
-// The daemon raises an alarm for a failing webhook, and none for history.
-function historyFault(cause) {
-  const happened = `History cannot be stored: ${cause}.`;
-  const did = "Control goes on, with no record.";
-  const to_do = "Check that the daemon's user may write the state folder and its files, and that the disk has room.";
-  return cause ? [{ code: "history", subject: "", severity: "warning", happened, did, to_do, racks: [] }] : [];
-}
 
 export function grouped(things, keyOf) {
   const groups = new Map(things.map((thing) => [keyOf(thing), []]));

@@ -84,6 +84,13 @@ def test_a_refusal_is_told_with_no_secret(receiver, monkeypatch):
     assert not logged.buffer
 
 
+def test_a_redirect_is_no_delivery(receiver):
+    receiver.answers = [302]
+    with pytest.raises(DeliveryError, match=r"^it answered 302$"):
+        sender(as_json(receiver)).send(raised("a"))
+    assert len(receiver.messages) == 1
+
+
 def test_each_destination_has_its_least_severity_and_its_own_outbox_across_a_restart(receiver, tmp_path):
     with Receiver(down=True) as desk:
         notify = {"pager": {"url": as_json(receiver), "least_severity": "critical"}, "desk": {"url": as_json(desk)}}

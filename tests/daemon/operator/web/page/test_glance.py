@@ -4,12 +4,10 @@ from dataclasses import replace
 import numpy as np
 from playwright.sync_api import expect
 
-from coolward.daemon.events import Alarm, Alarmed, Writing, Written
+from coolward.daemon.events import Alarm, Writing, Written
 from coolward.plugins import Kind, Quality
 from support.browser import button, cell, on_a_phone, on_both_screens
-from support.modbus_server import wait_until
 from support.operator import ALARM, EPOCH, make_installation, make_poll, make_site, make_snapshot
-from support.receiver import Receiver
 from support.served import served
 
 
@@ -49,18 +47,6 @@ def test_the_hall_at_a_glance_in_either_scale(tmp_path, page):
         expect(page.locator("#control")).to_contain_text("9.0 °F to spare")
         expect(page.locator("#trends")).to_contain_text("Redline 80.6")
         expect(page.locator("main")).not_to_contain_text("°C")
-
-
-def test_a_failing_webhook_has_one_card_and_so_has_failing_history(tmp_path, page):
-    (tmp_path / "history.sqlite").mkdir()
-    with Receiver(down=True) as hook, served(make_installation(tmp_path, webhook={"url": hook.url})) as daemon:
-        daemon.tell(Alarmed(EPOCH, ALARM, True))
-        wait_until(lambda: daemon.dispatch.faults()["webhook"])
-        daemon.hall.state.alarms = [Alarm("undelivered", "webhook", "warning", "Alarms do not reach webhook.", "", "")]
-        page.goto(daemon.url)
-        cards = page.locator("#alarms .card")
-        expect(cards).to_contain_text(["Alarms do not reach webhook.", "History cannot be stored"])
-        expect(cards).to_have_count(2)
 
 
 def test_trouble_shadow_simulation_and_a_lost_connection_are_each_shown(daemon, page):
