@@ -76,10 +76,10 @@ def decide(site: Site, state: State, snapshot: Snapshot, proposal: Proposal | No
     standing = proposal if proposal and now < proposal.expires_at else None
     steered = permits.control - permits.on_hold - units_owned(site, tracks, Owner.THEIRS)
     cooled = steered if room.emergency_since is None else permits.control - permits.on_hold
-    floors_c = rivals.floors_c(site, room, tracks, cooled - deaf.warm - deaf.at_limit)
-    if too_cold := rivals.too_cold(site, tracks, floors_c):  # the fans make up for the air that is about to warm
+    bounds = rivals.bounds(site, room, tracks, cooled - deaf.warm - deaf.at_limit)
+    if overdone := rivals.overdone(site, tracks, bounds):  # the other setpoints may have been leaning on those
         room = room._replace(response=(room.response or Response(Reason.RIVAL))._replace(fall_back=True))
-    context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold, floors_c, too_cold)
+    context = Context(site, snapshot, room, standing.rise_k if standing else None, permits.on_hold, bounds, overdone)
     silent = snapshot.fire or not permits.interlocks_polled
 
     writes: list[Ruling] = []

@@ -23,7 +23,7 @@ class Reason(StrEnum):
     RANGE = "the unit's range"
     OUT_OF_RANGE = "the setpoint is more than a step outside its range"
     DEW_POINT = "supply stays above the dew point"
-    RIVAL = "colder air would idle a unit on return control that cannot follow"
+    RIVAL = "more would make a unit on return control cool less"
     HUMIDITY_BAND = "the dew-point limits"
     HOT_AIR = "the unit's air is hotter than the redline"
     MISSING = "a reading is missing"

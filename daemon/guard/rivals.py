@@ -1,41 +1,54 @@
-"""Units on return control compete: colder air from the others satisfies one's return, and it then stops cooling."""
+"""A unit on return control cools only as much as its return calls for.
+
+More air, or colder air from the others, satisfies that return. The unit then blows warmer air at its own racks. So the
+hall gets more than its fallbacks only as far as every such unit can follow with a colder setpoint.
+"""
 
 from collections.abc import Collection, Sequence
 
 from coolward.daemon.guard import moves
 from coolward.daemon.guard.hall_state import HallState
 from coolward.daemon.guard.ownership import QUICK_TRIES, Owner, Track
-from coolward.plugins import Kind, Site
+from coolward.plugins import Kind, Knob, Site
 
-UNEVEN_K = 1.0  # under its floor, before a temperature is raised to it
+RISE_K = 10.0  # from supply to return, on the fallbacks
+_OF_AIR = (Kind.TEMPERATURE, Kind.FAN, Kind.PRESSURE)
+
+Bounds = dict[tuple[int, Kind], float]  # by owner and kind
 
 
-def floors_c(site: Site, room: HallState, tracks: Sequence[Track], obedient: Collection[int]) -> dict[int, float]:
-    """By owner: no temperature goes further under its fallback than each working unit on return control can follow."""
+def bounds(site: Site, room: HallState, tracks: Sequence[Track], obedient: Collection[int]) -> Bounds:
+    """The most cooling that each setpoint may be given. It is never less than the fallback."""
     if not site.on_return.any():
         return {}
-    working = set(site.on_return.nonzero()[0].tolist()) - room.stopped - room.warm_since.keys()
+    working = set(range(len(site.cracs))) - room.stopped - room.warm_since.keys()
     following, depths_k = {}, []
     for (owner, kind, knob), track in zip(site.knobs, tracks, strict=True):
-        if kind is Kind.TEMPERATURE:
-            if owner in obedient and owner not in room.unreachable and track.failures < QUICK_TRIES:
-                following[owner] = knob
-            if working.intersection(site.members[owner]):
-                depths_k.append(max(0, knob.fallback - (knob.low if owner in following else track.value)))
+        if follows := owner in obedient and owner not in room.unreachable and track.failures < QUICK_TRIES:
+            following[owner, kind] = knob
+        if kind is Kind.TEMPERATURE and any(site.on_return[unit] for unit in working.intersection(site.members[owner])):
+            depths_k.append(max(0, knob.fallback - (knob.low if follows else track.value)))
     if not depths_k:
         return {}
-    depth_k = min(depths_k)
-    floors = {owner: moves.fit(Kind.TEMPERATURE, knob, knob.fallback - depth_k) for owner, knob in following.items()}
-    return {owner: c for owner, c in floors.items() if c > moves.coolest(Kind.TEMPERATURE, following[owner])}
+    depth_k, making_up = min(depths_k), 1 + len(room.duty.lost | room.warm_since.keys()) / len(working)
+    most = {key: _bound(key[1], knob, depth_k, making_up) for key, knob in following.items() if key[1] in _OF_AIR}
+    return {key: value for key, value in most.items() if value != moves.coolest(key[1], following[key])}
 
 
-def too_cold(site: Site, tracks: Sequence[Track], floors: dict[int, float]) -> frozenset[int]:
-    """The owners whose temperature we have left under its floor."""
-    return frozenset(
-        owner
-        for owner, floor_c in floors.items()
-        for knob in site.knobs_of[owner]
-        if site.knobs[knob][1] is Kind.TEMPERATURE
-        and tracks[knob].owner is Owner.OURS
-        and tracks[knob].value < floor_c - UNEVEN_K
-    )
+def _bound(kind: Kind, knob: Knob, depth_k: float, making_up: float) -> float:
+    """With a return `depth_k` colder, so much more air leaves the supply no warmer. Pressure goes as its square."""
+    more_air = RISE_K / max(RISE_K - depth_k, 1)
+    if kind is Kind.TEMPERATURE:
+        return moves.fit(kind, knob, knob.fallback - depth_k)
+    return moves.fit(kind, knob, knob.fallback * (more_air * making_up if kind is Kind.FAN else more_air**2))
+
+
+def overdone(site: Site, tracks: Sequence[Track], most: Bounds) -> Bounds:
+    """Those that we have left more than half a cooling step past their bound."""
+    return {
+        (owner, kind): most[owner, kind]
+        for (owner, kind, _), track in (zip(site.knobs, tracks, strict=True) if most else ())
+        if (owner, kind) in most
+        and track.owner is Owner.OURS
+        and moves.warming(kind, track.value, most[owner, kind]) > kind.spec.hot_step / 2
+    }

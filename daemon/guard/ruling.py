@@ -1,18 +1,18 @@
 """The ruling on one steered setpoint, in three stages: the guard's own demand, the target, and how much is allowed."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from coolward.daemon.guard import air, levers, moves
+from coolward.daemon.guard import air, levers, moves, rivals
 from coolward.daemon.guard.hall_state import HallState, Response
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
 from coolward.daemon.guard.reasons import Reason
-from coolward.plugins import Array, Kind, Site, Snapshot
+from coolward.plugins import Array, Site, Snapshot
 
 
 class Context(NamedTuple):
@@ -21,8 +21,8 @@ class Context(NamedTuple):
     room: HallState
     rise_k: Array | None
     on_hold: frozenset[int]
-    floors_c: Mapping[int, float]  # see `rivals`
-    too_cold: frozenset[int]
+    bounds: rivals.Bounds
+    overdone: rivals.Bounds
 
 
 class Case(NamedTuple):
@@ -77,8 +77,8 @@ def rule(
 ) -> tuple[Track, float, Reason]:
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
-    if kind is Kind.TEMPERATURE and case.unit in context.too_cold and case.steerable and case.read:
-        return track, context.floors_c[case.unit], Reason.RIVAL
+    if (case.unit, kind) in context.overdone and case.steerable and case.read:
+        return track, context.overdone[case.unit, kind], Reason.RIVAL
     if not moves.cools(kind):
         target, reason = _target_in_band(context, case, track, current)
         track = track._replace(lowered=math.isnan(case.proposed) and (track.lowered or target < current))
@@ -143,18 +143,18 @@ def _held_back(context: Context, case: Case, current: float, wanted: float, reas
     and the guard at it.
     """
     kind, knob = case.setpoint.kind, case.setpoint.knob
-    if (limits := air.cooling_limits(context.site, context.snapshot, context.room, case.unit, kind, knob)) is None:
-        return wanted, reason
-    by_one, by_two, why = limits
-    fallback = moves.fit(kind, knob, knob.fallback)
-    if kind is Kind.TEMPERATURE and by_two < context.floors_c.get(case.unit, -math.inf):
-        by_two, why = context.floors_c[case.unit], Reason.RIVAL
-    if reason is Reason.POLICY:
-        limit = moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two)
-    else:
-        limit = moves.cooler(kind, by_two, fallback)
-    limit = moves.cooler(kind, limit, current)
-    return (limit, why) if moves.warming(kind, limit, wanted) < 0 else (wanted, reason)
+    limits = [(context.bounds[case.unit, kind], Reason.RIVAL)] if (case.unit, kind) in context.bounds else []
+    if of_air := air.cooling_limits(context.site, context.snapshot, context.room, case.unit, kind, knob):
+        by_one, by_two, why = of_air
+        fallback = moves.fit(kind, knob, knob.fallback)
+        if reason is Reason.POLICY:
+            limits.append((moves.warmer(kind, moves.cooler(kind, by_one, fallback), by_two), why))
+        else:
+            limits.append((moves.cooler(kind, by_two, fallback), why))
+    for limit, why in limits:
+        if moves.warming(kind, limit := moves.cooler(kind, limit, current), wanted) < 0:
+            wanted, reason = limit, why
+    return wanted, reason
 
 
 def _target_in_band(context: Context, case: Case, track: Track, current: float) -> tuple[float, Reason]:

@@ -66,6 +66,14 @@ class TestSharedSetpoints:
         rig.propose(26)
         assert rig.poll()[0, T] == pytest.approx(20.7 - PRESSURE.spec.headroom_k)
 
+    def test_under_return_control_it_rises_only_as_far_as_the_returns_can_fall(self):
+        base = hall(pressure=FLOOR)
+        narrow = {"controls_on": "return", "temperature": Knob(low=23, high=30, fallback=24)}
+        rig = Rig(base.model_copy(update={"cracs": tuple(crac.model_copy(update=narrow) for crac in base.cracs)}), 24)
+        rig.readings["supply_c"], rig.inlet_c[0] = np.full(3, 14.0), 30
+        rig.polls(4)
+        assert rig.live[PRESSURE][0] == 25  # 20 Pa, and a ninth more air
+
     def test_a_hold_on_a_unit_holds_its_group_but_not_the_water(self):
         site = hall(water=True, pressure=FLOOR)
         assert with_groups(site, frozenset({1})) == {1, 3}

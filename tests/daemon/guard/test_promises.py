@@ -634,14 +634,14 @@ class TestUnits:
         rig.propose(16)
         rig.polls(2)
         assert rig.live[T][1] == coldest_c
-        assert any("would idle a unit" in reason for reason in rig.reasons()) == (coldest_c == 18)
+        assert any("on return control cool less" in reason for reason in rig.reasons()) == (coldest_c == 18)
         rig.inlet_c[0] = 30
         rig.polls(3)
-        assert (rig.live[T][1], rig.live[F][1]) == (coldest_c, 100)
+        assert (rig.live[T][1], rig.live[F][1]) == (coldest_c, 90 if coldest_c == 18 else 100)
 
     def rivals(self, hall=None, **keys):
         rig = Rig(hall or site(controls_on="return"), **keys)
-        rig.readings = {"supply_c": np.full(2, 12.0), "return_c": np.full(2, 15.0)}
+        rig.readings = {"supply_c": np.full_like(rig.live[T], 12), "return_c": np.full_like(rig.live[T], 15)}
         rig.poll()
         return rig
 
@@ -674,9 +674,9 @@ class TestUnits:
                     rig.live[kind][unit] = value
             if trouble == "refuses":
                 rig.fail_writes()
-        assert (rig.live[T][1], list(rig.live[F])) == (18, [100, 100])
+        assert (rig.live[T][1], rig.live[F][1]) == (18, 90)
 
-    @pytest.mark.parametrize(("ours_c", "writes"), [(17, {}), (16.9, {(1, T): 18, (1, F): 90})])
+    @pytest.mark.parametrize(("ours_c", "writes"), [(17.5, {}), (17.4, {(1, T): 18, (1, F): 90})])
     def test_colder_air_of_ours_is_undone_at_once_and_the_fans_make_up_for_it(self, ours_c, writes):
         rig = self.rivals(supply_c=18)
         rig.permit(control=[1])
@@ -688,6 +688,29 @@ class TestUnits:
         rig.propose(ours_c)
         del rig.readings["running"]
         assert rig.poll() == writes
+        assert rig.polls(40) == [{}] * 40
+
+    @pytest.mark.parametrize(
+        ("held_c", "lost", "fastest_pct"), [(18, False, 40), (16, False, 50), (6, False, 100), (18, True, 60)]
+    )
+    def test_fans_pass_their_fallback_only_for_a_colder_return_or_a_lost_unit(self, held_c, lost, fastest_pct):
+        knobs = {"temperature": Knob(low=6, high=26, fallback=18), "fan": FAN.model_copy(update={"fallback": 40})}
+        rig = Rig(site(3, controls_on="return", **knobs), held_c, fan_pct=40)
+        rig.readings = {"supply_c": np.full(3, 2.0), "return_c": np.full(3, 5.0)}
+        rig.permit(control=[1, 2])
+        rig.poll()
+        rig.readings["running"], rig.inlet_c[0] = np.array([True, True, not lost]), 30
+        rig.polls(6)
+        assert rig.live[F][1] == fastest_pct
+
+    def test_fans_that_made_up_for_a_lost_unit_slow_down_when_it_is_back(self):
+        rig = self.rivals(site(3, controls_on="return", fan=FAN.model_copy(update={"fallback": 60})), supply_c=18)
+        rig.permit(control=[1, 2])
+        rig.readings["running"], rig.inlet_c[0] = np.array([True, True, False]), 30
+        rig.polls(6)
+        assert rig.live[F][1] == 90
+        del rig.readings["running"]
+        assert rig.poll() == {(1, F): 60, (2, F): 60}
         assert rig.polls(40) == [{}] * 40
 
     def test_colder_air_that_is_not_ours_is_left(self):
