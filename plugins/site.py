@@ -80,6 +80,7 @@ class Crac(Options):
     at_m: tuple[float, float] | None = None  # on the floor plan
     fan_kw: float = PAPER_FAN_KW  # at full speed
     airflow_m3s: float = PAPER_FLOW_M3S  # at full speed
+    capacity_kw: float | None = None  # sensible, with a return of 24 °C
     fingerprint: str = ""  # of its addresses, which a rename leaves as they are; empty in a simulation
 
 

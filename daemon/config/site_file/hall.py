@@ -48,7 +48,7 @@ def build_crac(
         problems.add(block.at("supply_setpoint"), where, complaint)
     if keys is None or temperature is None or None in knobs.values():
         return None
-    own = keys.model_dump(include={"control", "cooling", "at_m"})
+    own = keys.model_dump(include={"control", "cooling", "at_m", "capacity_kw"})
     own |= keys.model_dump(include={"fan_kw", "airflow_m3s"}, exclude_unset=True)  # `check` tells of the others
     return Crac(name=name, controls_on="return" if on_return else "supply", **own, **knobs)
 

@@ -61,6 +61,7 @@ class OwnCracKeys(_Owner):
     at_m: tuple[float, float] | None = None
     fan_kw: float = Field(PAPER_FAN_KW, ge=0, le=1000)
     airflow_m3s: float = Field(PAPER_FLOW_M3S, gt=0, le=1000)
+    capacity_kw: float | None = Field(None, gt=0, le=10_000)
     heartbeat: Points = None
     return_setpoint: Points = None
 

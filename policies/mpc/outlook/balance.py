@@ -27,6 +27,7 @@ class Assumptions:
     steeper: float  # scales the growth of recirculation with less air, and divides its fall with more
     sharing_racks: float  # the air of so many racks dilutes the heat that is added to one
     unseen: float  # a rack that is not known may recirculate this much more, if nearly none is known
+    dx_kw_per_m3s: float = np.inf  # a compressor's capacity, where the site does not give it
     own_load_sds: float = 0  # by which a rack may follow its own load more steeply than was fitted
     one_tile: bool = False  # a rack may already take all the cold air that reaches it
     as_fitted: bool = False  # or a rack's rise grows as the fitted model's air to it shrinks, if that is worse
@@ -38,7 +39,15 @@ CAUTIOUS = Assumptions(
     11, 13, approach_k=-np.inf, locality=0.5, steeper=1.1, sharing_racks=4.4, unseen=1, own_load_sds=1.5, one_tile=True
 )
 ADVERSE = Assumptions(
-    13, 14.5, approach_k=-np.inf, locality=0.6, steeper=1.15, sharing_racks=4, unseen=1.5, as_fitted=True
+    13,
+    14.5,
+    approach_k=-np.inf,
+    locality=0.6,
+    steeper=1.15,
+    sharing_racks=4,
+    unseen=1.5,
+    dx_kw_per_m3s=10,
+    as_fitted=True,
 )
 
 COIL_NTU = 1.05  # at full fan, where a coil then takes its air 65 % of the way to its coolant
@@ -53,6 +62,7 @@ _DOUBT_H = 3.5  # with samples of so many hours, a rack that seems to keep 70 % 
 _MOST_OWN_POWER = 2.0  # of load over air, for a rack that takes in its own exhaust
 _LEAST_RISE_K = 0.5  # a smaller one says little of its slope
 _GUESSED_ABOVE = 0.5  # only a rack that is new to the model is more uncertain
+_RATED_RETURN_C, _CAPACITY_PER_K = 24.0, 0.015  # a compressor gains little from warmer air
 _TRICKLE = 1e-4  # a stopped unit's flow, which keeps every share finite
 _ITERATIONS, _SETTLED_K = 25, 0.02  # of the air's way round the hall, from supply to return
 
@@ -84,10 +94,11 @@ class Balance:
         units, model = state.units, state.identifier.model
         self._flow, self._mixture = units.flow[:, None], model.mixture
         self._overlap = model.mixture.T @ model.mixture  # a unit takes back the air of the racks that it feeds
-        kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs]) * self._flow.sum()
+        self._kw_per_k = AIR_KJ_PER_M3K * np.mean([crac.airflow_m3s for crac in site.cracs])  # of a flow of 1
+        self._on_water = np.array([crac.cooling == "chilled-water" for crac in site.cracs])
         self.racks = len(site.racks) + len(site.unsensed_racks)
         self.hall_kw = snapshot.it_kw if snapshot.it_kw > 0 else state.load.hall_kw
-        self._rise_k = (state.load.heat_kw or self.hall_kw) / float(kw_per_k)
+        self._rise_k = (state.load.heat_kw or self.hall_kw) / float(self._kw_per_k * self._flow.sum())
         self.known = np.isfinite(state.steady_c) & (state.identifier.uncertainty <= _GUESSED_ABOVE)
         water_c = snapshot.of(Signal.WATER_SUPPLY)
         self._water_c = np.nan if water_c is None else water_c.max(initial=0)
@@ -180,19 +191,26 @@ class Balance:
         missed_k = (controlled_c - units.settings[variables.temperature, None]) * ~units.saturated[:, None]
         target_c = settings[variables.temperature, None] + missed_k
         coolant_c, bypass = self._coolant_c(assumed)[:, None], _bypass(settings[variables.fan])[:, None]
+        rated_k = self.capacity_kw(assumed)[:, None] / (self._kw_per_k * flow)
         for _ in range(_ITERATIONS):
             return_c = _mixed(self._overlap, flow, supply_c) + rise_k
             wanted_c = np.where(on_return, supply_c + target_c - return_c, target_c)
-            coldest_c = coolant_c + bypass * (return_c - coolant_c)
+            coldest_c = np.maximum(coolant_c + bypass * (return_c - coolant_c), return_c - rated_k * _gain(return_c))
             before_c, supply_c = supply_c, np.minimum(np.maximum(wanted_c, coldest_c), return_c)
             if np.abs(supply_c - before_c).max() < _SETTLED_K:
                 break
         return supply_c, coldest_c
 
+    def capacity_kw(self, assumed: Assumptions) -> Array:
+        """Each compressor's rating, or more if the unit takes more now. Water has no limit but its coil's."""
+        units, cracs = self.state.units, self.site.cracs
+        rated_kw = np.array([crac.capacity_kw or assumed.dx_kw_per_m3s * crac.airflow_m3s for crac in cracs])
+        shown_kw = self._kw_per_k * units.flow * units.rise_k / _gain(units.steady_c + units.rise_k)
+        return np.where(self._on_water, np.inf, np.maximum(rated_kw, shown_kw))
+
     def _coolant_c(self, assumed: Assumptions) -> Array:
         """As assumed, unless a unit gives colder air than that allows, or is at its limit now."""
-        units = self.state.units
-        on_water = np.array([crac.cooling == "chilled-water" for crac in self.site.cracs])
+        units, on_water = self.state.units, self._on_water
         bypass = _bypass(units.settings[units.variables.fan])
         shown_c = units.steady_c - units.rise_k * bypass / (1 - bypass)
         lowest_c = np.where(units.on_return, np.nan, [crac.temperature.low for crac in self.site.cracs])
@@ -203,6 +221,11 @@ class Balance:
 
 def _mixed(shares: Array, flow: Array, supply_c: Array) -> Array:
     return np.asarray(shares @ (flow * supply_c) / (shares @ flow))
+
+
+def _gain(return_c: Array) -> Array:
+    """A compressor's capacity over its rating."""
+    return np.asarray(1 + _CAPACITY_PER_K * (return_c - _RATED_RETURN_C))
 
 
 def _bypass(fan_pct: Array) -> Array:

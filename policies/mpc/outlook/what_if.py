@@ -174,6 +174,9 @@ class WhatIfs:
         for assumed, limit_c in ((CAUTIOUS, cautious_c), (FAVOURABLE, site.redline_c)):
             whole = balance.settle(state.units.variables.fallback, all_running, assumed, load)
             whole_kw, lost_kw = (spare_kw(balance, air, limit_c, loads, assumed) for air in (whole, lost[assumed]))
+            rated_kw = np.sort(balance.capacity_kw(assumed)[state.units.running])
+            whole_kw = whole_kw.clip(max=max(rated_kw.sum() - loads.hall_kw, 0))
+            lost_kw = lost_kw.clip(max=max(rated_kw[:-1].sum() - loads.hall_kw, 0))
             ends_kw.append([whole_kw, np.minimum(lost_kw, whole_kw)])
         # Racks × (all running, a unit lost) × (low, high)
         ranges_kw = (np.floor(10 * np.maximum.accumulate(ends_kw)) / 10).T.tolist()

@@ -75,7 +75,7 @@ def test_where_nothing_answers_a_loss_the_others_stay_as_they_are(rig):
 
 
 def test_the_verdict_follows_the_sites_own_limit(rig):
-    true_c = [hottest_c(rig, 16, 100, unit) for unit in range(UNITS)]
+    true_c = [hottest_c(copy.deepcopy(rig), 16, 100, unit) for unit in range(UNITS)]  # it leaves the unit broken
     assert min(true_c) > 27
     for allowable_c, verdicts in (27, {"unsafe", "at risk"}), (40, {"safe"}):
         answers = restarted(rig, limits=rig.site.limits.model_copy(update={"allowable_c": allowable_c}))
@@ -261,6 +261,48 @@ def test_where_racks_draw_their_own_exhaust_every_offer_fits_also_with_a_unit_lo
             for rack in np.flatnonzero(offers_kw):
                 assert rig.plant.settled_c(18, fan_pct, rig.rack_kw + np.diag(offers_kw)[rack])[rack] < 27, step
     assert lost_kw.any()
+
+
+class Compressors(Pods):
+    """A plenum evens out the air, and four DX units carry a load that three cannot."""
+
+    layout = PlantLayout(4, 1, [30.0] * 8, [52.0] * 8, 27, (15, 24), (40, 100), fan_kw=6, airflow_m3s=9)
+    reach = 1 + Pods.reach
+    RATED_KW = 88
+
+    def air_c(self, supply_c, fan_pct, rack_kw):
+        """The units' supply, and the return that they share."""
+        kw_per_k, return_c = 1.2 * 9 * np.maximum(fan_pct, 0.01) / 100, 26.0
+        for _ in range(60):
+            given_c = np.maximum(supply_c, return_c - self.RATED_KW * (1 + 0.015 * (return_c - 24)) / kw_per_k)
+            return_c = (kw_per_k @ given_c + rack_kw.sum()) / kw_per_k.sum()
+        return given_c, return_c
+
+    def settled_c(self, supply_c, fan_pct, rack_kw):
+        (given_c, return_c), air = self.air_c(supply_c, fan_pct, rack_kw), self.reach * fan_pct
+        cold_c = air @ given_c / air.sum(axis=1)
+        return cold_c + (return_c - cold_c) * np.linspace(0.1, 0.2, 8) * 400 / fan_pct.sum()
+
+    def step(self, supply_c, fan_pct, rack_kw, seconds):
+        given_c, return_c = self.air_c(supply_c, fan_pct, rack_kw)
+        return replace(
+            super().step(supply_c, fan_pct, rack_kw, seconds), supply_c=given_c, return_c=np.full(4, return_c)
+        )
+
+
+def test_a_loss_that_the_compressors_cannot_carry_is_not_safe_and_their_rating_says_by_how_much(tmp_path):
+    rig = Rig(Compressors(), learn_hours=3, state_dir=tmp_path)
+    rig.rack_kw = np.full(8, 44.0)
+    true_c = rig.plant.settled_c(15, np.array([0, 100, 100, 100]), rig.rack_kw).max()
+    assert true_c > 32
+    assert "safe" not in {loss.verdict for loss in outlook(rig.run(5)).unit_lost.values()}
+
+    rated = restarted(rig, cracs=[crac.model_dump() | {"capacity_kw": Compressors.RATED_KW} for crac in rig.site.cracs])
+    assert rated.unit_lost["crac1"].verdict == "unsafe"
+    assert rated.unit_lost["crac1"].worst_c == pytest.approx(true_c, abs=3)
+    for rack, spare in enumerate(rated.spare_kw.values()):
+        assert spare.unit_lost_kw == 0
+        assert rig.plant.settled_c(18, np.full(4, 100), rig.rack_kw + spare.kw * np.eye(8)[rack]).max() < 27
 
 
 def test_nothing_is_offered_while_the_hall_settles_after_a_stop(rig):
