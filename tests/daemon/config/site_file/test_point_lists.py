@@ -117,6 +117,11 @@ def test_rows_that_agree_on_their_owner(load, listed, first, second):
     assert (crac.control, crac.fan_kw) == (False, 5)
 
 
+def test_a_column_gives_a_units_capacity(load, listed):
+    listed(UNIT.replace("fan_kw", "capacity_kw").format(",88", ","))
+    assert load(SITE).site.cracs[0].capacity_kw == 88
+
+
 def test_two_lists_that_disagree_on_a_point(refusal, listed, tmp_path):
     listed(UNIT.format(",", ","))
     (tmp_path / "more.csv").write_text("crac,signal,input\nc1,supply,9\n")
