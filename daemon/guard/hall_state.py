@@ -58,6 +58,7 @@ class HallState(NamedTuple):
     stopped: frozenset[int] = frozenset()
     duty: Duty = Duty()  # why they are
     failing: frozenset[int] = frozenset()  # the owners that do not follow their setpoint
+    idling: bool = False  # our setpoints may be idling a unit on return control: see `rivals`
     headroom_k: float = 0.0
     warming_blocked_by: Reason | None = None
     response: Response | None = None
@@ -99,7 +100,7 @@ def assess(
     failing = ((deaf.warm | newly_at_limit) - stopped) | _lasting(warm_since, lagging_s, now)
     if water_warm_since is not None and now - water_warm_since >= lagging_s:
         failing |= {site.equipment_of.index(Equipment.WATER)}
-    emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since else EMERGENCY_K
+    emergency_k = EMERGENCY_K / 2 if stopped or silent_since or warm_since or before.idling else EMERGENCY_K
     emergency = hot_since is not None and (
         over_k >= emergency_k or now - hot_since >= limits.hot_for_s or before.emergency_since is not None
     )

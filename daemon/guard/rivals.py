@@ -12,6 +12,7 @@ from coolward.daemon.guard.ownership import QUICK_TRIES, Owner, Track
 from coolward.plugins import Kind, Knob, Site
 
 RISE_K = 10.0  # from supply to return, on the fallbacks
+STEP_K, STEP_S = 0.5, 60.0  # by which a return setpoint is brought back
 _OF_AIR = (Kind.TEMPERATURE, Kind.FAN, Kind.PRESSURE)
 
 Bounds = dict[tuple[int, Kind], float]  # by owner and kind
@@ -22,15 +23,19 @@ def bounds(site: Site, room: HallState, tracks: Sequence[Track], obedient: Colle
     if not site.on_return.any():
         return {}
     working = set(range(len(site.cracs))) - room.stopped - room.warm_since.keys()
-    following, depths_k = {}, []
+    following, depths_k, slow = {}, [], 0.0
     for (owner, kind, knob), track in zip(site.knobs, tracks, strict=True):
         if follows := owner in obedient and owner not in room.unreachable and track.failures < QUICK_TRIES:
             following[owner, kind] = knob
+        elif kind is Kind.FAN and track.value < knob.fallback:
+            slow += (1 - track.value / knob.fallback) * len(working.intersection(site.members[owner]))
         if kind is Kind.TEMPERATURE and any(site.on_return[unit] for unit in working.intersection(site.members[owner])):
             depths_k.append(max(0, knob.fallback - (knob.low if follows else track.value)))
     if not depths_k:
         return {}
-    depth_k, making_up = min(depths_k), 1 + len(room.duty.lost | room.warm_since.keys()) / len(working)
+    fans = [owner for owner, kind in following if kind is Kind.FAN]
+    helping = len(working.intersection(unit for owner in fans for unit in site.members[owner]))
+    depth_k, making_up = min(depths_k), 1 + (len(room.duty.lost | room.warm_since.keys()) + slow) / max(helping, 1)
     most = {key: _bound(key[1], knob, depth_k, making_up) for key, knob in following.items() if key[1] in _OF_AIR}
     return {key: value for key, value in most.items() if value != moves.coolest(key[1], following[key])}
 
@@ -43,12 +48,12 @@ def _bound(kind: Kind, knob: Knob, depth_k: float, making_up: float) -> float:
     return moves.fit(kind, knob, knob.fallback * (more_air * making_up if kind is Kind.FAN else more_air**2))
 
 
-def overdone(site: Site, tracks: Sequence[Track], most: Bounds) -> Bounds:
-    """Those that we have left more than half a cooling step past their bound."""
+def overdone(site: Site, tracks: Sequence[Track], most: Bounds, begun: bool) -> Bounds:
+    """Those that we have left over half a cooling step past their bound. Once it has `begun`, they go all the way."""
     return {
         (owner, kind): most[owner, kind]
         for (owner, kind, _), track in (zip(site.knobs, tracks, strict=True) if most else ())
         if (owner, kind) in most
         and track.owner is Owner.OURS
-        and moves.warming(kind, track.value, most[owner, kind]) > kind.spec.hot_step / 2
+        and moves.warming(kind, track.value, most[owner, kind]) > (moves.SLACK if begun else kind.spec.hot_step / 2)
     }

@@ -12,7 +12,7 @@ from coolward.daemon.guard.hall_state import HallState, Response
 from coolward.daemon.guard.moves import same
 from coolward.daemon.guard.ownership import Owner, Setpoint, Track, settled
 from coolward.daemon.guard.reasons import Reason
-from coolward.plugins import Array, Site, Snapshot
+from coolward.plugins import Array, Kind, Site, Snapshot
 
 
 class Context(NamedTuple):
@@ -78,7 +78,7 @@ def rule(
     """Cooling passes at once. Any other move goes as far as every limit lets it."""
     kind, knob, now = case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
     if (case.unit, kind) in context.overdone and case.steerable and case.read:
-        return track, context.overdone[case.unit, kind], Reason.RIVAL
+        return *_back_to_bound(context, case, track, current), Reason.RIVAL
     if not moves.cools(kind):
         target, reason = _target_in_band(context, case, track, current)
         track = track._replace(lowered=math.isnan(case.proposed) and (track.lowered or target < current))
@@ -96,6 +96,17 @@ def rule(
     if value != current:
         track = track._replace(warmed_at=now, warmed_k=abs(value - current) * kind.spec.headroom_k)
     return track, value, limit or reason
+
+
+def _back_to_bound(context: Context, case: Case, track: Track, current: float) -> tuple[Track, float]:
+    """A return setpoint goes by steps. Raised at once, it would unload the unit until the hall had warmed."""
+    site, kind, knob, now = context.site, case.setpoint.kind, case.setpoint.knob, context.snapshot.time_s
+    bound = context.overdone[case.unit, kind]
+    if kind is not Kind.TEMPERATURE or not any(site.on_return[unit] for unit in site.members[case.unit]):
+        return track, bound
+    if now - track.warmed_at < rivals.STEP_S:
+        return track, current
+    return track._replace(warmed_at=now), min(bound, knob.ceil(current + rivals.STEP_K))
 
 
 def _demand(context: Context, case: Case, track: Track, current: float, response: Response) -> Track:

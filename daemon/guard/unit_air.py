@@ -13,6 +13,8 @@ LAGGING_K, RECOVERED_K = 3.0, 2.0  # warmer than its air should be by now
 AIR_LAG_SETTLES = 5  # the time constant with which a healthy unit's air comes down to its setpoint, at the slowest
 RISING_K = 1.2  # beyond its usual swing, and unasked: at full fan, that is where a loss has got to in a minute
 LEVEL_INTERVALS, SWING_INTERVALS = 4, 288  # in which a lasting rise becomes the level, and a swing is forgotten
+SATISFIED_K = 0.5  # with its return newly so far under its setpoint, a unit has cause to cool less
+STILL_COOLING = 0.9  # of the heat that it took before its air warmed
 
 
 class UnitAir(NamedTuple):
@@ -24,6 +26,8 @@ class UnitAir(NamedTuple):
     swing_k: Array | float = 0.0  # …that has passed by itself, as when a compressor cycles
     effort: Effort = Effort()
     too_warm: Mask | bool = False
+    usual_heat: Array | float = math.nan  # its fan speed times the fall from return to supply
+    still_cooling: Mask | bool = False  # so its air is too warm for another cause, such as a neighbour's loss
 
 
 def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> UnitAir:
@@ -43,7 +47,14 @@ def follow(site: Site, before: UnitAir, snapshot: Snapshot, seconds: float) -> U
     peak_k = np.maximum(before.peak_k * math.exp(-intervals / SWING_INTERVALS), rise_k)
     swing_k = np.where(rise_k <= peak_k / 2, peak_k, before.swing_k)
     rising = rise_k > RISING_K + np.maximum(swing_k - RISING_K / 2, 0)
+    rising &= ~(site.on_return & (np.minimum(effort.high_error_k, 0) - effort.error_k > SATISFIED_K))
     # A unit without cooling supplies air as warm as it wants back. So does one that cycles, between its runs.
     uncooled = site.on_return & (np.minimum(snapshot.supply_c, air_c) > expected_c) & (swing_k < RISING_K)
     lagging = air_c - expected_c > np.where(before.too_warm, RECOVERED_K, LAGGING_K)
-    return UnitAir(expected_c, level_c, peak_k, swing_k, effort, lagging | uncooled | rising)
+    too_warm = lagging | uncooled | rising
+
+    heat = (snapshot.return_c - snapshot.supply_c) * np.asarray(snapshot.setpoints.fan_pct)
+    lately = heat + np.nan_to_num(before.usual_heat - heat) * math.exp(-intervals)
+    usual_heat = np.where(too_warm, before.usual_heat, lately)
+    still_cooling = (heat > STILL_COOLING * usual_heat) & (usual_heat > 0) & ~uncooled
+    return UnitAir(expected_c, level_c, peak_k, swing_k, effort, too_warm, usual_heat, still_cooling)

@@ -10,6 +10,7 @@ from coolward.daemon.events import Alarm, AlarmKey
 from coolward.daemon.field.health import Readings
 from coolward.daemon.field.snapshots import INTERLOCKS
 from coolward.daemon.guard.duty import short_groups
+from coolward.daemon.guard.hall_state import HallState
 from coolward.daemon.guard.ownership import Owner
 from coolward.daemon.operator.describe import hand_back_fault, steerable_units, unit_in_words
 from coolward.daemon.operator.words import listed
@@ -21,6 +22,7 @@ from coolward.plugins.outlook import WORN_UNITS
 LOW_BATTERY_PCT = 15.0
 HUMIDITY_CLEARS_PCT = 2.0  # inside the limits, so that air which hovers at one raises a single alarm
 RESET_SHOWN_INTERVALS = 12
+_CATCHING_UP_INTERVALS = 2
 _HAND_BACK_POLLS = 6  # on BACnet it may take five
 NOISE_K = 0.25  # less than this over the redline, `hot` takes a second reading within a control interval
 _OF_QUALITY = {
@@ -152,12 +154,18 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
             yield Condition("unit-alarm", watched.name)
     for unit in room.failing:
         name, how = site.owners[unit].name, _how_it_fails(situation, snapshot, unit)
-        yield Condition("not-following", name, {"how": how}, racks_of.get(name, ()))
+        after_s = _CATCHING_UP_INTERVALS * site.control_interval_s if _is_catching_up(room, unit) else 0
+        yield Condition("not-following", name, {"how": how}, racks_of.get(name, ()), after_s)
     worn = situation.policy.answer.details.get(WORN_UNITS) if situation.policy.answer else None
     for name, seen in worn.items() if isinstance(worn, dict) else ():
         yield Condition("unit-worn", name, {"seen": seen}, racks_of.get(name, ()))
     if situation.in_control and not snapshot.fire and not steerable_units(situation):
         yield Condition("cannot-steer", after_s=site.poll_interval_s)
+
+
+def _is_catching_up(room: HallState, unit: int) -> bool:
+    """Its air is too warm, but it takes as much heat as before."""
+    return unit in room.warm_since and bool(np.asarray(room.air.still_cooling)[unit])
 
 
 def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
@@ -171,7 +179,8 @@ def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
         setpoint_c = snapshot.setpoints.supply_c[unit] + snapshot.return_offset_k[unit]
     else:
         return "has not applied a write for more cooling"
-    return f"has lost cooling: its {what} is at {read_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
+    trouble = "is cooling, but falls short" if _is_catching_up(room, unit) else "has lost cooling"
+    return f"{trouble}: its {what} is at {read_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
 
 
 def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterator[Condition]:

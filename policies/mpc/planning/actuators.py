@@ -54,9 +54,8 @@ class Actuators:
         distance[variables.temperature] = np.fmin(distance[variables.temperature], above_dew_k) * ~units.saturated
         free = self._free(snapshot)
         if (units.on_return & snapshot.running & ~free[variables.temperature]).any():
-            # Air colder than the fallback would idle that unit, so the guard allows none.
-            above_fallback_k = (units.settings - variables.fallback)[variables.temperature]
-            distance[variables.temperature] = np.minimum(distance[variables.temperature], above_fallback_k)
+            # More than the fallbacks would idle that unit. The guard allows only what makes up for lost air.
+            distance = np.minimum(distance, (units.settings - variables.fallback) * variables.warmer)
         # A faster fan does not help while its unit's air is hotter than the redline.
         distance[variables.fan] *= units.supply_c < self._site.redline_c.min()
         return -variables.warmer * self._whole_counts(distance * free)

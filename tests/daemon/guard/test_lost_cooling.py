@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -32,3 +33,18 @@ def test_it_is_critical_within_two_minutes_under_return_control_too(policy):
     asyncio.run(run.play(run.installation(PolicyChoice(policy, {})), [alarms]))
     assert {(alarm.code, alarm.severity) for alarm in alarms.raised} == {("not-following", "critical")}
     assert min(alarm.since for alarm in alarms.raised) > started_at + 3600
+
+
+@pytest.mark.parametrize(("warm_s", "alarms_raised"), [(240, 0), (900, 4)])
+def test_units_that_take_as_much_heat_as_before_get_time_to_catch_up(warm_s, alarms_raised):
+    plant, alarms = open_room("hall:20x4", 0, Registry()), Alarms()
+    run = Run(plant, site_of(plant.layout, "hall"), open_trace(None), 0, 2400)
+    step, warm_at = plant.step, run.clock.wall() + 900
+
+    def warmer_on_both_sides(*settings, **more):
+        state, by_k = step(*settings, **more), 4 * (0 < run.clock.wall() - warm_at < warm_s)
+        return replace(state, supply_c=state.supply_c + by_k, return_c=state.return_c + by_k)
+
+    plant.step = warmer_on_both_sides
+    asyncio.run(run.play(run.installation(PolicyChoice("fixed", {})), [alarms]))
+    assert ["is cooling, but falls short" in alarm.happened for alarm in alarms.raised] == [True] * alarms_raised

@@ -626,7 +626,7 @@ class TestUnits:
     def test_no_air_is_made_so_cold_as_to_idle_a_working_unit_on_return_air_that_is_not_ours(
         self, controls_on, permits, readings, coldest_c
     ):
-        rig = Rig(site(controls_on=controls_on))
+        rig = Rig(site(controls_on=controls_on), fan_pct=90)
         rig.permit(**permits)
         rig.readings = {"supply_c": np.full(2, 12.0), "return_c": np.full(2, 15.0)}
         rig.poll()
@@ -664,10 +664,10 @@ class TestUnits:
 
     @pytest.mark.parametrize("trouble", ["unreachable", "ignores", "refuses"])
     def test_a_unit_that_cannot_be_made_to_follow_is_a_rival(self, trouble):
-        rig = self.rivals(supply_c=18)
+        rig = self.rivals(supply_c=18, fan_pct=90)
         rig.readings["silent_units"] = (0,) if trouble == "unreachable" else ()
         rig.obeys = False
-        for poll in range({"unreachable": 33, "ignores": 50, "refuses": 35}[trouble]):
+        for poll in range({"unreachable": 33, "ignores": 70, "refuses": 55}[trouble]):
             rig.inlet_c[0] = 30 if poll >= 30 else 22
             for (unit, kind), value in rig.poll().items():
                 if (unit, kind) != (0, T):
@@ -676,8 +676,8 @@ class TestUnits:
                 rig.fail_writes()
         assert (rig.live[T][1], rig.live[F][1]) == (18, 90)
 
-    @pytest.mark.parametrize(("ours_c", "writes"), [(17.5, {}), (17.4, {(1, T): 18, (1, F): 90})])
-    def test_colder_air_of_ours_is_undone_at_once_and_the_fans_make_up_for_it(self, ours_c, writes):
+    @pytest.mark.parametrize(("ours_c", "writes"), [(17.5, {}), (17.4, {(1, T): 17.9, (1, F): 90})])
+    def test_colder_air_of_ours_is_undone_and_the_fans_make_up_for_it(self, ours_c, writes):
         rig = self.rivals(supply_c=18)
         rig.permit(control=[1])
         rig.readings["running"] = np.array([False, True])
@@ -688,10 +688,12 @@ class TestUnits:
         rig.propose(ours_c)
         del rig.readings["running"]
         assert rig.poll() == writes
+        rig.polls(6)
+        assert rig.live[T][1] == (18 if writes else ours_c)
         assert rig.polls(40) == [{}] * 40
 
     @pytest.mark.parametrize(
-        ("held_c", "lost", "fastest_pct"), [(18, False, 40), (16, False, 50), (6, False, 100), (18, True, 60)]
+        ("held_c", "lost", "fastest_pct"), [(18, False, 40), (16, False, 50), (6, False, 100), (18, True, 80)]
     )
     def test_fans_pass_their_fallback_only_for_a_colder_return_or_a_lost_unit(self, held_c, lost, fastest_pct):
         knobs = {"temperature": Knob(low=6, high=26, fallback=18), "fan": FAN.model_copy(update={"fallback": 40})}
@@ -704,14 +706,76 @@ class TestUnits:
         assert rig.live[F][1] == fastest_pct
 
     def test_fans_that_made_up_for_a_lost_unit_slow_down_when_it_is_back(self):
-        rig = self.rivals(site(3, controls_on="return", fan=FAN.model_copy(update={"fallback": 60})), supply_c=18)
+        rig = self.rivals(site(3, controls_on="return", fan=FAN.model_copy(update={"fallback": 45})), supply_c=18)
         rig.permit(control=[1, 2])
         rig.readings["running"], rig.inlet_c[0] = np.array([True, True, False]), 30
         rig.polls(6)
         assert rig.live[F][1] == 90
         del rig.readings["running"]
-        assert rig.poll() == {(1, F): 60, (2, F): 60}
+        assert rig.poll() == {(1, F): 45, (2, F): 45}
         assert rig.polls(40) == [{}] * 40
+
+    @pytest.mark.parametrize(("stuck_pct", "fastest_pct"), [(40, 70), (60, 60), (80, 60)])
+    def test_fans_make_up_for_one_that_is_stuck_under_its_fallback(self, stuck_pct, fastest_pct):
+        rig = Rig(site(3, controls_on="return", fan=FAN.model_copy(update={"fallback": 60})), 18, fan_pct=60)
+        rig.readings = {"supply_c": np.full(3, 12.0), "return_c": np.full(3, 15.0)}
+        rig.live[F][0], rig.inlet_c[0] = stuck_pct, 30
+        rig.permit(control=[1, 2])
+        rig.polls(6)
+        assert list(rig.live[F]) == [stuck_pct, fastest_pct, fastest_pct]
+
+    def overcooled(self, controls_on):
+        """The second unit is 2 K under its fallback when the first, which cannot follow, starts again."""
+        hall = site(controls_on="return")
+        cracs = (hall.cracs[0], hall.cracs[1].model_copy(update={"controls_on": controls_on}))
+        rig = self.rivals(hall.model_copy(update={"cracs": cracs}), supply_c=18, fan_pct=90)
+        rig.permit(control=[1])
+        rig.readings["running"] = np.array([False, True])
+        rig.propose(16)
+        rig.polls(3)
+        del rig.readings["running"]
+        return rig
+
+    @pytest.mark.parametrize(
+        ("controls_on", "course_c"), [("return", [16.5, 16.5, 17, 17, 17.5, 17.5, 18]), ("supply", [18] * 7)]
+    )
+    def test_a_return_setpoint_is_brought_back_by_half_a_kelvin_a_minute(self, controls_on, course_c):
+        rig = self.overcooled(controls_on)
+        for setpoint_c in course_c:
+            rig.poll(30)
+            assert rig.live[T][1] == setpoint_c
+
+    @pytest.mark.parametrize(("polls", "emergency"), [(1, True), (30, False)])
+    def test_meanwhile_one_kelvin_over_the_redline_is_an_emergency(self, polls, emergency):
+        rig = self.overcooled("return")
+        rig.polls(polls)
+        rig.inlet_c[0] = 28
+        rig.poll()
+        assert (rig.state.room.emergency_since is not None) == emergency
+
+    @pytest.mark.parametrize(("warmer_k", "failing"), [(0.4, {0, 1}), (1.5, set())])
+    def test_a_unit_whose_setpoint_has_just_passed_its_return_may_cool_less(self, warmer_k, failing):
+        rig = Rig(site(controls_on="return"), supply_c=24)
+        rig.readings = {"return_c": np.full(2, 24.0), "supply_c": np.full(2, 10.0)}
+        rig.permit(control=())
+        rig.poll()
+        rig.live[T] += warmer_k
+        rig.readings["supply_c"] = np.full(2, 22.0)
+        rig.polls(4)
+        assert rig.state.room.failing == failing
+
+    @pytest.mark.parametrize(
+        ("return_c", "fan_pct", "still_cooling"), [(32, 60, True), (31.1, 60, True), (30.9, 60, False), (28, 100, True)]
+    )
+    def test_warm_air_is_told_from_lost_cooling_by_the_heat_taken(self, return_c, fan_pct, still_cooling):
+        rig = Rig(supply_c=18, fan_pct=60)
+        rig.readings = {"supply_c": np.full(2, 18.0), "return_c": np.full(2, 28.0)}
+        rig.permit(control=())
+        rig.poll()
+        rig.readings, rig.live[F][:] = {"supply_c": np.full(2, 22.0), "return_c": np.full(2, return_c)}, fan_pct
+        rig.polls(60)
+        assert rig.state.room.failing == {0, 1}
+        assert list(rig.state.room.air.still_cooling) == [still_cooling] * 2
 
     def test_colder_air_that_is_not_ours_is_left(self):
         rig = Rig(site(controls_on="return"), supply_c=18)

@@ -309,3 +309,14 @@ def test_nothing_is_offered_while_the_hall_settles_after_a_stop(rig):
     rig.running[0] = False
     assert "has yet to settle" in outlook(rig.run(0.1)).spare_kw["rack01"].why
     assert outlook(rig.run(1)).spare_kw["rack01"].kw is not None
+
+
+def test_beside_a_return_unit_that_cannot_be_steered_a_loss_is_answered_only_with_the_fallbacks(tmp_path):
+    rig = Rig(Hall(31, "18x3+return"), learn_hours=3, state_dir=tmp_path)
+    cracs = [crac.model_dump() | {"fan": crac.fan.model_dump() | {"fallback": 70}} for crac in rig.site.cracs]
+    restarted(rig, cracs=cracs)
+    rig.run(4)
+    rig.movable[0] = False
+    answers = outlook(rig.run(0.5))
+    for name, loss in answers.unit_lost.items():
+        assert loss.settled_c > answers.unit_lost_at_fallbacks[name].settled_c - 0.3
