@@ -50,6 +50,7 @@ class HallState(NamedTuple):
     dew_floors_c: tuple[float, float] = (-math.inf, -math.inf)  # the coldest supply by one sensor, and by two
     air: UnitAir = UnitAir()
     warm_since: Mapping[int, float] = {}  # by unit
+    lost_cooling: frozenset[int] = frozenset()  # those of them that take less heat than they did
     water: Water = Water()
     water_warm_since: float | None = None
     at_limit_since: Mapping[int, float] = {}  # when each unit first stayed at a limit of its own, in the last day
@@ -127,6 +128,7 @@ def assess(
         dew_floors_c=(_dew_floor_c(one_c, snapshot.dew_point_c), _dew_floor_c(two_c, snapshot.agreed_dew_point_c)),
         air=air,
         warm_since=warm_since,
+        lost_cooling=frozenset(np.flatnonzero(air.too_warm & ~np.asarray(air.still_cooling)).tolist()),
         water=chilled,
         water_warm_since=water_warm_since,
         at_limit_since=at_limit_since,

@@ -11,6 +11,7 @@ from coolward.plugins import Array, Mask, Snapshot
 CONTROLLER_GAIN = 6.0
 NOISE_K = 0.15  # of a fall in the return
 BEGUN_K = 0.6  # an unexplained rise that is more than noise
+SATISFIED_K = 0.5  # with its return newly so far under its setpoint, a unit has cause to cool less
 ANSWER = 0.08  # the share by which a fan speeds up at once when a policy sees trouble
 SMOOTHING_S, MEMORY_S = 20.0, 300.0
 
@@ -40,5 +41,6 @@ def follow(before: Effort, snapshot: Snapshot, seconds: float) -> Effort:
     answered = (rise_k - earlier_k > BEGUN_K) & (before.answered | (faster >= ANSWER))
     explained_k = np.fmax(earlier_k + cooling_k * faster, CONTROLLER_GAIN * (fall_k - NOISE_K))
     explained_k = np.where(answered, earlier_k, explained_k)
+    explained_k = np.where(np.minimum(fall_k, -error_k) > SATISFIED_K, np.maximum(explained_k, rise_k), explained_k)
     unexplained_k = np.maximum(rise_k - explained_k, 0)
     return Effort(error_k, error_k + fall_k, supply_c - rise_k, fan_pct, explained_k, answered, unexplained_k)

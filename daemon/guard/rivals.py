@@ -22,20 +22,21 @@ def bounds(site: Site, room: HallState, tracks: Sequence[Track], obedient: Colle
     """The most cooling that each setpoint may be given. It is never less than the fallback."""
     if not site.on_return.any():
         return {}
-    working = set(range(len(site.cracs))) - room.stopped - room.warm_since.keys()
+    working = set(range(len(site.cracs))) - room.stopped - room.lost_cooling
+    satisfied = working - room.warm_since.keys()  # a unit that falls short is far from idle
     following, depths_k, slow = {}, [], 0.0
     for (owner, kind, knob), track in zip(site.knobs, tracks, strict=True):
         if follows := owner in obedient and owner not in room.unreachable and track.failures < QUICK_TRIES:
             following[owner, kind] = knob
         elif kind is Kind.FAN and track.value < knob.fallback:
             slow += (1 - track.value / knob.fallback) * len(working.intersection(site.members[owner]))
-        if kind is Kind.TEMPERATURE and any(site.on_return[unit] for unit in working.intersection(site.members[owner])):
+        if kind is Kind.TEMPERATURE and any(site.on_return[unit] for unit in satisfied & set(site.members[owner])):
             depths_k.append(max(0, knob.fallback - (knob.low if follows else track.value)))
     if not depths_k:
         return {}
     fans = [owner for owner, kind in following if kind is Kind.FAN]
     helping = len(working.intersection(unit for owner in fans for unit in site.members[owner]))
-    depth_k, making_up = min(depths_k), 1 + (len(room.duty.lost | room.warm_since.keys()) + slow) / max(helping, 1)
+    depth_k, making_up = min(depths_k), 1 + (len(room.duty.lost | room.lost_cooling) + slow) / max(helping, 1)
     most = {key: _bound(key[1], knob, depth_k, making_up) for key, knob in following.items() if key[1] in _OF_AIR}
     return {key: value for key, value in most.items() if value != moves.coolest(key[1], following[key])}
 

@@ -165,7 +165,7 @@ def _of_units(situation: Situation, snapshot: Snapshot) -> Iterator[Condition]:
 
 def _is_catching_up(room: HallState, unit: int) -> bool:
     """Its air is too warm, but it takes as much heat as before."""
-    return unit in room.warm_since and bool(np.asarray(room.air.still_cooling)[unit])
+    return unit in room.warm_since and unit not in room.lost_cooling
 
 
 def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
@@ -180,7 +180,8 @@ def _how_it_fails(situation: Situation, snapshot: Snapshot, unit: int) -> str:
     else:
         return "has not applied a write for more cooling"
     trouble = "is cooling, but falls short" if _is_catching_up(room, unit) else "has lost cooling"
-    return f"{trouble}: its {what} is at {read_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C"
+    gives = f". It supplies air at {snapshot.supply_c[unit]:.1f} °C" if what == "return air" else ""
+    return f"{trouble}: its {what} is at {read_c:.1f} °C, and its setpoint is {setpoint_c:.1f} °C{gives}"
 
 
 def _of_setpoints(situation: Situation, now: float, silent: set[int]) -> Iterator[Condition]:

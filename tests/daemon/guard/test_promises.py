@@ -775,7 +775,38 @@ class TestUnits:
         rig.readings, rig.live[F][:] = {"supply_c": np.full(2, 22.0), "return_c": np.full(2, return_c)}, fan_pct
         rig.polls(60)
         assert rig.state.room.failing == {0, 1}
-        assert list(rig.state.room.air.still_cooling) == [still_cooling] * 2
+        assert rig.state.room.lost_cooling == (set() if still_cooling else {0, 1})
+
+    def dry(self, setpoint_c, return_c, fall_k):
+        """Units far under their fallback, whose supply is near their return while that creeps up."""
+        hall = site(controls_on="return", temperature=Knob(low=20, high=34, fallback=31))
+        rig = Rig(hall, setpoint_c)
+        rig.permit(control=())
+        for air_c in np.linspace(setpoint_c, return_c, 20):
+            rig.readings = {"return_c": np.full(2, air_c), "supply_c": np.full(2, air_c - fall_k)}
+            rig.polls(6)
+        return rig
+
+    @pytest.mark.parametrize(
+        ("return_c", "fall_k", "failing"), [(27.1, 0.9, {0, 1}), (26.9, 0.9, set()), (27.1, 1.1, set())]
+    )
+    def test_a_unit_that_is_called_on_and_takes_no_heat_fails_for_as_long_as_that_lasts(
+        self, return_c, fall_k, failing
+    ):
+        rig = self.dry(25, return_c, fall_k)
+        rig.polls(180)
+        rig.readings["return_c"] = np.full(2, 26.0 + fall_k)
+        rig.readings["supply_c"] = np.full(2, 26.0)
+        rig.polls(180)
+        assert rig.state.room.failing == failing
+
+    def test_an_idle_unit_gets_time_to_start_after_a_colder_setpoint(self):
+        rig = self.dry(28, 28, 0.0)
+        rig.live[T][:] = 24
+        rig.polls(12)
+        assert not rig.state.room.failing
+        rig.polls(60)
+        assert rig.state.room.failing == {0, 1}
 
     def test_colder_air_that_is_not_ours_is_left(self):
         rig = Rig(site(controls_on="return"), supply_c=18)
