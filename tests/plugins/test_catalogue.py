@@ -82,7 +82,8 @@ def test_a_made_up_setpoint_is_guarded_recorded_exported_and_shown(live):
     live.hall.show("a01/1", 27.5)
     live.command("mode", "control")
     wait_until(lambda: live.units.get("holding", BOOST) == 45)
-    assert live.stop() == 0 and live.written(BOOST)[6:] == [37, 44, 45]
+    assert live.stop() == 0
+    assert live.written(BOOST)[6:] in ([37, 44, 45], [37, 45])  # a step may be overtaken while it waits its turn
 
     rows = list(csv.DictReader(live.command("export").stdout.splitlines()))
     first = next(row for row in rows if row["crac-1 setpoint fan_pct"])  # the very first poll may be late

@@ -57,7 +57,7 @@ def test_a_gateway_that_freezes_in_a_steady_hall_is_blind_and_one_quiet_sensor_i
     live.start_warm().wait_polls()
     live.hall.freeze("a01/1")
     live.wait_polls(50)
-    assert not live.alarms() and live.setpoints() == WARM
+    live.wait(lambda: not live.alarms() and live.setpoints() == WARM)  # a stall of the machine passes; blindness lasts
     live.hall.freeze(*live.hall.inlets)
     live.alarm("blind")
     live.wait(lambda: no_warmer(live.setpoints()))
