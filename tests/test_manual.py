@@ -82,6 +82,7 @@ def test_each_alarm_is_listed_under_its_severity():
     assert sorted(listed) == sorted((code, text["severity"]) for code, text in TEXTS.items())
 
 
+@pytest.mark.slow
 def test_the_rehearsal_works_as_printed(tmp_path):
     page = (ROOT / "docs/operate/commissioning.md").read_text()
     [block] = [block for block in shell_blocks(page) if "sim serve" in block]

@@ -50,6 +50,7 @@ def test_every_field_that_a_policy_meets_is_in_a_table():
     assert [field.name for field in fields(Snapshot) + fields(Setpoints) if f"`{field.name}`" not in first_cells] == []
 
 
+@pytest.mark.slow
 def test_the_listing_and_the_command(run):
     listing = run(COOLWARD, "plugins")
     assert [

@@ -58,6 +58,7 @@ def test_ctrl_c_or_a_hang_up_hands_the_units_back(site, number):
     assert site.setpoints() == FALLBACK
 
 
+@pytest.mark.slow
 def test_a_running_daemon_gets_its_policy_back_after_an_abort_and_after_a_lesson(site):
     site.start(policy="fixed")
     process = learning(site)

@@ -108,6 +108,7 @@ def test_losing_the_limiting_racks_only_sensor_walks_the_hall_back_before_its_lo
     assert live.hall.true_c("a01") < 27 and not live.hall.harm
 
 
+@pytest.mark.slow
 def test_a_cool_racks_flat_battery_does_not_cost_the_saving(live):
     live.hall.load["a04"] = 0.1
     live.start(policy="fixed").wait_polls()

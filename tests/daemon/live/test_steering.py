@@ -4,10 +4,13 @@ import json
 import signal
 from itertools import pairwise, takewhile
 
+import pytest
+
 from support.live_site import FALLBACK
 from support.modbus_server import wait_until
 
 
+@pytest.mark.slow
 def test_a_policy_swap_makes_no_jump_and_a_bad_one_changes_nothing(live):
     live.start(policy={"name": "reckless", "supply_c": 20, "fan_pct": 80}).warm_up()
     refused = live.command("policy", "trim-respnd")
@@ -44,6 +47,7 @@ def test_a_trial_alternates_the_policy_with_the_fallbacks(live):
     live.warm_up(190)
 
 
+@pytest.mark.slow
 def test_a_hold_outlasts_a_restart_and_expires(live):
     live.start().warm_up(185)
     assert "no unit 'crac-3'" in live.command("hold", "crac-3").stderr

@@ -79,6 +79,7 @@ async def test_a_setpoint_stays_in_its_range_and_there_is_none_past_the_last(sit
         await link.write(ModbusPoint(holding=8), 200)
 
 
+@pytest.mark.slow
 def test_a_hall_with_every_kind_of_unit_plays_a_scenario(tmp_path, capsys):
     flags = "--room", "hall:16x4+mixed", "--scenario", "sensor-dropout:at_h=0", "--speed", 10
     with serving(tmp_path, *flags) as sites:
@@ -113,6 +114,7 @@ def steer_and_hand_back(site, capsys, monkeypatch):
     assert levers(site, capsys) == (20, 7, 4)
 
 
+@pytest.mark.slow
 def test_the_sample_colocation_hall_runs_over_bacnet_from_check_to_a_hand_back(colocation, capsys, monkeypatch):
     assert main(["sample", "colocation"]) == 0
     sample, served = yaml.safe_load(capsys.readouterr().out), yaml.safe_load(colocation["bacnet"].read_text())

@@ -101,6 +101,7 @@ async def test_a_value_that_cannot_be_decoded_costs_only_itself(agent, relay, co
     assert faults == {1: "the agent's reply cannot be decoded"}
 
 
+@pytest.mark.slow
 async def test_no_changed_byte_of_a_version_3_reply_gives_a_value(agent, relay, connect):
     link = connect(agent.v3(port=relay.port, timeout_s=0.05), POINTS[0])
 

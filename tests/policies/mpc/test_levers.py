@@ -67,6 +67,7 @@ def test_shared_setpoints_are_steered(policy):
     assert summary["min_pressure_pa"] > 9.9
 
 
+@pytest.mark.slow
 def test_a_rotation_raises_no_alarm_and_leaves_the_saving():
     summary, simulation = played("hall:24x5+rotation", 10)
     assert summary["most_starts_a_day"] == 1
@@ -79,6 +80,7 @@ def test_the_floor_keeps_its_pressure_through_stops_and_a_rotation():
     assert summary["min_pressure_pa"] > 9.9
 
 
+@pytest.mark.slow
 def test_the_water_is_not_warmed_so_far_that_the_pumps_take_the_gain():
     _, simulation = played("hall:12x3+water-reset+server-fans", 5)
     assert simulation.state.water_c > 11 and simulation.state.valve_pct.mean() < 60

@@ -46,6 +46,7 @@ def test_it_learns_which_unit_feeds_which_rack(rig):
     assert (np.argmax(learned, axis=1) == true.argmax(axis=1)).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_it_does_not_hunt_under_a_steady_load(rig):
     rig.run(3).writes = 0
     assert rig.run(4).writes <= 8 * 100 / 6 / 2
@@ -79,6 +80,7 @@ def test_without_a_lesson_it_is_cautious_and_learns_as_it_goes(taught):
     assert rig.state.cooling_kw.sum() < 1.05 * taught.state.cooling_kw.sum()
 
 
+@pytest.mark.slow
 def test_short_intervals_do_not_outrun_the_room():
     rig = Rig(PlenumRoom(1), poll_s=5, control_interval_s=5).run(0.3)
     assert 22 < rig.hottest_c < 27
@@ -93,6 +95,7 @@ def test_five_decisions_a_second_stay_under_the_redline(learn_hours):
     assert rig.fan_pct.mean() < 100
 
 
+@pytest.mark.slow
 def test_a_rehearsal_at_speed_ends_as_one_in_real_time_does(taught):
     rig = Rig(PlenumRoom(1))
     site = rig.site.model_copy(update={"poll_interval_s": 60 / 32, "control_interval_s": 300 / 32})
@@ -146,6 +149,7 @@ def test_a_sensor_that_drifts_down_is_not_followed(rig):
     assert rig.run(2).hottest_c < 27
 
 
+@pytest.mark.slow
 def test_a_changed_room_is_noticed_and_learned_again(rig):
     rig.plant.jets = rig.plant.jets[:, [1, 0, 2, 3]] * [1, 1, 1, 0.3]
     rig.plant.height[:6] *= 2
@@ -194,6 +198,7 @@ def after_a_lesson_in_slow_coils(short_k):
     return rig
 
 
+@pytest.mark.slow
 def test_a_reserve_is_held_only_where_the_answer_to_a_stop_would_be_too_slow():
     assert not after_a_lesson_in_slow_coils(3).details["reserve_racks"]
     rig = after_a_lesson_in_slow_coils(9)
@@ -203,6 +208,7 @@ def test_a_reserve_is_held_only_where_the_answer_to_a_stop_would_be_too_slow():
     assert rig.run(0.5).hottest_c < 32
 
 
+@pytest.mark.slow
 def test_racks_that_nothing_would_protect_are_reported():
     assert len(after_a_lesson_in_slow_coils(15).details["unprotected_racks"]) == 8
 
@@ -214,6 +220,7 @@ def test_a_hall_with_little_to_spare_survives_the_loss_of_any_unit(unit):
     assert 27 < result["max_inlet_c"] < 32
 
 
+@pytest.mark.slow
 def test_through_the_guard_it_beats_trim_respond_in_a_plant_of_another_form():
     ours = played(PlenumRoom(2), "mpc", 6, "synthetic-swing", warm_up_hours=6, learn_hours=6)
     rule = played(PlenumRoom(2), "trim-respond", 6, "synthetic-swing", warm_up_hours=6)

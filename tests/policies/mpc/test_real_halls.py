@@ -36,6 +36,7 @@ def test_a_meter_shows_that_units_declared_dx_gain_nothing_from_warm_air():
     assert rig.run(12).supply_c.mean() < 19
 
 
+@pytest.mark.slow
 def test_a_meter_shows_that_units_declared_chilled_water_do_gain():
     rig = with_a_noisy_meter(rig_in("hall:12x3", "chilled-water"))
     assert rig.run(14).supply_c.mean() > 20

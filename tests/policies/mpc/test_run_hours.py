@@ -28,6 +28,7 @@ def restored(folder, site=SITE):
     return kept.hours
 
 
+@pytest.mark.slow
 def test_after_a_restart_the_units_that_have_run_longest_rest_first(tmp_path, monkeypatch):
     start = Mpc.__init__
     monkeypatch.setattr(Mpc, "__init__", lambda mpc, context: start(mpc, replace(context, state_dir=tmp_path)))

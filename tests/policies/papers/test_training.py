@@ -114,6 +114,7 @@ def test_a_bad_request_is_refused_before_training(words, message, capsys, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_agent_trains_in_a_hall_where_some_racks_have_no_sensor():
     assert main(["train", "dqn-ssp", "--room", "hall:9x2+sparse", "--episodes", "1"]) == 0
     assert len(AgentFile(Path("dqn-ssp.onnx")).card.room.racks) == 3

@@ -34,6 +34,7 @@ def timeless(results):
     return [result | {"decision_ms_p99": 0} for result in results]
 
 
+@pytest.mark.slow
 def test_every_combination_runs_under_the_same_load(bench):
     flags = ("--policies", "fixed,oracle", "--room", "paper,hall:8x2", "--seed", "1-2", "--json")
     results = bench(*flags)

@@ -25,6 +25,7 @@ def within(prediction, true_c):
     return (np.abs(prediction.inlet_c - true_c) <= prediction.bound_k).mean()
 
 
+@pytest.mark.slow
 def test_it_comes_near_the_noise_and_its_bound_holds(model):
     prediction = model.predict(UNSEEN.conditions)
     assert rms(prediction.inlet_c - UNSEEN.inlet_c) < 1.5 * NOISE_K

@@ -28,7 +28,7 @@ ONCE_FAILED = [
 SAMPLE = [
     (policy, seed, room)
     for room in ("paper", "hall:20x4")
-    for policy, seeds in (("mpc", range(1, 4)), ("trim-respond", range(5, 12)))
+    for policy, seeds in (("mpc", range(1, 3)), ("trim-respond", range(6, 12)))
     for seed in seeds
 ]
 

@@ -186,6 +186,7 @@ def test_apprise_is_not_loaded_until_a_site_uses_it():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_real_daemon_shows_an_undelivered_alarm_tells_the_others_and_delivers_it_after_a_kill(tmp_path):
     def undelivered(alarms):
         return [alarm["happened"] for alarm in alarms if alarm["code"] == "undelivered"]

@@ -86,9 +86,8 @@ def test_racks_that_remain_keep_their_model_and_the_halls_load_does_not_seem_to_
     assert rig.rack_kw.sum() / restored(rig.site, rig.state_dir).reference_kw[0] == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize(
-    "change", ["listed", *(pytest.param(each, marks=pytest.mark.slow) for each in ("installed", "unlisted"))]
-)
+@pytest.mark.parametrize("change", ["listed", "installed", "unlisted"])
+@pytest.mark.slow
 def test_after_a_change_of_units_it_is_cautious_and_knows_more_than_a_fresh_start(tmp_path, change):
     three, four = [0, 1, 3], range(4)
     earlier, present = (four, three) if change == "unlisted" else (three, four)
