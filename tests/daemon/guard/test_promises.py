@@ -724,6 +724,16 @@ class TestUnits:
         rig.polls(6)
         assert list(rig.live[F]) == [stuck_pct, fastest_pct, fastest_pct]
 
+    def test_a_fixed_fan_takes_no_share_of_the_making_up(self):
+        hall = site(4, controls_on="return", fan=FAN.model_copy(update={"fallback": 60}))
+        cracs = (*hall.cracs[:3], hall.cracs[3].model_copy(update={"fan": None}))
+        rig = Rig(hall.model_copy(update={"cracs": cracs}), 18, fan_pct=60)
+        rig.readings = {"supply_c": np.full(4, 12.0), "return_c": np.full(4, 15.0)}
+        rig.live[F][0], rig.inlet_c[0] = 30, 30
+        rig.permit(control=[1, 2, 3])
+        rig.polls(6)
+        assert list(rig.live[F][:3]) == [30, 75, 75]
+
     def overcooled(self, controls_on):
         """The second unit is 2 K under its fallback when the first, which cannot follow, starts again."""
         hall = site(controls_on="return")
