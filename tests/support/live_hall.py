@@ -82,6 +82,10 @@ class Hall:
         self.step()
         return self._air.rack_c(rack)
 
+    def heat_every_rack(self, extra_k):
+        """For heat that will end: at this speed, a rack that cools alone can pass for a sensor that has failed low."""
+        self.extra_k = dict.fromkeys(self.racks, extra_k)
+
     def show(self, sensor, *values):
         """A sensor that reads this, or flickers between these, whatever is true."""
         self._lies[sensor] = lambda _: self._random.choice(values)

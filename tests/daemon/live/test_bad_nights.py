@@ -16,9 +16,9 @@ def test_a_full_disk_stops_first_warming_and_nothing_else(live):
     wait_until(lambda: "disk" in live.alarms())
     live.wait_polls()
     assert not live.units.writes
-    live.hall.extra_k["a01"] = 12
+    live.hall.heat_every_rack(12)
     wait_until(lambda: live.setpoints() == [160, 100, 160, 100])
-    live.hall.extra_k["a01"] = 0
+    live.hall.heat_every_rack(0)
     live.fill_disk(False)
     live.warm_up()
     live.fill_disk()

@@ -14,11 +14,11 @@ def test_a_failed_humidity_sensor_is_named_and_stands_in_the_way_of_no_cooling_o
     live.start_warm()
     live.hall.show("a02/humidity", 100)
     live.wait_polls()
-    live.hall.extra_k["a01"] = 11
+    live.hall.heat_every_rack(11)
     live.reach(FULL_COOLING)
     sensor = live.alarm("sensor-suspect")["subject"]
     assert sensor.startswith("a02/humidity")
-    live.hall.extra_k["a01"] = 0
+    live.hall.heat_every_rack(0)
     assert (live.reach(WARM).stop(), live.setpoints()) == (0, FALLBACK)
     live.start().alarm("humidity", "a02")
     live.ask("mute", sensor=sensor, reason="wet", hours=None)
